@@ -12,15 +12,15 @@ import numpy as np
 
 from benchmarks.common import against
 from rtau import Model, Profile
-from rtau.estimator.quality import judge, strains
+from rtau.datasets.labels import read_labels
+from rtau.estimator.quality import doubt_measures, judge
 from rtau.estimator.refitter import Refitter
 from rtau.model.predictor import Predictor
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.evaluate import draw_labels, subject_folds
-from rtau.training.labels import read_labels
 from rtau.training.replay import replay
 from rtau.training.scores import scores
-from rtau.training.train import Plan, train
+from rtau.training.train import TrainingPlan, train
 
 FOLDS, DESIGN_FOLDS = 5, 3
 REST_FRAMES = 3  # on each side of the calmest labelled frame
@@ -60,17 +60,19 @@ def main() -> None:
     tallies, trusted, unseen = defaultdict(lambda: [0, 0]), [], np.zeros(len(labels), bool)
     for number, fold in enumerate(subject_folds(labels, FOLDS)):
         training = corpus.of_subjects(set(labels.subjects) - fold)
-        models = {"all labels": train(training, Plan())}
+        models = {"all labels": train(training, TrainingPlan())}
         if number >= DESIGN_FOLDS:
             unseen |= np.isin(subjects, list(fold))
             few = draw_labels(len(training.labels), FEW_LABELS / len(training.labels), number)
-            models[f"{FEW_LABELS} labels"] = train(training.with_labels(few), Plan())
+            models[f"{FEW_LABELS} labels"] = train(training.with_labels(few), TrainingPlan())
         gauge = Predictor(models["all labels"])
         for subject in sorted(fold):
             person, rows = corpus.of_subjects({subject}), subjects == subject
             if subject.startswith("L"):
                 for clip in person.clips:
-                    trusted.append(not judge(strains(clip.conditions[0], gauge.predict(clip.features[0]).residual))[1])
+                    trusted.append(
+                        not judge(doubt_measures(clip.conditions[0], gauge.predict(clip.features[0]).residual))[1]
+                    )
                 predicted["london"][rows] = replay(models["all labels"], person)
                 continue
             predicted["calibrated"][rows] = calibrated(models["all labels"], person)

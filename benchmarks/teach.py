@@ -15,14 +15,14 @@ import numpy as np
 
 import rtau
 from rtau.assets import SAMPLE_CLIP
+from rtau.datasets.labels import read_labels
 from rtau.learn.metrics import pcc
+from rtau.teaching.gesture import Learner
+from rtau.teaching.gesture_check import check_gesture
+from rtau.teaching.lesson import Lesson, Shot
+from rtau.teaching.marks import lesson_at
 from rtau.training.corpus import Corpus, load_corpus
-from rtau.training.gesture import Learner
-from rtau.training.gesture_check import check_gesture
-from rtau.training.labels import read_labels
-from rtau.training.lesson import Lesson, Shot
-from rtau.training.marks import lesson_at
-from rtau.training.train import Plan, train
+from rtau.training.train import TrainingPlan, train
 
 AUS = ("AU12", "AU04", "AU25")
 KEYS, MIN_PEAK = 3, 2
@@ -104,7 +104,7 @@ def main() -> None:
     others = corpus.of_subjects(subjects - set(reported))
     # A new gesture takes only the features' spread from its base model, so a quick one with one output serves.
     labels = others.labels.only([name == "AU45" for name in others.labels.names])
-    score(corpus, train(replace(others, labels=labels, clips=()), Plan("ridge")), reported)
+    score(corpus, train(replace(others, labels=labels, clips=()), TrainingPlan("ridge")), reported)
     clock()
 
 

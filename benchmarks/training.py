@@ -9,9 +9,9 @@ import click
 import numpy as np
 
 from rtau.cli.console import progress_bar
+from rtau.datasets.labels import read_labels
 from rtau.training.corpus import Corpus, load_corpus
-from rtau.training.labels import read_labels
-from rtau.training.train import Plan, train
+from rtau.training.train import TrainingPlan, train
 
 WARM_UP = 0.2  # of the smaller size
 
@@ -36,7 +36,7 @@ def main(data: Path, frames: tuple[int, int], repeats: int) -> None:
     """Time KJRE on the plain features, without tracking. The learnt layer is left out: its steps are a fixed number."""
     with progress_bar() as progress:
         corpus = load_corpus(read_labels(data / "labels.csv"), progress=progress)
-    plan, corpora = Plan(layer=None), [resized(corpus, size) for size in frames]
+    plan, corpora = TrainingPlan(layer=None), [resized(corpus, size) for size in frames]
     train(resized(corpus, round(WARM_UP * min(frames))), plan)
     seconds, records = np.full(2, np.inf), {}
     for at in [0, 1] * repeats:

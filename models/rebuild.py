@@ -11,13 +11,13 @@ import pandas as pd
 
 from rtau import Model
 from rtau.cli import main as rtau
+from rtau.cli.card import card_text
 from rtau.cli.console import progress_bar
+from rtau.datasets.labels import Labels, read_labels
 from rtau.files import atomic
-from rtau.training.card import card_text
 from rtau.training.evaluate import evaluate_plan, subject_folds
-from rtau.training.labels import Labels, read_labels
 from rtau.training.scores import scores
-from rtau.training.train import Plan
+from rtau.training.train import TrainingPlan
 
 HERE = Path(__file__).parent
 FOLDS, DESIGN_FOLDS = 5, 3
@@ -72,7 +72,7 @@ def main() -> None:
         rtau(["train", str(label_file), "--root", str(data), "-o", f"{scratch}/model.npz"], standalone_mode=False)
         model = Model.load(f"{scratch}/model.npz")
     with progress_bar() as progress:
-        labels, predicted = evaluate_plan(Plan(), read_labels(label_file, data), FOLDS, progress=progress)
+        labels, predicted = evaluate_plan(TrainingPlan(), read_labels(label_file, data), FOLDS, progress=progress)
     figures = accuracy(labels, predicted)
     weak = ", ".join(name for name, each in figures["aus"].items() if each["icc"] < WEAK_ICC)
     notes = [f"Weak AUs, with an ICC below {WEAK_ICC}: {weak or 'none'}.", *NOTES]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from rtau.pipeline.calls import process, stream
     from rtau.pipeline.runner import Runner
     from rtau.results import AU_NAMES, Event, Face, Frame, Output, Result, Run
-    from rtau.training.teach import teach
+    from rtau.teaching.teach import teach
     from rtau.video.sources import frames
 
 __all__ = [
@@ -72,7 +72,7 @@ _HOMES = {
     "pipeline.calls": ("process", "stream"),
     "pipeline.runner": ("Runner",),
     "results": ("AU_NAMES", "Event", "Face", "Frame", "Output", "Result", "Run"),
-    "training.teach": ("teach",),
+    "teaching.teach": ("teach",),
     "video.sources": ("frames",),
 }
 

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from benchmarks.papers.study import PAPER_SHARE, Finding, Study, mean_figures
 from rtau.results import Floats
 from rtau.training.evaluate import draw_labels, fit_predict
-from rtau.training.train import Plan
+from rtau.training.train import TrainingPlan
 
 FEW_LABELS, FEW_LABEL_DRAWS = 60, 5
 DRAWS = 3
@@ -35,9 +35,9 @@ def few_labels(study: Study) -> Finding:
     for seed in range(FEW_LABEL_DRAWS):
         training = study.training.with_labels(draw_labels(count, FEW_LABELS / count, seed))
         runs = {
-            "ridge": (training, Plan("ridge")),
-            "kjre": (training, Plan()),
-            "kjre, no video": (replace(training, clips=()), Plan()),
+            "ridge": (training, TrainingPlan("ridge")),
+            "kjre": (training, TrainingPlan()),
+            "kjre, no video": (replace(training, clips=()), TrainingPlan()),
         }
         for name, (corpus, plan) in runs.items():
             scores = fit_predict(corpus, study.test, plan).T

@@ -11,7 +11,7 @@ from benchmarks.papers.study import VIDEO_STRIDE, Finding, Study
 from rtau.learn.metrics import pcc
 from rtau.learn.settings import BasisSettings
 from rtau.results import MAX_INTENSITY
-from rtau.training.train import Plan, train
+from rtau.training.train import TrainingPlan, train
 
 PLOTTED = "AU12"
 NEIGHBOURS = 10
@@ -19,7 +19,7 @@ NEIGHBOURS = 10
 
 def tsne(study: Study) -> Finding:
     thinned = replace(study.training, clips=study.training.clips[::VIDEO_STRIDE])
-    trial, model = study.trial(1.0), train(thinned, Plan())
+    trial, model = study.trial(1.0), train(thinned, TrainingPlan())
     output, (block,) = trial.frames.names.index(PLOTTED), model.blocks
     assert block.encoder is not None
     spaces = {

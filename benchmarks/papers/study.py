@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
+from rtau.datasets.labels import read_labels
 from rtau.learn.basis import BasisFit, fit_basis
 from rtau.learn.head import fit_heads
 from rtau.learn.methods import find_method
@@ -18,7 +19,6 @@ from rtau.results import MAX_INTENSITY, Floats, Progress
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.evaluate import draw_labels, subject_folds
 from rtau.training.frames import Frames
-from rtau.training.labels import read_labels
 from rtau.training.scores import METRICS
 from rtau.training.train import SHARED_BASIS, plain_head
 

@@ -11,7 +11,7 @@ from rtau.files import refuse_overwrite
 from rtau.results import Output
 
 if TYPE_CHECKING:
-    from rtau.pipeline.live import Meter
+    from rtau.pipeline.live import Throughput
     from rtau.pipeline.session import Session
 
 
@@ -42,10 +42,10 @@ class Destinations(NamedTuple):
             check_writable(self.save_model)
         return self._streams() | files
 
-    def conclude(self, outputs: dict[str, Output], session: "Session", meter: "Meter") -> None:
-        if not meter.frames:
+    def conclude(self, outputs: dict[str, Output], session: "Session", pace: "Throughput") -> None:
+        if not pace.frames:
             return
-        lines = [f"Read {meter.frames:,} frames in {meter.seconds:.1f} s; {meter.dropped:,} more were dropped."]
+        lines = [f"Read {pace.frames:,} frames in {pace.seconds:.1f} s; {pace.dropped:,} more were dropped."]
         for name, output in outputs.items():
             if hasattr(output, "dropped"):
                 lines.append(f"{name}: {output.dropped:,} dropped")

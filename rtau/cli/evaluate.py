@@ -42,14 +42,14 @@ def command(
         if folds is None and value is not None:
             raise click.UsageError(f"{flag} says how to train, so it needs --folds N")
 
+    from rtau.datasets.labels import read_labels
     from rtau.model.frozen import Model
     from rtau.training.evaluate import evaluate_model, evaluate_plan
-    from rtau.training.labels import read_labels
     from rtau.training.report import prepare_report, write_report
     from rtau.training.scores import score_table, scores
-    from rtau.training.train import Plan
+    from rtau.training.train import TrainingPlan
 
-    plan = Plan(Plan.method if method is None else method, basis or Plan.basis)
+    plan = TrainingPlan(TrainingPlan.method if method is None else method, basis or TrainingPlan.basis)
     labels = read_labels(labels_file, root)
     if report is not None:
         prepare_report(report, [labels_file, model, *set(labels.videos)])

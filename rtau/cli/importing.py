@@ -29,7 +29,7 @@ def command(
     KIND is disfa, bp4d (also FERA 2015), ck+, ck+expressions, unbc, bu4dfe, elan or openface. PATH is the folder
     where the data set is unpacked, or one ELAN file or OpenFace table.
     """
-    from rtau.training.importers.kinds import import_labels
+    from rtau.datasets.importers.kinds import import_labels
 
     labels = import_labels(kind, path, output, media=media, subject=subject, key_frames=key_frames, fill_zero=fill_zero)
     click.echo(f"Wrote {output}")

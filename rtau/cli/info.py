@@ -14,9 +14,9 @@ def command(model_file: str | None) -> None:
     """Show versions, cameras, and a model's card with its accuracy."""
     from importlib.metadata import version
 
+    from rtau.cli.card import card_text
     from rtau.files import cache_folder
     from rtau.model.frozen import Model
-    from rtau.training.card import card_text
     from rtau.video.sources import list_cameras
 
     model = Model.load(model_file)

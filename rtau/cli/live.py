@@ -59,7 +59,7 @@ def command(
     from rtau.estimator.calibration import Span
     from rtau.estimator.settings import Settings
     from rtau.pipeline.displays import WindowDisplay
-    from rtau.pipeline.live import Meter, watch
+    from rtau.pipeline.live import Throughput, watch
     from rtau.pipeline.session import Session
     from rtau.video.names import camera_number
     from rtau.view.window import Window, has_screen
@@ -70,17 +70,17 @@ def command(
     if wanted.save_model and not given["refit"]:
         raise SettingError("--save-model saves the model that --refit adapts; add --refit")
     outputs = wanted.outputs(inputs=[source, given["model"] or DEFAULT_MODEL, given["neutral"]])
-    meter = Meter()
+    throughput = Throughput()
     with ExitStack() as afterwards, ExitStack() as stack:
         window = stack.enter_context(Window("rtau")) if not no_window and has_screen() else None
         settings, span = Settings.of(**given), Span(0, duration or inf)
         session = Session(source, settings, outputs.values(), size=size, fps=fps, span=span, pace=True)
         stack.enter_context(session)
         stops = afterwards.enter_context(_catching_stops())
-        afterwards.callback(wanted.conclude, outputs, session, meter)  # also when the camera is unplugged
+        afterwards.callback(wanted.conclude, outputs, session, throughput)  # also when the camera is unplugged
         selfie = camera_number(source) is not None and not settings.mirrored
         display = WindowDisplay(window, session, selfie) if window else _without_window(session, wanted, stack)
-        watch(session, source, display, meter, lambda: stops)
+        watch(session, source, display, throughput, lambda: stops)
 
 
 def _without_window(session: "Session", wanted: Destinations, stack: ExitStack) -> "Display":

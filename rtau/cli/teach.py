@@ -33,7 +33,7 @@ def command(
     """Add a gesture to a model, by prompts on a camera or from marked times in a video."""
     from rtau.assets import DEFAULT_MODEL
     from rtau.files import refuse_overwrite
-    from rtau.training.teach import report, teach
+    from rtau.teaching.teach import report, teach
 
     refuse_overwrite([output], [source, settings["model"], DEFAULT_MODEL])
     check_writable(output)

@@ -29,16 +29,16 @@ def command(
     root: str | None,
 ) -> None:
     """Train a model on labelled frames and the video around them."""
+    from rtau.datasets.labels import read_labels
     from rtau.files import refuse_overwrite
     from rtau.learn.methods import find_method
     from rtau.training.corpus import load_corpus
-    from rtau.training.labels import read_labels
-    from rtau.training.train import Plan, learnable, train
+    from rtau.training.train import TrainingPlan, learnable, train
 
     if more and not unlabelled:
         raise click.UsageError(f"got an extra argument, {more[0]}; unlabelled videos go after --unlabelled")
     find_method(method, live=True)
-    plan, labels = Plan(method, basis), read_labels(labels_file, root)
+    plan, labels = TrainingPlan(method, basis), read_labels(labels_file, root)
     refuse_overwrite([output], [labels_file, *set(labels.videos), *unlabelled, *more])
     check_writable(output)
     labels = learnable(labels)

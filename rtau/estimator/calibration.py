@@ -62,7 +62,7 @@ class Sample:
         self._offered += 1
 
 
-class Sitting:
+class RestingFrames:
     """Each face's frames while it is meant to be at rest."""
 
     def __init__(self) -> None:
@@ -89,7 +89,7 @@ class Calibration:
         self.profiles = {} if isinstance(neutral, Span) else dict(neutral)
         self._wanted = neutral if isinstance(neutral, Span) else None  # counted from the next frame
         self._span: Span | None = None  # by the clock
-        self._sitting = Sitting()
+        self._sitting = RestingFrames()
         self._corrections: dict[int, Correction] = {}
 
     @property
@@ -100,10 +100,10 @@ class Calibration:
         """Any thread may call this."""
         self._wanted = Span(0, seconds)
 
-    def sitting(self, now: float) -> Sitting | None:
+    def sitting(self, now: float) -> RestingFrames | None:
         """Call for every frame. Gives the sitting that the frame belongs to, and ends one that is over."""
         if wanted := self._wanted:
-            self._span, self._sitting, self._wanted = Span(now + wanted.start, now + wanted.end), Sitting(), None
+            self._span, self._sitting, self._wanted = Span(now + wanted.start, now + wanted.end), RestingFrames(), None
         if self._span and now > self._span.end:
             self.finish()
         return self._sitting if self._span and now >= self._span.start else None
@@ -113,7 +113,7 @@ class Calibration:
             if not (profiles := self._sitting.profiles()):
                 log.warning("no face was seen while calibrating, so nothing has changed")
             self.profiles = self.profiles | profiles
-            self._span, self._sitting = None, Sitting()
+            self._span, self._sitting = None, RestingFrames()
 
     def correct(self, face_id: int, predictor: Predictor, scores: Floats) -> Floats:
         if (profile := self.profiles.get(face_id)) is None:

@@ -8,7 +8,7 @@ import numpy as np
 from rtau.estimator.calibration import Calibration
 from rtau.estimator.events import Activity
 from rtau.estimator.observer import Sighting
-from rtau.estimator.quality import DOUBTS, judge, strains
+from rtau.estimator.quality import DOUBTS, doubt_measures, judge
 from rtau.estimator.smoother import Smoother, time_constants
 from rtau.face.follower import REMEMBER_S
 from rtau.model.frozen import Model
@@ -62,7 +62,7 @@ class Interpreter:
         for sighting in sightings:
             features, _, conditions = sighting.description
             scores, codes, residual = predictor.predict(features)
-            measures = strains(conditions, residual)
+            measures = doubt_measures(conditions, residual)
             if sitting:
                 sitting.offer(sighting.id, features, judge(measures)[1])
             if self._refitter and not judge(measures)[1]:

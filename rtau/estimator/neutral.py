@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from rtau.errors import InputError, SettingError
-from rtau.estimator.calibration import Sitting, Span, resting_scores
+from rtau.estimator.calibration import RestingFrames, Span, resting_scores
 from rtau.estimator.clock import Clock
 from rtau.estimator.observer import Observer
-from rtau.estimator.quality import judge, strains
+from rtau.estimator.quality import doubt_measures, judge
 from rtau.face.picture import as_picture
 from rtau.files import PathLike
 from rtau.model.frozen import Model
@@ -81,7 +81,7 @@ def measure_rest(
     color: str = "bgr",
 ) -> dict[int, Profile]:
     """The profile of each face id that the source shows during `span`."""
-    predictor, sitting, clock, last = Predictor(model), Sitting(), Clock(), 0.0
+    predictor, sitting, clock, last = Predictor(model), RestingFrames(), Clock(), 0.0
     with closing(Observer(max_faces, roi, mirrored)) as observer:
         for frame in source:
             if (last := frame.time) > span.end:
@@ -94,7 +94,7 @@ def measure_rest(
             ):
                 if frame.time >= span.start:
                     sitting.offer(
-                        face_id, features, judge(strains(conditions, predictor.predict(features).residual))[1]
+                        face_id, features, judge(doubt_measures(conditions, predictor.predict(features).residual))[1]
                     )
     if last < span.start:
         raise InputError(f"{name} ends at {last:.2f} s, before the resting range {span} begins")

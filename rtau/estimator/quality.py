@@ -16,7 +16,7 @@ DOUBTS: tuple[Doubt, ...] = ("dark", "tiny", "turned", "blurred", "covered")
 _STEEPNESS = (4, 6, 8, 14, 6)
 
 
-def strains(conditions: Conditions, residual: float) -> tuple[float, ...]:
+def doubt_measures(conditions: Conditions, residual: float) -> tuple[float, ...]:
     """For each of `DOUBTS`, a measure that is 1 where that doubt begins. The cap keeps one bad frame from lingering."""
     size, turn, brightness, sharpness = conditions
     ratios = MIN_BRIGHTNESS / (brightness + 1e-3), MIN_SIZE / size, turn / MAX_TURN, MIN_SHARPNESS / (sharpness + 1e-3)
@@ -24,7 +24,7 @@ def strains(conditions: Conditions, residual: float) -> tuple[float, ...]:
 
 
 def judge(measures: Sequence[float]) -> tuple[float, Doubt | None]:
-    """The quality, 0-1, that the worst of the `strains` allows, and the doubt if it is below DOUBT_LEVEL."""
+    """The quality, 0-1, that the worst of the `doubt_measures` allows, and the doubt if it is below DOUBT_LEVEL."""
     odds = [measure**power for measure, power in zip(measures, _STEEPNESS, strict=True)]
     quality = round(1 / (1 + max(odds)), 3)
     if quality >= DOUBT_LEVEL:

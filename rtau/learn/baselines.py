@@ -14,7 +14,7 @@ from sklearn.svm import LinearSVR
 from rtau.errors import InputError, SetupError
 from rtau.extras import require
 from rtau.learn.arrays import Floats, Indices
-from rtau.learn.linear import Linear, Predictor
+from rtau.learn.linear import Linear, Regressor
 
 PENALTIES = np.logspace(-4, 3, 29)
 SVM_COST = 3.0  # C, for frames whose total variance is 1
@@ -57,7 +57,7 @@ def fit_rvr(z: Floats, y: Floats) -> Linear:
     return Linear(model.coef_.ravel(), model.intercept_)
 
 
-def fit_svor(z: Floats, y: Floats) -> Predictor:
+def fit_svor(z: Floats, y: Floats) -> Regressor:
     """Support vector ordinal regression with a linear kernel and implicit constraints."""
     rows, size = _sample(y, MAX_SVOR_LABELS), z.shape[1]
     levels, level = to_levels(y[rows], "svor")

@@ -6,7 +6,7 @@ from typing import Protocol
 from rtau.learn.arrays import Floats, times
 
 
-class Predictor(Protocol):
+class Regressor(Protocol):
     def predict(self, z: Floats) -> Floats:
         """Unclipped scores (n,) of scaled frames (n, D)."""
 

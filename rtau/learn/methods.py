@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rtau.errors import InputError, SettingError
 from rtau.learn.arrays import Floats, Indices, as_floats
 from rtau.learn.checks import check_labels
-from rtau.learn.linear import Predictor
+from rtau.learn.linear import Regressor
 from rtau.learn.settings import BasisSettings, HeadSettings, OsvrSettings
 
 
@@ -20,12 +20,12 @@ class Method:
     """One way to learn one output."""
 
     name: str
-    learn: Callable[[Floats, Floats, Sequence[Indices]], Predictor]
+    learn: Callable[[Floats, Floats, Sequence[Indices]], Regressor]
     linear: bool  # `fit` gives a `Linear`, which can be frozen and run live
     uses_segments: bool = False
     needs_labels: bool = True
 
-    def fit(self, z: ArrayLike, y: ArrayLike, segments: Sequence[Indices] = (), output: str = "y") -> Predictor:
+    def fit(self, z: ArrayLike, y: ArrayLike, segments: Sequence[Indices] = (), output: str = "y") -> Regressor:
         """Learn from frames z (n, D), scaled by `fit_scaler`, and labels y (n,), NaN where unlabelled.
 
         Each segment lists rows of z along which intensity rises. `output` names the labels in a message.
@@ -38,24 +38,24 @@ class Method:
         return self.learn(frames, labels, segments)
 
 
-def _kjre(z: Floats, y: Floats, segments: Sequence[Indices]) -> Predictor:
+def _kjre(z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
     from rtau.learn.kjre import fit_kjre
 
     return fit_kjre(z, y, segments, BasisSettings(), HeadSettings())[0]
 
 
-def _osvr(loss: str, z: Floats, y: Floats, segments: Sequence[Indices]) -> Predictor:
+def _osvr(loss: str, z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
     from rtau.learn.osvr import fit_osvr
 
     return fit_osvr(z, y, segments, OsvrSettings(loss))[0]
 
 
-def _on_labels(function: str, z: Floats, y: Floats, segments: Sequence[Indices]) -> Predictor:
+def _on_labels(function: str, z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
     known = ~np.isnan(y)
     return resolve_name(f"rtau.learn.{function}")(z[known], y[known])
 
 
-def _on_order(function: str, z: Floats, y: Floats, segments: Sequence[Indices]) -> Predictor:
+def _on_order(function: str, z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
     return resolve_name(f"rtau.learn.{function}")(z, y, segments)
 
 

@@ -15,7 +15,7 @@ RECENT = 30  # results, over which the rate and the delay are taken
 IDLE_SECONDS = 0.05  # a window answers its keys this often when no frame comes
 
 
-class Meter:
+class Throughput:
     """How a run is keeping up."""
 
     def __init__(self) -> None:
@@ -36,18 +36,18 @@ class Meter:
 
 
 def watch(
-    session: Session, source: PathLike | int, display: Display, meter: Meter, stopping: Callable[[], object]
+    session: Session, source: PathLike | int, display: Display, throughput: Throughput, stopping: Callable[[], object]
 ) -> None:
     """Run `session`, which reads `source`, until it ends, the display is closed or `stopping()` is true."""
 
     def each(result: Result) -> None:
-        meter.take(result)
+        throughput.take(result)
         display.take(result)
 
     background, seen, willingly = Background(session, source, each), None, False
     background.start()
     try:
-        while background.running and not stopping() and display.refresh(meter.status()):
+        while background.running and not stopping() and display.refresh(throughput.status()):
             seen = background.after(seen, IDLE_SECONDS) or seen
         willingly = True
     finally:

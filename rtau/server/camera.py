@@ -16,10 +16,10 @@ from rtau.pipeline.session import describe_run
 from rtau.results import Frame, Image, Result, Run
 from rtau.server.protocol import Reply, Request
 from rtau.server.recorder import Recorder
-from rtau.training.gesture_names import check_name
-from rtau.training.lesson import Footage
-from rtau.training.prompts import Coach
-from rtau.training.teach import add_gesture
+from rtau.teaching.gesture_names import check_name
+from rtau.teaching.lesson import Footage
+from rtau.teaching.prompts import Coach
+from rtau.teaching.teach import add_gesture
 
 MAX_CAMERA_PIXELS = 1920 * 1080
 MAX_RECORDED_FRAMES = 216_000  # two hours at 30 frames a second

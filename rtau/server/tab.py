@@ -12,7 +12,7 @@ from rtau.results import AU_NAMES
 from rtau.server.camera import Camera
 from rtau.server.protocol import Reply, Request, misread
 from rtau.server.upload import Upload
-from rtau.training.teach import report
+from rtau.teaching.teach import report
 
 _ACTIONS = {
     Camera: ("frame", "calibrate", "record", "teach", "stop"),

@@ -14,7 +14,7 @@ from rtau.pipeline.session import Session, looking_ahead
 from rtau.server.camera import CALIBRATION_S
 from rtau.server.protocol import Reply, Request, misread
 from rtau.server.recorder import Recorder
-from rtau.training.teach import teach
+from rtau.teaching.teach import teach
 from rtau.video.names import is_video
 
 MAX_UPLOAD_BYTES = 2**30

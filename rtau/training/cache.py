@@ -30,7 +30,7 @@ REVISION = 1  # raise it when tracking, the crop or `alter` changes, so that old
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class TrackedVideo:
     """The face that `rtau process` would follow through a video, in the m frames where it was found."""
 
     times: Floats  # (frames,) seconds, of every decoded frame
@@ -50,10 +50,10 @@ class TrackCache:
         self._folder = cache_folder() / "tracks"
         self._writable = True
 
-    def track(self, video: Path) -> Track:
+    def track(self, video: Path) -> TrackedVideo:
         return self._entry(video, "", lambda: self._follow(video))
 
-    def altered(self, video: Path, wanted: Sequence[int], copies: int) -> Track:
+    def altered(self, video: Path, wanted: Sequence[int], copies: int) -> TrackedVideo:
         """Altered copies of the frames numbered `wanted`, tracked anew. A copy that hides the face is left out."""
         return self._entry(video, f"{sorted(wanted)} {copies}", lambda: self._alter(video, set(wanted), copies))
 
@@ -70,14 +70,14 @@ class TrackCache:
     def _tracker(self) -> Tracker:
         return Tracker()
 
-    def _entry(self, video: Path, variant: str, make: Callable[[], Track]) -> Track:
+    def _entry(self, video: Path, variant: str, make: Callable[[], TrackedVideo]) -> TrackedVideo:
         if not video.is_file():
             return make()  # a folder of images, or the error for a missing file
         key = hashlib.sha256(f"{REVISION} {_tracker_name()} {sha256(video)} {variant}".encode()).hexdigest()
         path = self._folder / f"{key[:32]}.npz"
         try:
             with np.load(path) as stored:
-                return Track(*(stored[field.name] for field in fields(Track)))
+                return TrackedVideo(*(stored[field.name] for field in fields(TrackedVideo)))
         except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
             track = make()
         if self._writable:
@@ -89,7 +89,7 @@ class TrackCache:
                 log.warning("%s; going on without the cache, which RTAU_CACHE can move", error)
         return track
 
-    def _follow(self, video: Path) -> Track:
+    def _follow(self, video: Path) -> TrackedVideo:
         self._follower.reset()
         times, rows = [], []
         for number, frame in enumerate(frames(video), 1):
@@ -101,7 +101,7 @@ class TrackCache:
                 rows.append((number, changed, mark.landmarks, aligned_crop(picture, mark.landmarks)))
         return _stack(np.array(times), rows)
 
-    def _alter(self, video: Path, wanted: set[int], copies: int) -> Track:
+    def _alter(self, video: Path, wanted: set[int], copies: int) -> TrackedVideo:
         track = self.track(video)
         found = dict(zip(track.frames.tolist(), track.landmarks, strict=True))
         rows: list[Row] = []
@@ -120,9 +120,9 @@ class TrackCache:
 _tracker_name = cache(tracker_name)
 
 
-def _stack(times: Floats, rows: list[Row]) -> Track:
+def _stack(times: Floats, rows: list[Row]) -> TrackedVideo:
     numbers, changed, landmarks, crops = zip(*rows, strict=True) if rows else ((), (), (), ())
-    return Track(
+    return TrackedVideo(
         times,
         np.array(numbers, np.int64),
         np.array(changed, bool),

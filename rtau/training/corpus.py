@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rtau.datasets.labels import Labels
 from rtau.errors import InputError
 from rtau.face.features import FEATURES, Describer
 from rtau.files import PathLike
 from rtau.results import Floats, Progress, silent
-from rtau.training.cache import Track, TrackCache
-from rtau.training.labels import Labels
+from rtau.training.cache import TrackCache, TrackedVideo
 from rtau.video.sources import discover
 
 log = logging.getLogger(__name__)
@@ -104,7 +104,7 @@ def load_corpus(
     return Corpus(labels.take(kept), features, tuple(clips), np.concatenate(altered), np.searchsorted(kept, origins))
 
 
-def describe_track(video: Path, subjects: frozenset[str], track: Track, describer: Describer) -> Clip:
+def describe_track(video: Path, subjects: frozenset[str], track: TrackedVideo, describer: Describer) -> Clip:
     count = len(track.frames)
     features, conditions = np.empty((count, 2, FEATURES), np.float32), np.empty((count, 4))
     for row, (crop, landmarks) in enumerate(zip(track.crops, track.landmarks, strict=True)):

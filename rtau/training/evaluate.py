@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rtau.datasets.labels import Labels
 from rtau.errors import InputError, SettingError
 from rtau.learn import checks
 from rtau.learn.arrays import Indices
@@ -17,9 +18,8 @@ from rtau.results import Floats, Progress, silent
 from rtau.sheets import quoted
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.frames import Frames
-from rtau.training.labels import Labels
 from rtau.training.replay import replay, replay_scores
-from rtau.training.train import Plan, learnable, train
+from rtau.training.train import TrainingPlan, learnable, train
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def evaluate_model(model: Model, labels: Labels, progress: Progress = silent) ->
 
 
 def evaluate_plan(
-    plan: Plan, labels: Labels, folds: int, label_share: float = 1.0, progress: Progress = silent
+    plan: TrainingPlan, labels: Labels, folds: int, label_share: float = 1.0, progress: Progress = silent
 ) -> tuple[Labels, Floats]:
     """The labels that show a face, and the predictions of `cross_predict` for them."""
     groups = subject_folds(labels, folds)
@@ -80,7 +80,11 @@ def draw_labels(count: int, share: float, seed: int = 0) -> Indices:
 
 
 def cross_predict(
-    corpus: Corpus, plan: Plan, folds: Sequence[Collection[str]], label_share: float = 1.0, progress: Progress = silent
+    corpus: Corpus,
+    plan: TrainingPlan,
+    folds: Sequence[Collection[str]],
+    label_share: float = 1.0,
+    progress: Progress = silent,
 ) -> Floats:
     """Predictions (n, outputs) for each fold's subjects after training on everyone else; NaN for those in no fold.
 
@@ -101,7 +105,7 @@ def cross_predict(
 
 
 def fit_predict(
-    training: Corpus, test: Corpus, plan: Plan, progress: Progress = silent, name: str = "the test"
+    training: Corpus, test: Corpus, plan: TrainingPlan, progress: Progress = silent, name: str = "the test"
 ) -> Floats:
     """Train on one corpus and predict the other's labelled frames. `name` names the test in a message.
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rtau.datasets.labels import Labels
 from rtau.face.anatomy import BROWS, CHEEKS, EYES, HEAD, MOUTH
 from rtau.face.features import ZONES
 from rtau.learn.arrays import Indices
@@ -14,7 +15,6 @@ from rtau.learn.layer import Group, fit_layer
 from rtau.learn.settings import HeadSettings, LayerSettings
 from rtau.model.blocks import Layer
 from rtau.results import Floats, Progress
-from rtau.training.labels import Labels
 
 MIN_LABELS, MIN_SUBJECTS = 500, 8  # with fewer, learnt features would only learn these people
 PLAIN_TRUST = 1.5  # of a label above 1: those are rare, and surer than a trace

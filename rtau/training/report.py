@@ -11,11 +11,11 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from rtau.datasets.labels import KEYS, Labels
 from rtau.files import PathLike, atomic, refuse_overwrite, writing
 from rtau.results import MAX_INTENSITY, Floats
 from rtau.sheets import as_text
 from rtau.text import drawable
-from rtau.training.labels import KEYS, Labels
 from rtau.training.scores import TITLES, score_rows
 
 FILES = ("scores.json", "predictions.csv", "scores.png", "agreement.png", "subjects.png")

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from rtau.datasets.labels import Labels
 from rtau.learn import metrics
 from rtau.results import AU_NAMES, Floats
-from rtau.training.labels import Labels
 
 METRICS = {"icc": metrics.icc, "pcc": metrics.pcc, "mae": metrics.mae}
 TITLES = {"icc": "ICC(3,1)", "pcc": "PCC", "mae": "MAE"}

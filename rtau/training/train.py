@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rtau.datasets.labels import Labels
 from rtau.errors import InputError, SettingError
 from rtau.estimator.anchors import with_anchor
 from rtau.face.backends.contract import tracker_name
@@ -25,7 +26,6 @@ from rtau.training.corpus import Corpus
 from rtau.training.feature_layer import can_learn_features, fit_layer_heads, label_trust, learn_features
 from rtau.training.frames import Frames
 from rtau.training.gauge import fit_gauge
-from rtau.training.labels import Labels
 from rtau.version import __version__
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ def plain_head(labelled: int) -> HeadSettings:
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """How to train. The defaults give the default model."""
 
     method: str = "kjre"
@@ -80,7 +80,7 @@ def learnable(labels: Labels) -> Labels:
     return labels.only([name not in faults for name in labels.names])
 
 
-def train(corpus: Corpus, plan: Plan, progress: Progress = silent) -> Model:
+def train(corpus: Corpus, plan: TrainingPlan, progress: Progress = silent) -> Model:
     """The same corpus and plan give the same model."""
     find_method(plan.method, live=True)
     labels = learnable(corpus.labels)
@@ -152,7 +152,7 @@ def _block(frames: Frames, names: tuple[str, ...], weights: Floats, bias: Floats
     return Block(names, frames.view, frames.mean, frames.scale, weights, bias, rest)
 
 
-def _record(corpus: Corpus, plan: Plan, frames: Frames, fits: list[BasisFit]) -> dict[str, Any]:
+def _record(corpus: Corpus, plan: TrainingPlan, frames: Frames, fits: list[BasisFit]) -> dict[str, Any]:
     return {
         "rtau_version": __version__,
         "tracker": tracker_name(),

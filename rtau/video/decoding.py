@@ -34,7 +34,7 @@ RESTART_SECONDS = 1.0  # a clock that goes back by more than this has started ag
 
 
 @dataclass(frozen=True)
-class Display:
+class Orientation:
     """How stored pixels are shown: stretched to `width` by `height`, then transposed, then flipped."""
 
     width: int
@@ -43,7 +43,7 @@ class Display:
     flip: int | None  # as cv2.flip takes it
 
     @classmethod
-    def of(cls, picture: av.VideoFrame, pixel_aspect: float) -> "Display":
+    def of(cls, picture: av.VideoFrame, pixel_aspect: float) -> "Orientation":
         """The display matrix sends the pixel (p, q) to (a p + c q, b p + d q)."""
         matrix = picture.side_data.get("DISPLAYMATRIX")
         a, b, c, d = struct.unpack_from("2i4x2i", bytes(matrix)) if matrix else (1, 0, 0, 1)
@@ -82,15 +82,15 @@ class Decoder:
 
     def frames(self) -> Frames:
         converter = VideoReformatter()
-        shape, display = None, None
+        shape, orientation = None, None
         for number, (seconds, picture) in enumerate(self._timed(), 1):
             # Reading side data ties a picture into a reference cycle, so do it only when something has changed.
-            if display is None or shape != (picture.width, picture.height, picture.rotation):
+            if orientation is None or shape != (picture.width, picture.height, picture.rotation):
                 shape = (picture.width, picture.height, picture.rotation)
-                display = Display.of(picture, self._pixel_aspect(first=number == 1))
-                check_size(self._name, display.width, display.height)
+                orientation = Orientation.of(picture, self._pixel_aspect(first=number == 1))
+                check_size(self._name, orientation.width, orientation.height)
             try:
-                image = display.show(picture, converter)
+                image = orientation.show(picture, converter)
             except av.FFmpegError as error:
                 pixels = f"{picture.format.name} pixels that cannot be converted ({error.strerror})"
                 raise InputError(f"{self._name} has {pixels}; encode it again as H.264") from None

@@ -7,10 +7,10 @@ import numpy as np
 
 from rtau.results import Face, Image, Result
 from rtau.view.bars import Bars
-from rtau.view.mesh import Mesh
 from rtau.view.paint import Area, blank, put, tag, text
 from rtau.view.style import AMBER, FAINT, INK, PAPER, RULE, bgr, face_colour, mix
 from rtau.view.trace import Trace
+from rtau.view.wireframe import Wireframe
 
 HEIGHT, MARGIN, FOOTER, HEADER = 720, 16, 40, 30  # pixels
 WIDEST, NARROWEST, TRACE_HEIGHT = 864, 280, 164  # the first two are of the picture
@@ -25,7 +25,7 @@ class Scene:
 
     def __init__(self, names: Sequence[str], shape: tuple[int, ...]) -> None:
         self.mesh, self.flipped = True, False
-        self._net, self._trace, self._result = Mesh(), Trace(names), Result(0, 0.0, ())
+        self._net, self._trace, self._result = Wireframe(), Trace(names), Result(0, 0.0, ())
         aspect, inner = shape[1] / shape[0], HEIGHT - MARGIN - FOOTER
         above = inner - TRACE_HEIGHT - MARGIN
         upright = aspect < 1  # then the picture takes the full height, and the trace goes under the bars

@@ -1,7 +1,7 @@
 from click.testing import CliRunner
 
 from rtau.cli.importing import command
-from rtau.training.importers.kinds import KINDS
+from rtau.datasets.importers.kinds import KINDS
 
 
 def test_import_writes_a_label_file_and_says_what_it_holds(tmp_path, monkeypatch):

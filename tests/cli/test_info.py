@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 import rtau
 from rtau.cli import main
-from rtau.training.card import card_text
+from rtau.cli.card import card_text
 
 ROOT = Path(__file__).parents[2]
 

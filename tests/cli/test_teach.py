@@ -10,7 +10,7 @@ from click.testing import CliRunner
 import rtau
 from rtau.cli import main
 from rtau.cli import teach as command
-from rtau.training import prompts
+from rtau.teaching import prompts
 
 MARKS = ("--rest", "0,1.7", "--peak", "0.7", "--peak", "2.7")
 

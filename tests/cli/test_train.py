@@ -8,10 +8,10 @@ from click.testing import CliRunner
 import rtau
 from rtau.assets import SAMPLE_CLIP
 from rtau.cli import main
+from rtau.datasets.labels import read_labels
 from rtau.learn.methods import METHODS
 from rtau.learn.metrics import pcc
 from rtau.training.corpus import load_corpus
-from rtau.training.labels import read_labels
 from rtau.training.replay import replay
 
 SAMPLE_LABELS = Path(__file__).parents[1] / "data" / "sample_labels.csv"

@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import rtau
 from rtau.outputs.reader import read_table
-from rtau.training import prompts
+from rtau.teaching import prompts
 from tests.rig import until
 
 NAME = "<b>grin</b>"

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from rtau.assets import SAMPLE_CLIP
+from rtau.datasets.labels import read_labels
 from rtau.errors import InputError
 from rtau.learn.methods import METHODS
 from rtau.learn.metrics import pcc
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.evaluate import cross_predict, draw_labels, subject_folds
-from rtau.training.labels import read_labels
-from rtau.training.train import Plan
+from rtau.training.train import TrainingPlan
 
 PEOPLE = ("ann", "bo", "cy")
 
@@ -66,7 +66,7 @@ def test_a_share_of_the_labels_is_drawn_the_same_way_each_time():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_reads_a_subject_that_it_did_not_see(corpus, method):
-    predicted = cross_predict(corpus, Plan(method), [{"bo"}])
+    predicted = cross_predict(corpus, TrainingPlan(method), [{"bo"}])
     tested = np.array(corpus.labels.subjects) == "bo"
     assert np.isnan(predicted[~tested]).all()
     assert 0 <= predicted[tested].min() <= predicted[tested].max() <= 5
@@ -78,14 +78,16 @@ def test_neither_the_labels_nor_the_video_of_a_test_subject_reach_training(corpu
     other_video = replace(ann, video=Path("more"), features=ann.features[::-1] * 3)
     changed = relabelled(corpus, np.where(tested[:, None], 5 - corpus.labels.values, corpus.labels.values))
     changed = replace(changed, clips=(*corpus.clips, other_video))
-    before, after = (cross_predict(each, Plan(), [{"ann"}, {"bo"}]) for each in (corpus, changed))
+    before, after = (cross_predict(each, TrainingPlan(), [{"ann"}, {"bo"}]) for each in (corpus, changed))
     np.testing.assert_array_equal(before[tested], after[tested])
     assert np.nanmax(np.abs(before - after)) > 0.5  # they do reach the other fold
 
 
 def test_a_label_share_changes_the_training_and_still_scores_every_frame(corpus):
     folds = subject_folds(corpus.labels, 3)
-    errors = [np.abs(cross_predict(corpus, Plan("ridge"), folds, share) - corpus.labels.values) for share in (1, 0.2)]
+    errors = [
+        np.abs(cross_predict(corpus, TrainingPlan("ridge"), folds, share) - corpus.labels.values) for share in (1, 0.2)
+    ]
     assert errors[0].mean() < errors[1].mean() < 2
 
 
@@ -93,7 +95,7 @@ def test_a_label_share_changes_the_training_and_still_scores_every_frame(corpus)
 def test_an_output_that_is_constant_in_a_folds_training_is_predicted_to_be_so(corpus, method, others, caplog):
     values = corpus.labels.values.copy()
     values[15:, 0] = others
-    predicted = cross_predict(relabelled(corpus, values), Plan(method), [{"ann"}])[:15]
+    predicted = cross_predict(relabelled(corpus, values), TrainingPlan(method), [{"ann"}])[:15]
     assert set(predicted[:, 0]) == {2}
     assert pcc(values[:15, 1], predicted[:, 1]) > 0.8
     assert "fold 1 are constant or too few for AU12;" in caplog.text
@@ -103,4 +105,4 @@ def test_a_fold_with_nothing_to_learn_is_refused(corpus):
     values = corpus.labels.values.copy()
     values[15:] = 0
     with pytest.raises(InputError, match="fold 1 are constant or too few for AU12, AU25"):
-        cross_predict(relabelled(corpus, values), Plan(), [{"ann"}])
+        cross_predict(relabelled(corpus, values), TrainingPlan(), [{"ann"}])

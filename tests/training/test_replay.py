@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 import rtau
+from rtau.datasets.labels import read_labels
 from rtau.model.blocks import view_of
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
 from rtau.training.corpus import load_corpus
-from rtau.training.labels import read_labels
 from rtau.training.replay import replay, replay_scores
 
 NAMES = ("AU06", "AU12", "AU25", "AU45")

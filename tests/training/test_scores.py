@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from rtau.training.labels import Labels
+from rtau.datasets.labels import Labels
 from rtau.training.report import FILES, write_report
 from rtau.training.scores import score_table, scores
 

@@ -8,6 +8,7 @@ import pytest
 
 from rtau import Model
 from rtau.assets import SAMPLE_CLIP
+from rtau.datasets.labels import read_labels
 from rtau.face.anatomy import MOUTH
 from rtau.face.features import SHAPE_FEATURES, ZONES
 from rtau.learn.metrics import icc
@@ -15,8 +16,7 @@ from rtau.learn.settings import LayerSettings
 from rtau.model.predictor import Predictor
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.feature_layer import label_trust
-from rtau.training.labels import read_labels
-from rtau.training.train import Plan, train
+from rtau.training.train import TrainingPlan, train
 
 PEOPLE = 36
 
@@ -43,7 +43,7 @@ def strangers(sample):
 
 @pytest.fixture(scope="module")
 def model(strangers, sample):
-    return train(replace(strangers(PEOPLE), clips=sample.clips), Plan(layer=LayerSettings(steps=150, batch=64)))
+    return train(replace(strangers(PEOPLE), clips=sample.clips), TrainingPlan(layer=LayerSettings(steps=150, batch=64)))
 
 
 def predictions(model, features):
@@ -74,7 +74,7 @@ def test_the_gauge_passes_new_people_and_doubts_a_face_with_one_side_hidden(mode
 
 
 def test_with_few_people_there_is_no_layer_and_the_default_gauge_is_kept(strangers):
-    model = train(strangers(2), Plan())
+    model = train(strangers(2), TrainingPlan())
     assert model.layer is None and np.array_equal(model.gauge.basis, Model.load().gauge.basis)
 
 

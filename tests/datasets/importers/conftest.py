@@ -4,8 +4,8 @@ import math
 
 import pytest
 
-from rtau.training.importers.kinds import import_labels
-from rtau.training.labels import read_labels
+from rtau.datasets.importers.kinds import import_labels
+from rtau.datasets.labels import read_labels
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from rtau.errors import InputError, SettingError
 from rtau.limits import MAX_OUTPUTS
 from rtau.outputs.columns import Columns
 from rtau.results import AUS, Run
-from rtau.training.gesture_names import check_name
+from rtau.teaching.gesture_names import check_name
 
 MARKS = {"rest": (0.0, 1.7), "peak": (0.7, 2.7)}
 RIGHT_EYE, LEFT_EYE = (33, 133), (362, 263)

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rtau.training.gesture import Learner
-from rtau.training.lesson import Lesson, Rise
+from rtau.teaching.gesture import Learner
+from rtau.teaching.lesson import Lesson, Rise
 
 MIN_RISE = 2.0  # a repetition is recognised if its peak reads this much above its rest
 MAX_FOLDS = 5  # of more repetitions than this, several are left out at a time

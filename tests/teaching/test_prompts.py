@@ -6,9 +6,9 @@ import pytest
 
 import rtau
 from rtau.errors import InputError
-from rtau.training.lesson import Footage
-from rtau.training.prompts import Coach
-from rtau.training.teach import add_gesture
+from rtau.teaching.lesson import Footage
+from rtau.teaching.prompts import Coach
+from rtau.teaching.teach import add_gesture
 
 
 @pytest.fixture(scope="module")

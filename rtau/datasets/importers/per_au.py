@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from rtau.datasets.importers.job import ImportJob
+from rtau.datasets.labels import intensity
 from rtau.sheets import read_headerless
-from rtau.training.importers.job import Job
-from rtau.training.labels import intensity
 from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)
 
 
-def disfa(job: Job) -> None:
+def disfa(job: ImportJob) -> None:
     """`SN001_au12.txt` labels `LeftVideoSN001_comp.avi`, or the right camera's video. Frames count from 1."""
     files = defaultdict(list)
     for file, match in job.named(r"(SN\d+)_au(\d+)\.txt", "SN001_au12.txt"):
@@ -39,7 +39,7 @@ def disfa(job: Job) -> None:
             log.warning("%s has %d frames, but labels run to %d; the rest are left out", video, count, max(beyond))
 
 
-def bp4d(job: Job) -> None:
+def bp4d(job: ImportJob) -> None:
     """In `F001_T1_AU06.csv`, frame 2440 is the image `F001/T1/2440.jpg`, however its number is padded."""
     images = defaultdict(list)
     for image in job.images:

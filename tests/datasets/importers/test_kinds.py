@@ -2,9 +2,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from rtau.datasets.importers import job
+from rtau.datasets.importers.kinds import KINDS, import_labels
 from rtau.errors import InputError, SettingError
-from rtau.training.importers import job
-from rtau.training.importers.kinds import KINDS, import_labels
 
 TABLE = "frame,success,AU12_r\n1,1,2\n2,1,3\n"
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from rtau.datasets.importers.job import ImportJob
+from rtau.datasets.labels import intensity
 from rtau.errors import InputError
 from rtau.results import MAX_INTENSITY
 from rtau.sheets import read_lines, to_whole
-from rtau.training.importers.job import Job
-from rtau.training.labels import intensity
 
 CK_EXPRESSIONS = {1: "anger", 2: "contempt", 3: "disgust", 4: "fear", 5: "happiness", 6: "sadness", 7: "surprise"}
 CK_AUS = range(1, 47)  # higher codes are for the head, the eyes and speech
@@ -21,7 +21,7 @@ PAIN_STEPS = (1, 2, 3, 4, 6)  # the PSPI scores at which each of the levels 1 to
 MAX_PSPI = 16
 
 
-def ck(job: Job) -> None:
+def ck(job: ImportJob) -> None:
     """`S005_001_00000011_facs.txt` codes the peak image `S005_001_00000011.png`."""
     coded = []
     for file, image in _with_images(job, r"(S\d+_\d+_\d+)_facs\.txt", "S005_001_00000011_facs.txt"):
@@ -29,7 +29,7 @@ def ck(job: Job) -> None:
     _add_facs(job, coded, CK_AUS)
 
 
-def ck_expressions(job: Job) -> None:
+def ck_expressions(job: ImportJob) -> None:
     """`S005_001_00000011_emotion.txt` names a posed expression, which is 0 on the first image and 5 on that one."""
     firsts = {image.parent: image for image in reversed(job.images)}
     for file, peak in _with_images(job, r"(S\d+_\d+_\d+)_emotion\.txt", "S005_001_00000011_emotion.txt"):
@@ -40,7 +40,7 @@ def ck_expressions(job: Job) -> None:
             job.add(file, peak, 1, subject, {name: MAX_INTENSITY})
 
 
-def unbc(job: Job) -> None:
+def unbc(job: ImportJob) -> None:
     """`ll042t1aaaff001_facs.txt` codes `ll042t1aaaff001.png`: its AUs, or under the folder `PSPI` its pain score."""
     coded = []
     for file, image in _with_images(job, r"([a-z]{2}\d{3}\w+)_facs\.txt", "ll042t1aaaff001_facs.txt"):
@@ -52,7 +52,7 @@ def unbc(job: Job) -> None:
     _add_facs(job, coded, UNBC_AUS)
 
 
-def _with_images(job: Job, pattern: str, example: str) -> Iterator[tuple[Path, Path]]:
+def _with_images(job: ImportJob, pattern: str, example: str) -> Iterator[tuple[Path, Path]]:
     images = defaultdict(list)
     for image in job.images:
         images[image.stem.casefold()].append(image)
@@ -61,7 +61,7 @@ def _with_images(job: Job, pattern: str, example: str) -> Iterator[tuple[Path, P
             yield file, found
 
 
-def _add_facs(job: Job, coded: list[tuple[Path, Path, str, dict[int, float]]], aus: Iterable[int]) -> None:
+def _add_facs(job: ImportJob, coded: list[tuple[Path, Path, str, dict[int, float]]], aus: Iterable[int]) -> None:
     """An AU that a file does not list is absent. One that is never graded has nothing to teach, and gets no column."""
     graded = {au for *_, codes in coded for au, value in codes.items() if value > 0}.intersection(aus)
     for file, image, subject, codes in coded:

@@ -16,7 +16,7 @@ from rtau.learn.settings import HeadSettings
 from rtau.model.blocks import Block, View, view_of
 from rtau.model.frozen import Model
 from rtau.results import MAX_INTENSITY, Floats
-from rtau.training.lesson import Lesson
+from rtau.teaching.lesson import Lesson
 
 SETTINGS = HeadSettings("censored", ridge=0.02, rank=100, smooth=0, nonneg=0, gain=False)
 # The typical standard deviation of a feature over many faces: of shape, of pose, of appearance.

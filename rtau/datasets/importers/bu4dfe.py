@@ -6,10 +6,10 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from rtau.datasets.importers.job import ImportJob
 from rtau.errors import InputError
 from rtau.results import MAX_INTENSITY
 from rtau.sheets import quoted, read_sheet
-from rtau.training.importers.job import Job
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ LEVELS = {"onset": 0.0, "apex": MAX_INTENSITY, "offset": 0.0}
 Sequences = dict[tuple[str, str], dict[int, Path]]  # (subject, expression) to its images by number
 
 
-def bu4dfe(job: Job) -> None:
+def bu4dfe(job: ImportJob) -> None:
     """`F001/Happy/000.jpg` and on. The expression is 0 at the onset and the offset, and 5 at the apex."""
     sequences: Sequences = defaultdict(dict)
     pattern = rf"/([FM]\d+)/({'|'.join(EXPRESSIONS)})/(\d+)\.\w+$"
@@ -46,7 +46,7 @@ def bu4dfe(job: Job) -> None:
                 job.add(image, image, 1, subject, {name: level})
 
 
-def _add_marked(job: Job, path: Path, sequences: Sequences) -> None:
+def _add_marked(job: ImportJob, path: Path, sequences: Sequences) -> None:
     """Rows of `subject,expression,onset,apex,offset`, in the images' own numbers. A blank marks nothing."""
     sheet = read_sheet(path, ("subject", "expression", "onset", "apex"))
     marks = {mark: at for mark in LEVELS if (at := sheet.find(mark)) is not None}

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
+from rtau.datasets.labels import KEYS, Labels
 from rtau.errors import InputError
 from rtau.limits import MAX_LABEL_ROWS
 from rtau.sheets import quoted, read_lines
-from rtau.training.labels import KEYS, Labels
 from rtau.video.discovery import walk
 from rtau.video.names import is_image, is_video
 
@@ -23,7 +23,7 @@ LISTED = 3  # a warning names this many examples
 
 
 @dataclass
-class Job:
+class ImportJob:
     path: Path  # a label file, or a folder that is searched in depth
     output: Path
     media: Path | None = None  # where the videos or images are, if not with the labels

@@ -6,11 +6,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
+from rtau.datasets.importers.job import ImportJob
+from rtau.datasets.labels import intensity, label_name
 from rtau.errors import InputError
 from rtau.extras import require
 from rtau.sheets import quoted, to_whole
-from rtau.training.importers.job import Job
-from rtau.training.labels import intensity, label_name
 from rtau.video.names import is_video
 from rtau.video.sources import frames
 
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 Span = tuple[int, int, float]  # start and end in milliseconds, and the intensity
 
 
-def elan(job: Job) -> None:
+def elan(job: ImportJob) -> None:
     """An annotation labels the frames from its start up to its end, by the video's own clock."""
     for file, _ in job.named(r".+\.eaf", "talk.eaf"):
         document = _parse(file)
@@ -93,7 +93,7 @@ def _linked_path(media: dict[str, str]) -> PurePosixPath:
     return PurePosixPath(media.get("RELATIVE_MEDIA_URL") or media.get("MEDIA_URL", "").replace("\\", "/"))
 
 
-def _candidates(job: Job, file: Path, linked: dict[str, str]) -> list[Path]:
+def _candidates(job: ImportJob, file: Path, linked: dict[str, str]) -> list[Path]:
     """The video at the relative link, or else those of its name, or with no link those named like the file."""
     if not linked:
         return [video for video in job.videos if video.stem == file.stem]

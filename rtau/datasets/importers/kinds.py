@@ -4,18 +4,18 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from rtau.datasets.importers.bu4dfe import bu4dfe
+from rtau.datasets.importers.elan import elan
+from rtau.datasets.importers.job import ImportJob
+from rtau.datasets.importers.openface import openface
+from rtau.datasets.importers.per_au import bp4d, disfa
+from rtau.datasets.importers.per_image import ck, ck_expressions, unbc
+from rtau.datasets.labels import Labels, write_labels
 from rtau.errors import InputError, SettingError
 from rtau.files import PathLike, refuse_overwrite
 from rtau.sheets import quoted
-from rtau.training.importers.bu4dfe import bu4dfe
-from rtau.training.importers.elan import elan
-from rtau.training.importers.job import Job
-from rtau.training.importers.openface import openface
-from rtau.training.importers.per_au import bp4d, disfa
-from rtau.training.importers.per_image import ck, ck_expressions, unbc
-from rtau.training.labels import Labels, write_labels
 
-KINDS: dict[str, Callable[[Job], None]] = {
+KINDS: dict[str, Callable[[ImportJob], None]] = {
     "disfa": disfa,
     "bp4d": bp4d,
     "ck+": ck,
@@ -56,7 +56,7 @@ def import_labels(
         pattern = re.compile(subject) if subject else None
     except re.error as error:
         raise SettingError(f"--subject {quoted(str(subject))} is not a regular expression: {error}") from None
-    job = Job(Path(path), Path(output), media, pattern, key_frames, fill_zero)
+    job = ImportJob(Path(path), Path(output), media, pattern, key_frames, fill_zero)
     KINDS[kind](job)
     labels = job.labels()
     refuse_overwrite([output], [key_frames, *job.read, *set(labels.videos)])

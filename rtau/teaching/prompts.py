@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rtau.errors import InputError
 from rtau.results import Image, Result
-from rtau.training.lesson import MIN_KEYS, Footage, Lesson, make_lesson
+from rtau.teaching.lesson import MIN_KEYS, Footage, Lesson, make_lesson
 
 REPETITIONS = 3
 STEP_S = 2.5  # for each rest and each peak

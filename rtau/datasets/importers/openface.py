@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from rtau.datasets.importers.job import ImportJob
+from rtau.datasets.labels import au_name, intensity
 from rtau.sheets import read_sheet
-from rtau.training.importers.job import Job
-from rtau.training.labels import au_name, intensity
 
 
-def openface(job: Job) -> None:
+def openface(job: ImportJob) -> None:
     """`talk.csv` labels the video `talk.*`. Frames count from 1, and those where tracking failed are left out."""
     for file, _ in job.named(r".+\.(csv|tsv)", "talk.csv"):
         videos = [video for video in job.videos if video.stem == file.stem and not _is_drawn_on(video, file, job)]
@@ -15,13 +15,13 @@ def openface(job: Job) -> None:
             _add_table(job, file, video)
 
 
-def _is_drawn_on(video: Path, table: Path, job: Job) -> bool:
+def _is_drawn_on(video: Path, table: Path, job: ImportJob) -> bool:
     """Beside its table, OpenFace saves an AVI of the same name with its landmarks drawn over the face."""
     beside = video.resolve() == table.resolve().with_suffix(".avi")
     return beside and (job.media is None or table.with_name(f"{table.stem}_of_details.txt").exists())
 
 
-def _add_table(job: Job, file: Path, video: Path) -> None:
+def _add_table(job: ImportJob, file: Path, video: Path) -> None:
     sheet = read_sheet(file, ("frame", "success"))
     at_frame, at_success = sheet.index("frame"), sheet.index("success")
     columns = {au: sheet.index(name) for name in sheet.header if name.lower().endswith("_r") and (au := au_name(name))}

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from rtau.model.frozen import Model
+from rtau.teaching.gesture_check import describe_lesson
 from rtau.text import printable
-from rtau.training.gesture_check import describe_lesson
 from rtau.training.scores import score_table
 
 _WIDTH = 110

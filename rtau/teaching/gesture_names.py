@@ -2,13 +2,13 @@
 
 import unicodedata
 
+from rtau.datasets.labels import au_name
 from rtau.errors import SettingError
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
 from rtau.model.frozen import Model
 from rtau.outputs.events import BLINK
 from rtau.results import AUS, side_names
 from rtau.sheets import quoted
-from rtau.training.labels import au_name
 
 # Streams and events files use these beside the outputs' own names.
 _TAKEN = {name.casefold() for name in (*side_names(AUS), BLINK)}

@@ -12,12 +12,12 @@ from rtau.estimator.settings import Settings
 from rtau.files import PathLike
 from rtau.model.frozen import Model
 from rtau.results import Progress, silent
-from rtau.training.gesture import Learner, is_taught
-from rtau.training.gesture_check import MIN_RISE, check_gesture, describe_lesson
-from rtau.training.gesture_names import check_name
-from rtau.training.lesson import Footage, Lesson
-from rtau.training.marks import check_marks, marked_lesson
-from rtau.training.prompts import Coach
+from rtau.teaching.gesture import Learner, is_taught
+from rtau.teaching.gesture_check import MIN_RISE, check_gesture, describe_lesson
+from rtau.teaching.gesture_names import check_name
+from rtau.teaching.lesson import Footage, Lesson
+from rtau.teaching.marks import check_marks, marked_lesson
+from rtau.teaching.prompts import Coach
 from rtau.version import __version__
 from rtau.video.sources import Source, frames
 

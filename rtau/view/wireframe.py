@@ -26,7 +26,7 @@ _ACROSS, _DOWN = (33, 263), (10, 152)
 NET_STRENGTH, OUTLINE_STRENGTH = 0.5, 0.9
 
 
-class Mesh:
+class Wireframe:
     def __init__(self) -> None:
         self._edges: np.ndarray | None = None
 

@@ -11,7 +11,7 @@ from rtau.errors import InputError, SettingError
 from rtau.estimator.engine import Engine
 from rtau.estimator.settings import Settings
 from rtau.results import Progress
-from rtau.training.lesson import MAX_RISE_S, MIN_KEYS, Footage, Lesson, Shot, make_lesson
+from rtau.teaching.lesson import MAX_RISE_S, MIN_KEYS, Footage, Lesson, Shot, make_lesson
 from rtau.video.sources import Source
 
 log = logging.getLogger(__name__)

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rtau.datasets.labels import Labels, read_labels, write_labels
 from rtau.errors import InputError
 from rtau.limits import MAX_LABEL_ROWS
 from rtau.results import AUS
-from rtau.training.labels import Labels, read_labels, write_labels
 
 NAN = math.nan
 CLEAN = "video,frame,subject,AU01,AU12\nclips/a.mp4,1,ann,0,1.5\nb é.mp4,20,007,,5\n"
@@ -162,7 +162,7 @@ def test_any_slip_of_the_keyboard_gives_labels_in_range_or_one_line(path, slips)
 CAPPED = """
 import resource, sys, psutil
 from rtau.errors import InputError
-from rtau.training.labels import read_labels
+from rtau.datasets.labels import read_labels
 
 resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 32 * 2**20,) * 2)
 for path in sys.argv[1:]:

@@ -1,0 +1,30 @@
+"""From pixels to numbers, against what the first release made of the bundled clip. CI runs these on two Pythons."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rtau
+from rtau.assets import SAMPLE_CLIP
+from rtau.face.features import Describer, aligned_crop
+from rtau.face.picture import as_picture
+
+STORED = Path(__file__).parent / "data"
+
+
+@pytest.mark.parametrize(("row", "name"), [(0, "frown"), (1, "rest"), (2, "smile")])
+def test_a_picture_gives_the_landmarks_and_the_features_of_face_1(pictures, row, name):
+    with rtau.Estimator(STORED / "default_v1.npz") as estimator, np.load(STORED / "golden_face1.npz") as golden:
+        landmarks = estimator.update(pictures[name], 0).faces[0].landmarks
+        features = Describer().describe(aligned_crop(as_picture(pictures[name]), landmarks), landmarks).features
+        np.testing.assert_allclose(landmarks, golden["landmarks"][row], atol=0.1)
+        assert np.abs(features - golden["features"][row]).mean() < 0.003
+
+
+@pytest.mark.parametrize(("table", "neutral"), [("plain", None), ("calibrated", STORED / "resting_v1.npz")])
+def test_a_version_1_model_and_profile_give_the_readings_that_they_always_did(table, neutral):
+    golden = pd.read_csv(STORED / f"golden_{table}.csv", index_col="frame")
+    made = rtau.process(SAMPLE_CLIP, model=STORED / "default_v1.npz", neutral=neutral, sides=True).set_index("frame")
+    np.testing.assert_allclose(made.loc[golden.index, golden.columns], golden, atol=0.03)

@@ -11,8 +11,6 @@ import numpy as np
 
 import rtau
 from rtau.assets import SAMPLE_CLIP
-from rtau.face.backends.download import landmarker_model
-from rtau.face.backends.quiet import quiet
 
 SIZES = {"480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
 Step = Callable[[np.ndarray, float], object]  # takes a BGR frame and its time
@@ -32,32 +30,12 @@ def stock_face_mesh() -> Step:
     """The usual loop: convert to RGB, track, and read the landmarks into an array. Needs Python 3.11 or 3.12."""
     import mediapipe as mp
 
-    with quiet():
-        mesh = mp.solutions.face_mesh.FaceMesh(refine_landmarks=True)
-        mesh.process(np.zeros((64, 64, 3), np.uint8))
+    mesh = mp.solutions.face_mesh.FaceMesh(refine_landmarks=True)
+    mesh.process(np.zeros((64, 64, 3), np.uint8))
 
     def step(image: np.ndarray, time: float) -> object:
         faces = mesh.process(cv2.cvtColor(image, cv2.COLOR_BGR2RGB)).multi_face_landmarks
         return faces and np.array([(point.x, point.y, point.z) for point in faces[0].landmark])
-
-    return step
-
-
-def face_landmarker() -> Step:
-    """MediaPipe's Face Landmarker in video mode, with its blendshapes read into a list."""
-    import mediapipe as mp
-
-    vision, model = mp.tasks.vision, mp.tasks.BaseOptions(model_asset_buffer=landmarker_model())
-    with quiet():
-        task = vision.FaceLandmarker.create_from_options(
-            vision.FaceLandmarkerOptions(model, vision.RunningMode.VIDEO, output_face_blendshapes=True)
-        )
-        task.detect_for_video(mp.Image(mp.ImageFormat.SRGB, np.zeros((64, 64, 3), np.uint8)), 0)
-
-    def step(image: np.ndarray, time: float) -> object:
-        picture = mp.Image(mp.ImageFormat.SRGB, cv2.cvtColor(image, cv2.COLOR_BGR2RGB))
-        faces = task.detect_for_video(picture, 1 + round(time * 1000)).face_blendshapes
-        return faces and [shape.score for shape in faces[0]]
 
     return step
 

@@ -16,8 +16,6 @@ settings.load_profile("seeded")
 
 # The suite runs one worker to a core, so threads inside BLAS would only fight.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-if (DATA / "face_landmarker.task").exists():
-    os.environ.setdefault("RTAU_LANDMARKER", str(DATA / "face_landmarker.task"))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -4,5 +4,6 @@ from importlib.resources import files
 from pathlib import Path
 
 DEFAULT_MODEL = Path(str(files(__name__) / "default.npz"))
+NETWORKS = Path(str(files(__name__) / "networks"))
 SAMPLE_CLIP = Path(str(files(__name__) / "sample.mp4"))
 SAMPLE_CREDIT = "Video by Wolfgang Langer, Pexels licence"

@@ -13,7 +13,6 @@ from rtau.batch.jobs import Job, Outcome, Outcomes, Ticks
 from rtau.batch.work import attempt
 from rtau.errors import InputError, RtauError, SettingError, SetupError
 from rtau.extras import require
-from rtau.face.backends.contract import tracker_name
 from rtau.version import __version__
 from rtau.video.names import without_password
 from rtau.video.threads import POLL_SECONDS
@@ -84,7 +83,7 @@ def _outcome(future: Any, job: Job) -> Outcome:
 
 
 def _versions() -> str:
-    return f"rtau {__version__} with {tracker_name()}"
+    return f"rtau {__version__}"
 
 
 def _task(job: Job, index: int, topic: str, versions: str) -> Outcome:

@@ -29,7 +29,7 @@ def _wrapped(text: str) -> str:
 
 def _training(record: dict[str, Any]) -> str:
     return _wrapped(
-        f"Trained with {record['method']} by rtau {record['rtau_version']} on {record['tracker']}. Labelled frames: "
+        f"Trained with {record['method']} by rtau {record['rtau_version']}. Labelled frames: "
         f"{record['labelled_frames']:,}; subjects: {len(record['subjects'])}; video frames: {record['video_frames']:,}."
     )
 

@@ -20,7 +20,7 @@ def command(model_file: str | None) -> None:
     from rtau.video.sources import list_cameras
 
     model = Model.load(model_file)
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("mediapipe", "numba", "numpy", "av"))
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("ai-edge-litert", "numba", "numpy", "av"))
     for line in (
         f"rtau {__version__} on Python {platform.python_version()}, {platform.system()} {platform.machine()}",
         f"Libraries: {libraries}",

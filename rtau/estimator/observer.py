@@ -31,7 +31,7 @@ class Observer:
         if fresh:
             self._follower.reset()
         sightings = []
-        for face_id, (landmarks, box, _), changed in self._follower.follow(picture, time):
+        for face_id, (landmarks, box, *_), changed in self._follower.follow(picture, time):
             description = self._describer.describe(aligned_crop(picture, landmarks), landmarks)
             if self._mirrored:
                 description = description._replace(features=description.features[::-1].copy())

@@ -89,9 +89,6 @@ class Follower:
 
     def close(self) -> None:
         self.reset()
-        self._finder.close()
-        while self._spare:
-            self._spare.pop().close()
 
     def _visible(self) -> list[_Track]:
         return [track for track in self._tracks if track.tracker is not None]

@@ -33,7 +33,13 @@ class Region(NamedTuple):
         return np.asarray(cv2.transform(points[None], matrix)[0])
 
     def cut(
-        self, image: Image, size: int, conversion: int | None, border: int = cv2.BORDER_REPLICATE, even: bool = False
+        self,
+        image: Image,
+        size: int,
+        conversion: int | None,
+        border: int = cv2.BORDER_REPLICATE,
+        even: bool = False,
+        out: Image | None = None,
     ) -> Image:
         """The square as an upright picture of `size` pixels, after a cv2 colour conversion. Reads nothing else.
 
@@ -60,4 +66,4 @@ class Region(NamedTuple):
         x = (self.x - left - (cos - sin) * middle) * across - 0.5
         y = (self.y - top - (sin + cos) * middle) * down - 0.5
         matrix = np.array([[cos * across, -sin * across, x], [sin * down, cos * down, y]])
-        return np.asarray(cv2.warpAffine(part, matrix, (size, size), flags=_SAMPLING, borderMode=border))
+        return np.asarray(cv2.warpAffine(part, matrix, (size, size), out, flags=_SAMPLING, borderMode=border))

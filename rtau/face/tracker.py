@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from rtau.face.backends.contract import open_mesh
-from rtau.face.finder import MARGIN
+from rtau.face.detector import MARGIN
+from rtau.face.mesh import Mesh
 from rtau.face.picture import Picture
 from rtau.face.region import Region
 from rtau.results import Box, Floats
@@ -21,30 +21,26 @@ class Mark(NamedTuple):
     landmarks: Floats  # (478, 3) pixels
     box: Box
     region: Region  # where to look for it next
+    activations: Floats  # as `Fit`'s ...
+    presence: float  # ... and so is this
 
 
 class Tracker:
     def __init__(self) -> None:
-        self._mesh = open_mesh()
+        self._mesh = Mesh()
 
     def track(self, picture: Picture, region: Region, afresh: bool = False) -> Mark | None:
         """The face in `region`. `afresh` says that the region comes from the finder, not from this face's last mark."""
-        for attempt in range(_MAX_PASSES):
-            crop = region.cut(picture.pixels, self._mesh.size, picture.to_rgb)
-            points = self._mesh.locate(crop, afresh and attempt == 0)
-            if points is None:
+        for _ in range(_MAX_PASSES):
+            if (fit := self._mesh.fit(picture, region)) is None:
                 return None
-            landmarks = region.to_image(points)
-            box, fitted = fit_region(landmarks)
+            box, fitted = fit_region(fit.landmarks)
             error = _misfit(region, fitted)
             if error > _STILL:
                 region = fitted
             if error < (_STILL if afresh else _JUMPED):
                 break
-        return Mark(landmarks, box, region)
-
-    def close(self) -> None:
-        self._mesh.close()
+        return Mark(fit.landmarks, box, region, fit.activations, fit.presence)
 
 
 def fit_region(landmarks: Floats) -> tuple[Box, Region]:

@@ -13,7 +13,6 @@ from rtau.estimator.engine import Engine
 from rtau.estimator.neutral import WHOLE, measure_rest
 from rtau.estimator.settings import Settings
 from rtau.estimator.smoother import LOOK_AHEAD
-from rtau.face.backends.contract import tracker_name
 from rtau.files import PathLike, refuse_overwrite
 from rtau.model.profile import Profile
 from rtau.results import Frame, Output, Result, Run
@@ -30,7 +29,7 @@ def looking_ahead(settings: Settings) -> Settings:
 def describe_run(settings: Settings, fps: float | None = None, span: Span = WHOLE) -> dict[str, object]:
     """All that decides a table's numbers, apart from the video and the model: `Run.settings`."""
     end = span.end if span.end < math.inf else None
-    return {**settings.describe(), "fps": fps, "start": span.start, "end": end, "tracker": tracker_name()}
+    return {**settings.describe(), "fps": fps, "start": span.start, "end": end}
 
 
 class Session:

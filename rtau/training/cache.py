@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, fields
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from rtau.errors import OutputError
 from rtau.face.appearance import SIZE
-from rtau.face.backends.contract import tracker_name
 from rtau.face.features import aligned_crop
 from rtau.face.follower import Follower
 from rtau.face.picture import as_picture
@@ -26,7 +25,7 @@ from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)
 
-REVISION = 1  # raise it when tracking, the crop or `alter` changes, so that older entries are passed over
+REVISION = 2  # raise it when tracking, the crop or `alter` changes, so that older entries are passed over
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +58,7 @@ class TrackCache:
 
     def close(self) -> None:
         for name in ("_follower", "_tracker"):
-            if opened := vars(self).pop(name, None):
-                opened.close()
+            vars(self).pop(name, None)
 
     @cached_property
     def _follower(self) -> Follower:
@@ -73,7 +71,7 @@ class TrackCache:
     def _entry(self, video: Path, variant: str, make: Callable[[], TrackedVideo]) -> TrackedVideo:
         if not video.is_file():
             return make()  # a folder of images, or the error for a missing file
-        key = hashlib.sha256(f"{REVISION} {_tracker_name()} {sha256(video)} {variant}".encode()).hexdigest()
+        key = hashlib.sha256(f"{REVISION} {sha256(video)} {variant}".encode()).hexdigest()
         path = self._folder / f"{key[:32]}.npz"
         try:
             with np.load(path) as stored:
@@ -115,9 +113,6 @@ class TrackCache:
                         if mark := self._tracker.track(picture, fit_region(moved)[1]):
                             rows.append((number, True, mark.landmarks, aligned_crop(picture, mark.landmarks)))
         return _stack(track.times, rows)
-
-
-_tracker_name = cache(tracker_name)
 
 
 def _stack(times: Floats, rows: list[Row]) -> TrackedVideo:

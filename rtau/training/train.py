@@ -9,7 +9,6 @@ import numpy as np
 from rtau.datasets.labels import Labels
 from rtau.errors import InputError, SettingError
 from rtau.estimator.anchors import with_anchor
-from rtau.face.backends.contract import tracker_name
 from rtau.learn import checks
 from rtau.learn.basis import BasisFit, fit_basis
 from rtau.learn.head import fit_heads
@@ -155,7 +154,6 @@ def _block(frames: Frames, names: tuple[str, ...], weights: Floats, bias: Floats
 def _record(corpus: Corpus, plan: TrainingPlan, frames: Frames, fits: list[BasisFit]) -> dict[str, Any]:
     return {
         "rtau_version": __version__,
-        "tracker": tracker_name(),
         "method": plan.method,
         "basis": plan.basis if fits else None,
         "learnt_features": frames.z.shape[1] if frames.view == "layer" else 0,

@@ -17,6 +17,12 @@ from rtau.face.region import Region
 
 pytestmark = pytest.mark.filterwarnings("ignore:SymbolDatabase")
 
+GRAPH = """
+input_stream: "image" output_stream: "face" input_side_packet: "refine"
+node { calculator: "FaceLandmarkCpu"
+       input_stream: "IMAGE:image" input_side_packet: "WITH_ATTENTION:refine" output_stream: "LANDMARKS:face" }
+"""
+
 
 @pytest.fixture(scope="module")
 def solutions():
@@ -27,16 +33,16 @@ def solutions():
 
 @pytest.mark.parametrize("name", ["frown", "rest", "smile"])
 def test_the_landmarks_are_those_of_face_mesh(solutions, pictures, name):
-    image = cv2.resize(pictures[name][:, 270:630], (192, 192), interpolation=cv2.INTER_AREA)
-    with solutions.face_mesh.FaceMesh(static_image_mode=True, refine_landmarks=True) as oracle:
-        (face,) = oracle.process(cv2.cvtColor(image, cv2.COLOR_BGR2RGB)).multi_face_landmarks
-    expected = 192 * np.array([(point.x, point.y, point.z) for point in face.landmark])
-    picture = as_picture(image)
-    (found,) = Detector(near=True).detect(picture, Region(96, 96, 192))
-    x, y, side, angle = found.region
-    shift = 0.5 + 0.5j - (0.5 + 0.5j) * side / 192 * np.exp(1j * angle)  # MediaPipe samples its pixels' corners
-    landmarks = Mesh().fit(picture, Region(x + shift.real, y + shift.imag, side, angle)).landmarks
-    np.testing.assert_allclose(landmarks - [shift.real, shift.imag, 0], expected, atol=0.05)
+    """Face Mesh's own landmark graph is given the whole of a crop, so that both read the very same pixels."""
+    from mediapipe.python.solution_base import SolutionBase
+
+    picture = as_picture(pictures[name])
+    (found,) = Detector(near=True).detect(picture, Region(450, 180, 600))
+    crop = found.region.cut(picture.pixels, 192, picture.to_rgb)
+    with SolutionBase(graph_config=GRAPH, side_inputs={"refine": True}) as oracle:
+        expected = 192 * np.array([(point.x, point.y, point.z) for point in oracle.process(crop).face.landmark])
+    landmarks = Mesh().fit(as_picture(crop, "rgb"), Region(96, 96, 192)).landmarks
+    np.testing.assert_allclose(landmarks, expected, atol=0.001)
 
 
 @pytest.mark.parametrize(("near", "size"), [(True, 128), (False, 192)])

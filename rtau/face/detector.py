@@ -44,7 +44,9 @@ class Detector:
         if not len(found):
             return []
         scores = 1 / (1 + np.exp(-logits[found].astype(float)))
-        points = network.outputs[0]()[0, found, :8].astype(float).reshape(-1, 4, 2) / self._size  # centre, size, and the two eyes
+        points = (
+            network.outputs[0]()[0, found, :8].astype(float).reshape(-1, 4, 2) / self._size
+        )  # centre, size, and the two eyes
         points[:, [0, 2, 3]] += self._anchors[found, None]
         low, high, areas = points[:, 0] - points[:, 1] / 2, points[:, 0] + points[:, 1] / 2, points[:, 1].prod(axis=1)
         faces, left = [], np.ones(len(found), bool)

@@ -1,18 +1,16 @@
 """Following faces from frame to frame: who is who, and when to spend time on looking for more."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rtau.face.finder import SAME_FACE, Finder
+from rtau.face.finder import SAME_FACE, Finder, apart
 from rtau.face.picture import Picture
 from rtau.face.region import Region
 from rtau.face.tracker import Mark, Tracker
 from rtau.results import Box
 
 REMEMBER_S = 2.0  # a hidden face gets its id back if it returns within this time
-_GLANCE_EVERY = 30  # frames between cheap looks for a larger face, when all the faces asked for are tracked
-_LOOK_EVERY = 150  # and between full looks
-_SEEK_EVERY = 4  # frames between looks while there is room for more faces
 _LARGER = 1.3  # a face takes the place of another only if it is this much larger
 _CROSSING = 0.55  # faces whose `distance` is less than this hide part of one another
 _RETURN = 1.0  # how far from where it was expected a hidden face may come back, as a `distance`
@@ -57,7 +55,7 @@ class Follower:
     def __init__(self, max_faces: int = 1, roi: Box | None = None) -> None:
         self._max_faces = max_faces
         self._roi = roi
-        self._finder = Finder()
+        self._finder = Finder(roi)
         self._spare = [Tracker()]
         self._tracks: list[_Track] = []
         self.reset()
@@ -67,12 +65,12 @@ class Follower:
             self._hide(track)
         self._tracks = []
         self._shape: tuple[int, ...] | None = None
-        self._frames = self._looks = self._next_id = 0
+        self._next_id = 0
+        self._finder.reset()
 
     def follow(self, picture: Picture, time: float) -> list[Followed]:
         """The faces in the next picture of a sequence, in order of id. `time` is in seconds and must not fall."""
         thorough = self._rescale(picture.pixels.shape[:2])
-        self._frames += 1
         for track in self._visible():
             assert track.tracker is not None
             track.mark, track.changed = track.tracker.track(picture, track.region), False
@@ -83,8 +81,7 @@ class Follower:
                 thorough = True
         self._untangle(time)
         self._tracks = [track for track in self._tracks if time - track.seen <= REMEMBER_S]
-        for region in sorted(self._search(picture, time, thorough), key=lambda region: -region.side):
-            self._admit(picture, region, time)
+        self._search(picture, time, thorough)
         return [Followed(track.id, track.mark, track.changed) for track in self._tracks if track.mark is not None]
 
     def close(self) -> None:
@@ -122,39 +119,19 @@ class Follower:
             elif all(track.region.distance(other.expected(time)) > _CROSSING for other in others):
                 track.learn_course(time)
 
-    def _search(self, picture: Picture, time: float, thorough: bool) -> list[Region]:
-        """Look through as many windows as this frame can afford: all of them only at the start or after a loss."""
-        visible = len(self._visible())
-        hidden = [track for track in self._tracks if track.tracker is None]
-        if visible == self._max_faces and not thorough and self._frames % _GLANCE_EVERY:
-            return []
-        windows = self._finder.windows(picture)
-        if self._roi is not None:
-            x, y, width, height = self._roi
-            windows = (Region(x + width / 2, y + height / 2, 1.25 * max(width, height)), *windows)
+    def _search(self, picture: Picture, time: float, thorough: bool) -> None:
+        """Look everywhere only at the start or after a loss."""
+        finder = self._finder
         if thorough:
-            found: list[Region] = []
-            for window in windows:
-                found += [region for region in self._look(picture, window) if _apart(region, found)]
-                if len(found) >= self._max_faces and window is windows[0]:
-                    break
-            return found
-        if visible == self._max_faces:
-            return self._look(picture, windows[0], near=bool(self._frames % _LOOK_EVERY))
-        if visible and not hidden and self._frames % _SEEK_EVERY:
-            return []
-        # Of three looks, one is a full look at the whole. The others are cheap ones at the likeliest place, and one of
-        # them also takes the smaller windows in turn.
-        self._looks += 1
-        turn, kind = divmod(self._looks, 3)
-        if kind == 0:
-            return self._look(picture, windows[0])
-        place = hidden[self._looks % len(hidden)].expected(time) if hidden else None
-        found = self._look(picture, Region(place.x, place.y, 2.5 * place.side) if place else windows[0], near=True)
-        return found + self._look(picture, windows[1 + turn % (len(windows) - 1)]) if kind == 1 else found
-
-    def _look(self, picture: Picture, window: Region, near: bool = False) -> list[Region]:
-        return [region for region in self._finder.find(picture, window, near) if self._wanted(region)]
+            whole, tiles, unusual = finder.thorough(picture)
+            rounds = [(whole, math.inf), (tiles, self._max_faces), (unusual, 1)]
+        else:
+            tracked, missed = len(self._visible()), [each.expected(time) for each in self._tracks if not each.tracker]
+            rounds = [(finder.routine(picture, tracked, tracked < self._max_faces, missed), math.inf)]
+        for looks, enough in rounds:
+            if looks and len(self._visible()) < enough:
+                for region in filter(self._wanted, finder.find(picture, looks)):
+                    self._admit(picture, region, time)
 
     def _admit(self, picture: Picture, region: Region, time: float) -> None:
         """Start to track a face that the finder saw, if it is new and there is room or a smaller face to give up."""
@@ -162,11 +139,13 @@ class Follower:
         taken = [track.region for track in visible]
         smallest = min(visible, key=lambda track: track.region.side) if len(visible) == self._max_faces else None
         least = _LARGER * smallest.region.side if smallest else 0.0
-        if not _apart(region, taken) or region.side * _LARGER < least:
+        if not apart(region, taken) or region.side * _LARGER < least:
             return
         self._spare = self._spare or [Tracker()]
         mark = self._spare[-1].track(picture, region, afresh=True)
-        if mark is None or not _apart(mark.region, taken) or mark.region.side < least or not self._wanted(mark.region):
+        if righted := self._finder.righted(picture, mark.region if mark else region):
+            mark = self._spare[-1].track(picture, righted, afresh=True) or mark
+        if mark is None or not apart(mark.region, taken) or mark.region.side < least or not self._wanted(mark.region):
             return
         track = self._returning(mark.region, time)
         if track is None and self._outranked(mark.region):
@@ -197,7 +176,3 @@ class Follower:
         self._tracks.append(_Track(self._next_id, region, time, region, time))
         self._next_id += 1
         return self._tracks[-1]
-
-
-def _apart(region: Region, others: list[Region]) -> bool:
-    return all(region.distance(other) > SAME_FACE for other in others)

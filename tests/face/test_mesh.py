@@ -18,8 +18,8 @@ from rtau.face.region import Region
 pytestmark = pytest.mark.filterwarnings("ignore:SymbolDatabase")
 
 GRAPH = """
-input_stream: "image" output_stream: "face" input_side_packet: "refine"
-node { calculator: "FaceLandmarkCpu"
+input_stream: "image" input_stream: "roi" output_stream: "face" input_side_packet: "refine"
+node { calculator: "FaceLandmarkCpu" input_stream: "ROI:roi"
        input_stream: "IMAGE:image" input_side_packet: "WITH_ATTENTION:refine" output_stream: "LANDMARKS:face" }
 """
 
@@ -34,13 +34,17 @@ def solutions():
 @pytest.mark.parametrize("name", ["frown", "rest", "smile"])
 def test_the_landmarks_are_those_of_face_mesh(solutions, pictures, name):
     """Face Mesh's own landmark graph is given the whole of a crop, so that both read the very same pixels."""
+    from mediapipe.framework.formats.rect_pb2 import NormalizedRect
     from mediapipe.python.solution_base import SolutionBase
 
     picture = as_picture(pictures[name])
     (found,) = Detector(near=True).detect(picture, Region(450, 180, 600))
     crop = found.region.cut(picture.pixels, 192, picture.to_rgb)
     with SolutionBase(graph_config=GRAPH, side_inputs={"refine": True}) as oracle:
-        expected = 192 * np.array([(point.x, point.y, point.z) for point in oracle.process(crop).face.landmark])
+        face = oracle.process(
+            {"image": crop, "roi": NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)}
+        ).face
+    expected = 192 * np.array([(point.x, point.y, point.z) for point in face.landmark])
     landmarks = Mesh().fit(as_picture(crop, "rgb"), Region(96, 96, 192)).landmarks
     np.testing.assert_allclose(landmarks, expected, atol=0.001)
 

@@ -19,6 +19,7 @@ SAME_FACE = 0.25  # regions whose `distance` is less than this hold one face
 _OVERLAP = 0.25  # of neighbouring tiles, so that a face too small for the whole picture is whole in one of them
 _TURNS = (math.pi, math.pi / 2, -math.pi / 2)
 _SURELY_UPRIGHT = 0.85  # the near detector scores a face that is upside down at 0.8 or less
+_FLIPPED = 0.4  # a mesh that is upside down takes the brows for a mouth, and lies up to this `distance` off
 _UPRIGHT_LEAD = 0.05  # another turn must score this much more
 _GLANCE_EVERY = 30  # frames between cheap looks for a larger face, when all the faces asked for are tracked
 _LOOK_EVERY = 150  # and between full looks
@@ -84,7 +85,7 @@ class Finder:
         def look(turn: float) -> Detection:
             window = region._replace(side=1.3 * region.side, angle=math.remainder(region.angle + turn, math.tau))
             found = self._near.detect(picture, window)
-            return next((each for each in found if not apart(each.region, [region])), Detection(region, 0))
+            return next((each for each in found if each.region.distance(region) < _FLIPPED), Detection(region, 0))
 
         if (score := look(0).score) >= _SURELY_UPRIGHT:
             return None

@@ -38,6 +38,7 @@ class Source:
         fps: float | None = None,
         live: bool = False,
         stills: bool = False,
+        offset: float = 0.0,
     ) -> None:
         self.name = name  # without any password
         self.problems = problems  # what was stepped over; each is also logged once as a warning
@@ -45,6 +46,7 @@ class Source:
         self.fps = fps  # the nominal rate
         self.live = live  # a slow reader gets the newest frame and misses the others
         self.stills = stills  # the frames are independent images
+        self.offset = offset  # seconds from the start of the media, where a player counts from, to the first frame
         self._feed = feed
         self._close = weakref.finalize(self, feed.close)
 

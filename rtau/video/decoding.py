@@ -7,7 +7,10 @@ import math
 import struct
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, dropwhile
 from typing import cast
 
 import av
@@ -20,6 +23,9 @@ from rtau.errors import InputError
 from rtau.limits import MAX_FRAME_PIXELS
 from rtau.results import Frame, Image
 from rtau.video.base import Frames, Report, check_size
+from rtau.video.colours import to_bgr
+from rtau.video.seeking import Index, Landing
+from rtau.video.timing import Timing
 
 # FFmpeg counts padding too, so its guard against huge allocations sits above the limit that `check_size` keeps.
 DECODER_OPTIONS = {"max_pixels": str(2 * MAX_FRAME_PIXELS)}
@@ -29,8 +35,7 @@ TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg offers to draw text f
 FULL_HD = 1920 * 1088
 THREADS_ABOVE_FULL_HD = 4  # fixed, because the repair of a damaged picture depends on the number of threads
 ONE_FIELD = 0.75  # frames, with slack: an interlaced video's last packet is half a frame after its last picture
-FALLBACK_FPS = 25.0
-RESTART_SECONDS = 1.0  # a clock that goes back by more than this has started again
+SKIPPING_CODECS = {"h264", "hevc"}  # these can be told, packet by packet, to pass over what no other frame needs
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Orientation:
         return cls(round(width), round(height), transpose, flip)
 
     def show(self, picture: av.VideoFrame, converter: VideoReformatter) -> Image:
-        image: np.ndarray = converter.reformat(picture, self.width, self.height, "bgr24", threads=1).to_ndarray()
+        image = to_bgr(picture, self.width, self.height, converter)
         if self.transpose:
             image = cv2.transpose(image)
         if self.flip is not None:
@@ -70,9 +75,20 @@ class Decoder:
         self._stream = _main_stream(container, name)
         self.has_clock = not container.format.flags & cast(int, av.format.Flags.no_timestamps.value)
         self.fps, self.seconds, self.count = self._stated(fps)
+        self.number = 0  # of the latest frame
         self.reached = 0.0  # seconds: the end of the last packet of any stream
         self.damaged = False  # a packet or a picture was bad
         self.failure = ""  # why reading stopped before the end, if it did
+        # AVI stores only the order of decoding, and the presentation times that FFmpeg guesses come out shuffled.
+        self._by_decoding = container.format.name == "avi"
+        # A broadcast or a live stream may be joined between key frames. Any other video begins with its first packet.
+        self._joinable = not container.duration or bool(
+            container.format.flags & cast(int, av.format.Flags.ts_discont.value)
+        )
+        self._media_start = container.start_time
+        self._landing: Landing | None = None
+        jumped = f"{name}: its clock jumps back; timestamps carry on from before the jump"
+        self._timing = Timing(self._stream.time_base or Fraction(0), self.fps, self._joinable, lambda: report(jumped))
 
         codec = self._stream.codec_context
         check_size(name, codec.width, codec.height)
@@ -80,21 +96,58 @@ class Decoder:
         codec.thread_type = "FRAME"
         codec.thread_count = THREADS_ABOVE_FULL_HD if codec.width * codec.height > FULL_HD else 1
 
-    def frames(self) -> Frames:
+    @property
+    def offset(self) -> float:
+        """Seconds from the start of the media, which may be that of its sound, to frame 1. Known after one frame."""
+        if self._by_decoding or self._timing.origin is None or self._media_start is None:
+            return 0.0
+        return max(round(float(self._timing.origin) - self._media_start / av.time_base, 6), 0.0)
+
+    def index(self) -> Index | None:
+        """Read the packets through, which uses the decoder up. None for a video that must be read from its start."""
+        stream, first, opening = self._stream, None, []
+        packets = (packet for packet in self._packets() if packet is not None)
+        with suppress(av.FFmpegError):
+            for packet in packets:
+                opening.append(packet)
+                if first := next(iter(stream.codec_context.decode(packet)), None):
+                    break
+        if first is None or first.pts is None or not self.has_clock:
+            return None
+        if not self._joinable and any(not packet.is_discard and (packet.pts or 0) < first.pts for packet in opening):
+            return None
+        if self._by_decoding and (stream.codec_context.has_b_frames or first.pts != first.dts):
+            return None
+        index = Index.of(chain(opening, packets), stream, first.pts, first.interlaced_frame)
+        return None if self.failure else index
+
+    def seek(self, index: Index, landing: Landing) -> None:
+        """Call before `frames`. Whether the jump has worked shows in the time of the first frame."""
+        self._landing = landing
+        self._timing.resume(int(index.ticks[0]), landing.number)
+        with suppress(av.FFmpegError):
+            self._container.seek(landing.seek, stream=self._stream)
+
+    def frames(self, start: float = 0.0) -> Frames:
+        """Those from `start` seconds on."""
         converter = VideoReformatter()
         shape, orientation = None, None
-        for number, (seconds, picture) in enumerate(self._timed(), 1):
+        for picture in self._pictures():
+            ticks = (picture.dts if self._by_decoding else picture.pts) if self.has_clock else None
+            self.number, seconds = self._timing.shown(ticks, picture.interlaced_frame)
             # Reading side data ties a picture into a reference cycle, so do it only when something has changed.
             if orientation is None or shape != (picture.width, picture.height, picture.rotation):
                 shape = (picture.width, picture.height, picture.rotation)
-                orientation = Orientation.of(picture, self._pixel_aspect(first=number == 1))
+                orientation = Orientation.of(picture, self._pixel_aspect(first=orientation is None))
                 check_size(self._name, orientation.width, orientation.height)
+            if seconds < start:
+                continue
             try:
                 image = orientation.show(picture, converter)
             except av.FFmpegError as error:
                 pixels = f"{picture.format.name} pixels that cannot be converted ({error.strerror})"
                 raise InputError(f"{self._name} has {pixels}; encode it again as H.264") from None
-            yield Frame(image, seconds, number, arrived=time.perf_counter())
+            yield Frame(image, seconds, self.number, arrived=time.perf_counter())
 
     def _stated(self, fps: float | None) -> tuple[float | None, float, int | None]:
         """The rate, the seconds (0 if unknown) and the count of frames, as the header has them."""
@@ -113,44 +166,41 @@ class Decoder:
         """The container's word holds at the start. After a change of size, only the codec knows."""
         return float((self._stream if first else self._stream.codec_context).sample_aspect_ratio or 1)
 
-    def _timed(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        """Each picture with its seconds from the first. Time never runs backwards."""
-        step = 1 / (self.fps or FALLBACK_FPS)
-        # AVI stores only the order of decoding, and the presentation times that FFmpeg guesses come out shuffled.
-        by_decoding = self._container.format.name == "avi"
-        origin, last = None, -step
-        for picture in self._pictures():
-            ticks = picture.dts if by_decoding else picture.pts
-            if ticks is None or not self.has_clock:
-                last += step
-            else:
-                stamp = ticks * (self._stream.time_base or 0)
-                if origin is not None and stamp - origin < last - RESTART_SECONDS:
-                    self._report(f"{self._name}: its clock jumps back; timestamps carry on from before the jump")
-                    origin = None
-                if origin is None:
-                    origin = stamp - (last + step) if last >= 0 else stamp
-                last = max(float(stamp - origin), last)
-            yield last, picture
-
     def _pictures(self) -> Iterator[av.VideoFrame]:
-        codec = self._stream.codec_context
+        codec, packets, wanted = self._stream.codec_context, self._packets(), -math.inf
+        if landing := self._landing:
+            packets, wanted = dropwhile(lambda packet: packet and packet.pts != landing.key, packets), landing.ticks
+        skipping = landing and codec.name in SKIPPING_CODECS
         sent = shown = -math.inf  # the latest presentation times, in ticks
-        for packet in self._packets():
-            if packet is not None and packet.pts is not None and not packet.is_discard:
-                sent = max(sent, packet.pts)
+        for packet in packets:
+            if packet is not None and not packet.is_discard:
+                sent = max(sent, -math.inf if packet.pts is None else packet.pts)
+                early = (packet.pts or 0) < wanted
+                if skipping:
+                    codec.skip_frame = "NONREF" if early else "DEFAULT"
+                if not early:
+                    opens = packet.is_keyframe or not self._joinable or bool(landing)
+                    self._timing.sent(packet.dts if self._by_decoding else packet.pts, opens)
+                if packet.is_corrupt:
+                    self._note_damage()
             try:
                 pictures = codec.decode(packet)
             except av.FFmpegError:
-                self.damaged = True
+                self._note_damage()
                 continue
             for picture in pictures:
-                self.damaged |= picture.is_corrupt
                 shown = max(shown, picture.pts or 0)
-                yield picture
+                if (picture.pts or 0) >= wanted:
+                    if picture.is_corrupt:
+                        self._note_damage()
+                    yield picture
         # PyAV hides an error that comes while it empties a decoder's threads, and drops the pictures behind it.
         if codec.thread_count > 1:
             self.damaged |= (sent - shown) * (self._stream.time_base or 0) * (self.fps or 0) > ONE_FIELD
+
+    def _note_damage(self) -> None:
+        self.damaged = True
+        self._timing.damage()
 
     def _packets(self) -> Iterator[av.Packet | None]:
         """The video's packets, and then None, which makes the decoder give up the pictures that it holds."""
@@ -160,7 +210,6 @@ class Decoder:
                 if (ticks := packet.dts if packet.pts is None else packet.pts) is not None:
                     self.reached = max(self.reached, float((ticks + (packet.duration or 0)) * packet.time_base) - start)
                 if packet.size and packet.stream is self._stream:
-                    self.damaged |= packet.is_corrupt
                     yield packet
         except av.FFmpegError as error:
             self.failure = error.strerror or "unknown error"

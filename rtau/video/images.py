@@ -20,7 +20,7 @@ from rtau.video.names import is_image, is_video
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "GIF", "AVIF")
 
 
-def open_images(path: Path, fps: float | None) -> Source:
+def open_images(path: Path, fps: float | None, start: float = 0.0) -> Source:
     """One image, or those under a folder. They are independent, unless `fps` makes them one sequence."""
     folder, files = (path, _images_under(path)) if path.is_dir() else (path.parent, [path])
     problems: list[str] = []
@@ -30,6 +30,8 @@ def open_images(path: Path, fps: float | None) -> Source:
         unread: list[InputError] = []
         any_read = False
         for index, file in enumerate(files):
+            if fps and index / fps < start:
+                continue
             try:
                 image = _read(file, report)
             except InputError as error:

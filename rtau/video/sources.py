@@ -18,14 +18,19 @@ from rtau.video.threads import paced, read_ahead
 __all__ = ["Entry", "Source", "discover", "frames", "list_cameras", "paced", "read_ahead"]
 
 
-def frames(source: PathLike | int, *, size: tuple[int, int] | None = None, fps: float | None = None) -> Source:
+def frames(
+    source: PathLike | int, *, size: tuple[int, int] | None = None, fps: float | None = None, start: float = 0.0
+) -> Source:
     """Open a video file, an image, a folder of images, a camera number or a stream's URL.
 
     `size` is the (width, height) to ask of a camera. `fps` is the rate to ask of a camera, the rate at which images
     form one sequence, or the rate of a raw video that has no clock. Other sources keep their own size and clock.
+    A recording begins at `start` seconds, with the numbers and times that its frames have in the whole.
     Raises `InputError` at once if there is no frame to be had.
     """
     _check(size, fps)
+    if not (isinstance(start, Real) and 0 <= start < math.inf):
+        raise SettingError(f"start is {start!r}, but it must be a number of seconds from 0 up")
     if (number := camera_number(source)) is not None:
         return open_camera(number, size, fps)
     if not isinstance(source, str | os.PathLike):
@@ -34,15 +39,15 @@ def frames(source: PathLike | int, *, size: tuple[int, int] | None = None, fps: 
     if is_url(source):
         from rtau.video.streams import open_url
 
-        return open_url(str(source), fps)
+        return open_url(str(source), fps, start)
     path = _existing(source)
     if path.is_dir() or is_image(path):
         from rtau.video.images import open_images
 
-        return open_images(path, fps)
+        return open_images(path, fps, start)
     from rtau.video.recordings import open_file
 
-    return open_file(path, fps)
+    return open_file(path, fps, start)
 
 
 def _check(size: tuple[int, int] | None, fps: float | None) -> None:

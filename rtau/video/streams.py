@@ -27,7 +27,7 @@ RETRY_SECONDS = 0.5
 GIVE_UP_SECONDS = 120.0  # long enough for a network camera to restart
 
 
-def open_url(url: str, fps: float | None) -> Source:
+def open_url(url: str, fps: float | None, start: float = 0.0) -> Source:
     """A live stream, or a recording if the server states a duration."""
     name = without_password(url)
     scheme, _, rest = url.partition("://")
@@ -36,7 +36,7 @@ def open_url(url: str, fps: float | None) -> Source:
     url = f"{scheme.lower()}://{rest}"
     container = _connect(url, name)
     if container.duration:
-        return recording(container, name, fps)
+        return recording(container, name, fps, start)
     problems: list[str] = []
     video = container.streams.video
     rate = float(video[0].average_rate or 0) if video else 0

@@ -119,7 +119,9 @@ def paced(source: Source) -> Source:
             yield replace(frame, arrived=time.perf_counter())
 
     feed = Relay(play, newest=True, upstream=source)
-    return Source(source.name, feed, source.problems, count=source.count, fps=source.fps, live=True)
+    return Source(
+        source.name, feed, source.problems, count=source.count, fps=source.fps, live=True, offset=source.offset
+    )
 
 
 def read_ahead(source: Source) -> Source:
@@ -127,4 +129,12 @@ def read_ahead(source: Source) -> Source:
     if source.live:
         return source
     feed = Relay(lambda _: (frame for frame in source), newest=False, upstream=source)
-    return Source(source.name, feed, source.problems, count=source.count, fps=source.fps, stills=source.stills)
+    return Source(
+        source.name,
+        feed,
+        source.problems,
+        count=source.count,
+        fps=source.fps,
+        stills=source.stills,
+        offset=source.offset,
+    )

@@ -147,6 +147,18 @@ def test_codecs_and_pixel_shapes_give_the_same_picture(small, ffmpeg, tmp_path, 
     assert difference(tmp_path / "other.mkv", small) < 4
 
 
+def test_rare_colour_matrices_are_decoded(small, ffmpeg, tmp_path):
+    blue, green, red = next(iter(frames(small))).image.astype(float).transpose(2, 0, 1)
+    planes = [16 + (green / 2 + (red + blue) / 4) * 219 / 255]
+    planes += [128 + chroma * 224 / 255 for chroma in (green / 2 - (red + blue) / 4, (red - blue) / 2)]
+    (tmp_path / "raw").write_bytes(np.round(planes).astype(np.uint8).tobytes())
+    raw = ("-f", "rawvideo", "-pix_fmt", "yuv444p", "-s", "320x180", "-i", tmp_path / "raw", "-qp", 0)
+    ffmpeg(*raw, "-bsf:v", "h264_metadata=matrix_coefficients=8", tmp_path / "ycgco.mp4")
+    assert np.abs(next(iter(frames(tmp_path / "ycgco.mp4"))).image - np.dstack([blue, green, red])).mean() < 1
+    ffmpeg("-i", small, "-c", "copy", "-bsf:v", "h264_metadata=matrix_coefficients=10", tmp_path / "constant.mp4")
+    assert difference(tmp_path / "constant.mp4", small) < 4
+
+
 def test_grey_video_has_three_equal_channels(small, ffmpeg, tmp_path):
     ffmpeg("-i", small, "-pix_fmt", "gray", "-c:v", "ffv1", tmp_path / "grey.mkv")
     grey, colour = (next(iter(frames(path))).image for path in (tmp_path / "grey.mkv", small))
@@ -204,7 +216,7 @@ def test_a_file_with_any_bytes_changed_gives_frames_in_order_or_one_line(small, 
     except InputError as error:
         assert "changed.mp4" in str(error) and "\n" not in str(error)
     else:
-        assert got[0] == 0 and got == sorted(got)
+        assert got[0] >= 0 and got == sorted(got)
 
 
 def test_sound_with_cover_art_is_not_a_video(small, ffmpeg, tmp_path):

@@ -27,8 +27,8 @@ from benchmarks.common import (
     stock_face_mesh,
     there_and_back,
 )
-from rtau.estimator import observer
-from rtau.estimator.interpreter import Interpreter
+from rtau.estimator.stages import Stages
+from rtau.face import observer
 from rtau.face.features import Describer
 from rtau.face.follower import Follower
 
@@ -42,8 +42,8 @@ STAGES = {
     "track": (Follower, "follow"),
     "crop": (observer, "aligned_crop"),
     "features": (Describer, "describe"),
-    "project, predict, smooth": (Interpreter, "push"),
-    "events, result": (Interpreter, "pop"),
+    "project, predict, smooth": (Stages, "push"),
+    "events, result": (Stages, "pop"),
 }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,7 @@ AU_NAMES = {
 }
 AUS = tuple(AU_NAMES)
 SIDED_AUS = ("AU02", "AU12", "AU14", "AU45")
+PARTS = ("brows", "eyes", "mouth")  # that can be hidden
 MAX_INTENSITY = 5.0
 ON_LEVEL = 1.0  # an output turns active on reaching this ...
 OFF_LEVEL = 0.7  # ... and inactive below this
@@ -109,6 +110,21 @@ class Face:
     codes: Floats = field(repr=False)  # φ of the model's first block
     events: tuple[Event, ...] = ()
     blinks: int = 0  # since this face was first seen
+    hidden: frozenset[str] = frozenset()  # the `PARTS` that cannot be seen
+    # These are None unless they are included.
+    gaze: Any = None
+    position: Any = None
+    shapes: Mapping[str, float] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """From this frame on, a face is read differently."""
+
+    kind: Literal["calibration", "refit"]
+    frame: int
+    time: float  # seconds
+    face_id: int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -122,6 +138,7 @@ class Result:
     source: str = ""  # `Frame.source`
     arrived: float = 0.0  # `Frame.arrived`
     dropped: int = 0  # `Frame.dropped`
+    changes: tuple[Change, ...] = ()  # the calibrations and refits that take effect with this frame
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +152,7 @@ class Run:
     max_faces: int = 1
     fps: float | None = None  # the source's nominal rate, if it has one
     stills: bool = False  # independent images, whose table has a `source` column
+    include: tuple[str, ...] = ()  # the optional channels
 
 
 class Output(Protocol):

@@ -28,7 +28,7 @@ def write_combined(path: Path, plan: Plan, outcomes: Sequence[Outcome], progress
     recipe = plan.jobs[0].recipe
     jobs = [job for job, outcome in zip(plan.jobs, outcomes, strict=True) if not outcome.error]
     stills = not recipe.fps and any("source" in row for job in jobs for row in islice(_rows(job), 1))
-    columns = Columns(Run(recipe.settings.model.names, "", stills=stills), sides=recipe.sides).kinds
+    columns = Columns(Run(recipe.settings.names, "", stills=stills, include=recipe.settings.include)).kinds
 
     def batches() -> Iterator[list[Row]]:
         for done, job in enumerate(jobs):

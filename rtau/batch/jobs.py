@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rtau.errors import RtauError, SettingError
-from rtau.estimator.calibration import Span
-from rtau.estimator.neutral import WHOLE
-from rtau.estimator.settings import Settings
+from rtau.estimator.settings import WHOLE, Settings, Span
 from rtau.outputs.columns import Cell
 from rtau.outputs.companions import beside
 from rtau.outputs.storage import STANDARD_OUTPUT
@@ -22,7 +20,6 @@ class Recipe:
     settings: Settings
     fps: float | None = None
     format: str = "csv"
-    sides: bool = False
     openface: bool = False
     companions: tuple[str, ...] = ()  # the endings of the files to write beside each table
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from rtau.batch.jobs import Rest
 from rtau.errors import InputError, SettingError
-from rtau.estimator.calibration import Span
 from rtau.estimator.neutral import parse_span
+from rtau.estimator.settings import Span
 from rtau.files import PathLike
 from rtau.sheets import MISSING, Sheet, quoted, read_sheet
 from rtau.video.names import is_url

@@ -13,7 +13,7 @@ from rtau.batch.jobs import Job, Recipe
 from rtau.batch.manifest import Trial, read_manifest
 from rtau.batch.receipts import files_of
 from rtau.errors import SettingError
-from rtau.estimator.neutral import WHOLE
+from rtau.estimator.settings import WHOLE
 from rtau.files import refuse_overwrite
 from rtau.model.profile import Profile
 from rtau.outputs.columns import Cell

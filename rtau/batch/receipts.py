@@ -40,9 +40,7 @@ def fingerprint(source: Path) -> str:
 
 def recipe_key(recipe: Recipe) -> str:
     described = describe_run(recipe.settings, recipe.fps)
-    return json.dumps(
-        [__version__, recipe.settings.model.hash, described, recipe.format, recipe.sides, recipe.openface]
-    )
+    return json.dumps([__version__, recipe.settings.model.hash, described, recipe.format, recipe.openface])
 
 
 def job_key(job: Job, shared: str) -> str:

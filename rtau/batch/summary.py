@@ -5,7 +5,8 @@ from pathlib import Path
 
 from rtau.batch.jobs import FaceSummary, Job, Outcome
 from rtau.batch.plan import Plan
-from rtau.outputs.columns import Row, encodable, rounded
+from rtau.channels import rounded
+from rtau.outputs.columns import Row, encodable
 from rtau.outputs.formats import Csv, Encoder
 from rtau.outputs.sidecar import Sidecar
 from rtau.outputs.storage import Draft
@@ -24,7 +25,7 @@ def save(path: Path, encoder: Encoder, plan: Plan, batches: Iterable[list[Row]],
         model_hash=recipe.settings.model.hash,
         source=plan.source,
         settings=describe_run(recipe.settings, recipe.fps),
-        sides=recipe.sides,
+        sides="sides" in recipe.settings.include,
         openface=recipe.openface,
     )
     draft = Draft(path, encoder, sidecar)

@@ -5,7 +5,6 @@ from collections import defaultdict
 import numpy as np
 
 from rtau.batch.jobs import FaceSummary
-from rtau.outputs.columns import LEVEL_DIGITS
 from rtau.results import DOUBT_LEVEL, Face, Result, Run
 
 
@@ -16,7 +15,7 @@ class _Totals:
 
     def add(self, face: Face) -> None:
         self._tracked += 1
-        if round(face.quality, LEVEL_DIGITS) >= DOUBT_LEVEL:  # as the table has it, so that users get the same means
+        if round(face.quality, 3) >= DOUBT_LEVEL:  # as the table has it, so that users get the same means
             self._clear += 1
             intensities = np.fromiter(face.aus.values(), float)
             self._sums += intensities
@@ -25,7 +24,7 @@ class _Totals:
     def summary(self, face_id: int) -> FaceSummary:
         if not self._clear:
             return FaceSummary(face_id, self._tracked, 0, [], [])
-        means, peaks = np.round([self._sums / self._clear, self._peaks], LEVEL_DIGITS).tolist()
+        means, peaks = np.round([self._sums / self._clear, self._peaks], 3).tolist()
         return FaceSummary(face_id, self._tracked, self._clear, means, peaks)
 
 

@@ -2,10 +2,8 @@
 
 import logging
 import math
-import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 
@@ -16,10 +14,9 @@ from rtau.batch.jobs import Job, Outcome, Outcomes, Rest, Tick, Ticks
 from rtau.batch.receipts import fingerprint, write_receipt
 from rtau.batch.tally import Tally
 from rtau.errors import InputError, RtauError
-from rtau.estimator.calibration import Span
 from rtau.estimator.neutral import measure_rest, resolve_neutral
-from rtau.estimator.settings import Settings
-from rtau.model.profile import Profile
+from rtau.estimator.settings import Neutral, Settings, Span
+from rtau.notices import Notices
 from rtau.outputs.companions import VIDEO
 from rtau.outputs.events import EventsOutput
 from rtau.outputs.table import TableOutput
@@ -42,20 +39,20 @@ def in_this_process(jobs: Sequence[Job], ticks: Ticks) -> Outcomes:
 def attempt(job: Job, tick: Tick) -> Outcome:
     """Whatever goes wrong with the job is in the outcome. Only an interrupt or a closed pipe is raised."""
     _one_thread()
-    with _heard() as warnings:
-        try:
-            return _process(job, tick, warnings)
-        except RtauError as error:
-            return Outcome(warnings=warnings, error=error)
-        except BrokenPipeError:
-            raise
-        except Exception as error:
-            log.debug("%s failed", job.source, exc_info=True)
-            cause = " ".join(f"{type(error).__name__}: {error}".split())
-            return Outcome(warnings=warnings, error=RtauError(f"{job.source} could not be processed ({cause})"))
+    warnings = Notices()
+    try:
+        return _process(job, tick, warnings)
+    except RtauError as error:
+        return Outcome(warnings=warnings, error=error)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        log.debug("%s failed", job.source, exc_info=True)
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        return Outcome(warnings=warnings, error=RtauError(f"{job.source} could not be processed ({cause})"))
 
 
-def _process(job: Job, tick: Tick, warnings: list[str]) -> Outcome:
+def _process(job: Job, tick: Tick, warnings: Notices) -> Outcome:
     tally, settings = Tally(), _settings(job, warnings)
     with Session(job.source, settings, [tally, *_outputs(job)], fps=job.recipe.fps, span=job.span) as session:
         total, due = _expected(session.source, job.span), 0.0
@@ -65,8 +62,8 @@ def _process(job: Job, tick: Tick, warnings: list[str]) -> Outcome:
                 tick(tally.frames, total)
     assert session.frame
     if session.frame.time + SHORT_SECONDS < job.span.end < math.inf:
-        log.warning("%s has no frame after %.2f s in the range %s s", job.source, session.frame.time, job.span)
-    outcome = Outcome(tally.frames, tally.faces(), list(dict.fromkeys([*session.source.problems, *warnings])))
+        warnings.add(f"{job.source} has no frame after {session.frame.time:.2f} s in the range {job.span} s")
+    outcome = Outcome(tally.frames, tally.faces(), list(dict.fromkeys([*session.notices, *warnings])))
     if not job.piped:
         write_receipt(job, outcome)
     return outcome
@@ -74,7 +71,7 @@ def _process(job: Job, tick: Tick, warnings: list[str]) -> Outcome:
 
 def _outputs(job: Job) -> Iterator[Output]:
     recipe = job.recipe
-    yield TableOutput(job.table, format=recipe.format, sides=recipe.sides, openface=recipe.openface)
+    yield TableOutput(job.table, format=recipe.format, openface=recipe.openface)
     for ending, path in job.companions.items():
         if ending == VIDEO:
             from rtau.pipeline.annotated import VideoOutput
@@ -92,7 +89,7 @@ def _expected(source: Source, span: Span) -> int | None:
     return max(round(count), 1) if math.isfinite(count) else None
 
 
-def _settings(job: Job, warnings: list[str]) -> Settings:
+def _settings(job: Job, warnings: Notices) -> Settings:
     settings, rest = job.recipe.settings, job.rest
     if rest is None:
         return settings
@@ -101,7 +98,7 @@ def _settings(job: Job, warnings: list[str]) -> Settings:
     measured = _measured(rest, fingerprint(rest.path), job.recipe.fps, settings.model.hash, str(settings.describe()))
     if not measured:
         try:
-            measured.append((_profile(rest, settings, job.recipe.fps), warnings.copy()))
+            measured.append((_profile(rest, settings, job.recipe.fps, warnings), warnings.copy()))
         except RtauError as error:
             raise InputError(f"{job.source} cannot be calibrated: {error}") from error
     profile, warnings[:] = measured[0]
@@ -109,17 +106,17 @@ def _settings(job: Job, warnings: list[str]) -> Settings:
 
 
 @lru_cache(maxsize=32)
-def _measured(*key: object) -> list[tuple[Profile | Span | None, list[str]]]:
+def _measured(*key: object) -> list[tuple[Neutral, list[str]]]:
     """A place for one resting face and its warnings, so that a person's trials do not each measure it."""
     return []
 
 
-def _profile(rest: Rest, settings: Settings, fps: float | None) -> Profile | Span | None:
+def _profile(rest: Rest, settings: Settings, fps: float | None, notices: Notices) -> Neutral:
+    settings = replace(settings, neutral=rest.path, max_faces=1)
     if rest.span is None:
-        return resolve_neutral(rest.path, settings.model, mirrored=settings.mirrored)
+        return resolve_neutral(settings, notices).neutral
     with frames(rest.path, fps=fps) as source:
-        roi, mirrored = settings.roi, settings.mirrored
-        return measure_rest(source, source.name, settings.model, rest.span, roi=roi, mirrored=mirrored)[0]
+        return measure_rest(source, source.name, settings, notices, rest.span)[0]
 
 
 @cache
@@ -127,26 +124,3 @@ def _one_thread() -> None:
     """Each worker has one core. A pool in each would fight the others, and could change the order of sums."""
     cv2.setNumThreads(1)
     threadpool_limits(1)
-
-
-class _Listener(logging.Handler):
-    """Keeps the warnings of the thread that made it, as a Dask worker runs jobs side by side."""
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.warnings: list[str] = []
-        self._thread = threading.get_ident()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread:
-            self.warnings.append(record.getMessage())
-
-
-@contextmanager
-def _heard() -> Iterator[list[str]]:
-    listener, logger = _Listener(), logging.getLogger("rtau")
-    logger.addHandler(listener)
-    try:
-        yield listener.warnings
-    finally:
-        logger.removeHandler(listener)

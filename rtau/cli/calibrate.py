@@ -36,10 +36,10 @@ def command(
     """
     from rtau.assets import DEFAULT_MODEL
     from rtau.errors import SettingError
-    from rtau.estimator.calibration import Span
-    from rtau.estimator.neutral import WHOLE, measure_rest, parse_span
-    from rtau.estimator.settings import Settings
+    from rtau.estimator.neutral import measure_rest, parse_span
+    from rtau.estimator.settings import WHOLE, Settings, Span
     from rtau.files import refuse_overwrite
+    from rtau.notices import Notices
     from rtau.video.names import is_image, is_video
     from rtau.video.sources import frames
 
@@ -49,14 +49,14 @@ def command(
     span = parse_span(seconds)
     if seconds is not None and not span:
         raise SettingError(f"--seconds is {seconds!r}; give a start and a later end, such as 0-2.5")
-    settings = Settings.of(roi=roi)
+    settings = Settings.of(roi=roi, mirrored=mirrored)
     check_writable(output)
     with frames(source, size=size, fps=fps) as opened:
         if span and opened.stills:
             raise SettingError(f"{opened.name} is not a sequence, so it has no seconds; leave out --seconds")
         span = span or (Span(COUNTDOWN, COUNTDOWN + SITTING) if opened.live else WHOLE)
         sitting = _prompted(opened, span.start) if opened.live else opened
-        profiles = measure_rest(sitting, opened.name, settings.model, span, roi=settings.roi, mirrored=mirrored)
+        profiles = measure_rest(sitting, opened.name, settings, Notices(), span)
     profiles[min(profiles)].save(output)
     click.echo(f"Wrote {output}. Use it with --neutral, in rtau live or rtau process.")
 

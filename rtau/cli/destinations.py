@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 class Destinations(NamedTuple):
     output: str | None
     save_model: str | None
-    sides: bool
     events: bool
     elan: bool
     format: str | None
@@ -53,9 +52,9 @@ class Destinations(NamedTuple):
                 lines.append(f"Wrote {name}")
         click.echo("\n".join(lines), err=True)
         if self.save_model:
-            model = session.engine.model
+            model = session.estimator.model
             model.save(self.save_model)
-            unchanged = " unchanged, as no refit was accepted" if model is session.engine.settings.model else ""
+            unchanged = " unchanged, as no refit was accepted" if model is session.estimator.settings.model else ""
             click.echo(f"Wrote {self.save_model}{unchanged}", err=True)
 
     def _files(self) -> dict[str, Output]:
@@ -68,7 +67,7 @@ class Destinations(NamedTuple):
             if flag := next(filter(flags.get, flags), None):
                 raise SettingError(f"{flag} is for a recorded table; add -o with a file's name, such as -o session.csv")
             return {}
-        table = TableOutput(self.output, format=self.format, sides=self.sides, openface=self.openface, live=True)
+        table = TableOutput(self.output, format=self.format, openface=self.openface, live=True)
         paths = [beside(self.output, ending) for ending, asked in ((EVENTS, self.events), (ELAN, self.elan)) if asked]
         return {self.output: table, **{str(path): EventsOutput(path, live=True) for path in paths}}
 

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 )
 @options.refit
 @click.option("--save-model", metavar="FILE", help="With --refit: save the adapted model at the end.")
+@options.include
 @options.sides
 @tables.events
 @tables.elan
@@ -56,8 +57,7 @@ def command(
     """
     from rtau.assets import DEFAULT_MODEL
     from rtau.errors import SettingError
-    from rtau.estimator.calibration import Span
-    from rtau.estimator.settings import Settings
+    from rtau.estimator.settings import Settings, Span
     from rtau.pipeline.displays import WindowDisplay
     from rtau.pipeline.live import Throughput, watch
     from rtau.pipeline.session import Session

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from rtau.channels import OPTIONS
 from rtau.limits import MAX_FACES, MAX_SMOOTH_MS
 
 
@@ -53,7 +54,10 @@ roi = click.option(
 )
 mirrored = click.option("--mirrored", is_flag=True, help="The video is a mirror view, so left and right swap.")
 refit = click.option("--refit", is_flag=True, help="Adapt the model to the video as it is read.")
-sides = click.option("--sides", is_flag=True, help="Add left and right columns for AUs 2, 12, 14 and 45.")
+include = click.option(
+    "--include", metavar="A,B", multiple=True, help=f"Add optional channels: {', '.join(OPTIONS)}, or all."
+)
+sides = click.option("--sides", is_flag=True, help="Short for --include sides: left and right of AUs 2, 12, 14 and 45.")
 size = click.option(
     "--size", metavar="WxH", type=Numbers("1280x720", "[xX×]", int, 2), help="The frame size to ask of a camera."
 )

@@ -31,6 +31,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 @options.mirrored
 @options.refit
 @click.option("--fps", type=float, help="Read a folder's images as one sequence at this rate.")
+@options.include
 @options.sides
 @tables.events
 @tables.elan
@@ -46,7 +47,6 @@ def command(
     inputs: tuple[str, ...],
     output: str,
     fps: float | None,
-    sides: bool,
     events: bool,
     elan: bool,
     video: bool,
@@ -71,11 +71,14 @@ def command(
         from rtau.batch.plan import plan_inputs, plan_study
         from rtau.batch.run import choose_executor, run
         from rtau.batch.summary import closing_line, summary_lines
+        from rtau.estimator.neutral import resolve_neutral
         from rtau.estimator.settings import Settings
         from rtau.pipeline.session import looking_ahead
 
         companions = tuple(ending for ending, wanted in ((EVENTS, events), (ELAN, elan), (VIDEO, video)) if wanted)
-        recipe = Recipe(looking_ahead(Settings.of(**given)), fps, sides=sides, openface=openface, companions=companions)
+        recipe = Recipe(
+            looking_ahead(resolve_neutral(Settings.of(**given))), fps, openface=openface, companions=companions
+        )
         if manifest is None:
             plan = plan_inputs(inputs, output, recipe, format)
         else:

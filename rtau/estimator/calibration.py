@@ -1,31 +1,22 @@
 """Gathering people's resting faces, and correcting their scores by them."""
 
-import logging
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
+from rtau.estimator.people import People
+from rtau.estimator.settings import Span
+from rtau.estimator.stage import Reading, Stage
+from rtau.face.observer import Observed
+from rtau.kernels import kernel
 from rtau.model.predictor import Predictor
 from rtau.model.profile import MAX_FRAMES, Profile
+from rtau.notices import Notices
 from rtau.results import Doubt, Floats
-
-log = logging.getLogger(__name__)
 
 SHARE = 0.5  # of a person's departure from the ordinary resting face is taken off; all of it would overshoot
 REST_LEVEL = -0.25  # or more, to bring their resting score this low, where its jitter reads 0
 PLAIN_LEVEL, MIN_FADE = 2.0, 1.5  # a movement this strong, and this far above rest, needs no correction
-
-
-class Span(NamedTuple):
-    """Seconds from the first frame, both ends included."""
-
-    start: float
-    end: float
-
-    def __str__(self) -> str:
-        return f"{self.start:.10g}-{self.end:.10g}"
 
 
 def resting_scores(predictor: Predictor, profile: Profile) -> Floats:
@@ -37,14 +28,20 @@ class Correction:
     """Shifts a person's unclipped scores: fully at rest, and less and less as a movement grows plain."""
 
     def __init__(self, predictor: Predictor, profile: Profile) -> None:
-        self.made_of, outputs = (predictor, profile), len(predictor.model.names)
+        self.predictor, self.profile, outputs = predictor, profile, len(predictor.model.names)
         self._rest = resting_scores(predictor, profile)
         self._shift, self._fade = SHARE * (predictor.rest - self._rest), np.maximum(PLAIN_LEVEL - self._rest, MIN_FADE)
         self._shift[:outputs] = np.minimum(self._shift, REST_LEVEL - self._rest)[:outputs]
         self._fade[outputs:] = np.inf  # the differences between the sides
 
-    def apply(self, scores: Floats) -> Floats:
-        return scores + self._shift * (1 - np.minimum(np.maximum(scores - self._rest, 0) / self._fade, 1))
+    def apply(self, scores: Floats) -> None:
+        _shift_scores(scores, self._rest, self._shift, self._fade)
+
+
+@kernel
+def _shift_scores(scores: Floats, rest: Floats, shift: Floats, fade: Floats) -> None:
+    for i in range(len(rest)):
+        scores[i] += shift[i] * (1 - min(max(scores[i] - rest[i], 0.0) / fade[i], 1.0))
 
 
 class Sample:
@@ -62,69 +59,59 @@ class Sample:
         self._offered += 1
 
 
-class RestingFrames:
-    """Each face's frames while it is meant to be at rest."""
+class Calibrate(Stage):
+    """Gathers each face's frames while it is meant to be at rest, and corrects the scores of those with a profile."""
 
-    def __init__(self) -> None:
-        self._samples: dict[int, dict[Doubt | None, Sample]] = defaultdict(lambda: defaultdict(Sample))
-
-    def offer(self, face_id: int, features: Floats, doubt: Doubt | None) -> None:
-        self._samples[face_id][doubt].offer(features)
-
-    def profiles(self) -> dict[int, Profile]:
-        """From each face's clear frames, or with a warning from doubtful ones if it has no others."""
-        profiles = {}
-        for face_id, samples in sorted(self._samples.items()):
-            doubt = None if None in samples else max(samples, key=lambda doubt: len(samples[doubt].frames))
-            if doubt:
-                log.warning("the resting face looks %s in every frame, so the calibration may mislead", doubt)
-            profiles[face_id] = Profile(np.array(samples[doubt].frames))
-        return profiles
-
-
-class Calibration:
-    """The profile of each face id, and the sitting that may be about to replace them."""
-
-    def __init__(self, neutral: Mapping[int, Profile] | Span) -> None:
-        self.profiles = {} if isinstance(neutral, Span) else dict(neutral)
-        self._wanted = neutral if isinstance(neutral, Span) else None  # counted from the next frame
+    def __init__(self, people: People, span: Span | None, notices: Notices) -> None:
+        self._people, self._notices = people, notices
+        self._wanted = span  # counted from the next frame
         self._span: Span | None = None  # by the clock
-        self._sitting = RestingFrames()
-        self._corrections: dict[int, Correction] = {}
+        self._samples: dict[int, dict[Doubt | None, Sample]] = defaultdict(lambda: defaultdict(Sample))  # by face id
+        self._recipe = ""
+        self._unannounced: set[int] = set()  # the faces whose next reading is the first under a new profile
+        _shift_scores(*np.ones((4, 1)))  # so that no face waits for the kernel
 
     @property
     def busy(self) -> bool:
         return self._wanted is not None or self._span is not None
 
-    def begin(self, seconds: float) -> None:
+    def request(self, seconds: float) -> None:
         """Any thread may call this."""
         self._wanted = Span(0, seconds)
 
-    def sitting(self, now: float) -> RestingFrames | None:
-        """Call for every frame. Gives the sitting that the frame belongs to, and ends one that is over."""
+    def begin(self, frame: Observed) -> None:
         if wanted := self._wanted:
-            self._span, self._sitting, self._wanted = Span(now + wanted.start, now + wanted.end), RestingFrames(), None
-        if self._span and now > self._span.end:
+            self._span, self._wanted = Span(frame.now + wanted.start, frame.now + wanted.end), None
+            self._samples.clear()
+        if self._span and frame.now > self._span.end:
             self.finish()
-        return self._sitting if self._span and now >= self._span.start else None
+
+    def measure(self, reading: Reading) -> None:
+        person, predictor = reading.person, reading.predictor
+        if self._span and reading.frame.now >= self._span.start:
+            self._recipe = predictor.model.recipe
+            self._samples[person.id][reading.doubt].offer(reading.observation.features[self._recipe])
+        if person.profile is None:
+            return
+        correction = person.correction
+        if correction is None or correction.profile is not person.profile or correction.predictor is not predictor:
+            correction = person.correction = Correction(predictor, person.profile)
+            if person.id in self._unannounced:
+                self._unannounced.remove(person.id)
+                reading.changes.append("calibration")
+        correction.apply(reading.values)  # the scores come first
 
     def finish(self) -> None:
-        if self._span:
-            if not (profiles := self._sitting.profiles()):
-                log.warning("no face was seen while calibrating, so nothing has changed")
-            self.profiles = self.profiles | profiles
-            self._span, self._sitting = None, RestingFrames()
-
-    def correct(self, face_id: int, predictor: Predictor, scores: Floats) -> Floats:
-        if (profile := self.profiles.get(face_id)) is None:
-            return scores
-        known = self._corrections.get(face_id)
-        if known is None or known.made_of != (predictor, profile):
-            known = self._corrections[face_id] = Correction(predictor, profile)
-        return known.apply(scores)
-
-    def forget(self, face_id: int) -> None:
-        """Drop a face that has gone for good. Face 0's profile stays, because that id is given out again."""
-        if face_id:
-            self.profiles.pop(face_id, None)
-        self._corrections.pop(face_id, None)
+        """A profile is made from a face's clear frames, or with a notice from doubtful ones if it has no others."""
+        if not self._span:
+            return
+        if not self._samples:
+            self._notices.add("no face was seen while calibrating, so nothing has changed")
+        for face_id, samples in sorted(self._samples.items()):
+            doubt = None if None in samples else max(samples, key=lambda doubt: len(samples[doubt].frames))
+            if doubt:
+                self._notices.add(f"the resting face looks {doubt} in every frame, so the calibration may mislead")
+            self._people.calibrate(face_id, Profile(np.array(samples[doubt].frames), self._recipe))
+            self._unannounced.add(face_id)
+        self._span = None
+        self._samples.clear()

@@ -1,17 +1,20 @@
 """The live API."""
 
 import math
+from collections.abc import Mapping
 from numbers import Real
 from time import perf_counter
-from typing import Self
+from typing import Self, Unpack
 
 from rtau.errors import SettingError
-from rtau.estimator.engine import Engine
-from rtau.estimator.neutral import Neutral
-from rtau.estimator.settings import SMOOTH_MS, Settings
+from rtau.estimator.neutral import observer_for, resolve_neutral, resting_faces
+from rtau.estimator.settings import Options, Settings, Span
+from rtau.estimator.stages import Stages
+from rtau.face.observer import Observed
 from rtau.files import PathLike
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
+from rtau.notices import Notices
 from rtau.results import Frame, Image, Result
 
 
@@ -22,100 +25,114 @@ class Estimator:
         model: a model or its file. The default reads 17 AUs.
         neutral: the person's resting face: a profile or its file, a photograph or its file, or seconds of this video
             such as "0-2.5". Seconds calibrate every face, once they have passed; the others calibrate face 0.
+        include: optional channels, such as ("sides", "gaze"), or "all".
         smooth_ms: the smoother's time constant. 0 turns it off.
         lag_ms: answer this late, so that the smoother can look ahead.
         max_faces: how many faces to follow, largest first.
-        refit: adapt the model to this video, on another thread.
+        refit: adapt the model to each person, on another thread.
         color: "bgr", as OpenCV and `rtau.frames` give, or "rgb".
         mirrored: the images are a mirror view, so left and right swap.
         roi: (x, y, width, height) in pixels. Only faces whose centres are inside it are read.
     """
 
-    def __init__(
-        self,
-        model: Model | PathLike | None = None,
-        *,
-        neutral: Neutral = None,
-        smooth_ms: float = SMOOTH_MS,
-        lag_ms: float = 0,
-        max_faces: int = 1,
-        refit: bool = False,
-        color: str = "bgr",
-        mirrored: bool = False,
-        roi: tuple[float, float, float, float] | None = None,
-    ) -> None:
-        self._engine = Engine(
-            Settings.of(
-                model,
-                neutral=neutral,
-                smooth_ms=smooth_ms,
-                lag_ms=lag_ms,
-                max_faces=max_faces,
-                refit=refit,
-                color=color,
-                mirrored=mirrored,
-                roi=roi,
-            )
-        )
+    def __init__(self, model: Model | PathLike | None = None, **options: Unpack[Options]) -> None:
+        self._open(Settings.of(model, **options))
+
+    @classmethod
+    def of(cls, settings: Settings, recording: PathLike | None = None, fps: float | None = None) -> Self:
+        """For the rest of rtau. `recording` is the file that will be fed, so that it can also be read beforehand."""
+        estimator = cls.__new__(cls)
+        estimator._open(settings, recording, fps)
+        return estimator
+
+    def _open(self, settings: Settings, recording: PathLike | None = None, fps: float | None = None) -> None:
+        self.notices = Notices()
+        self.settings = resolve_neutral(settings, self.notices)
+        self._recorded, self._closed = recording is not None, False
+        self._start(resting_faces(self.settings, self.notices, recording, fps))
+        self._observer = observer_for(settings)
+
+    def _start(self, neutral: Mapping[int, Profile] | Span) -> None:
+        self.stages = Stages(self.settings, neutral, self.notices, wait_for_refits=self._recorded)
         self._count, self._began, self._answering = 0, 0.0, False
 
     @property
     def names(self) -> tuple[str, ...]:
         """The keys of `Face.aus`."""
-        return self._engine.settings.model.names
+        return self.settings.names
 
     @property
     def model(self) -> Model:
         """The model in use: with `refit`, the adapted one."""
-        return self._engine.model
+        return (self.stages.refit and self.stages.refit.model) or self.settings.model
 
     @property
     def neutral(self) -> Profile | None:
         """The resting face in use for the lowest face id that has one."""
-        return self._engine.neutral
+        profiles = self.stages.people.profiles
+        return profiles[min(profiles)] if profiles else None
 
     @property
     def calibrating(self) -> bool:
-        return self._engine.calibrating
+        return self.stages.calibration.busy
 
-    def update(self, image: Image, time: float | None = None) -> Result:
+    def update(self, image: Image, time: float | None = None, landmarks: object = None) -> Result:
         """Read the next frame: a uint8 array, grey or with 3 or 4 channels, which is neither changed nor kept.
 
         `time` is when it was captured, in seconds; by default now, counted from the first call. With `lag_ms`, the
         result is that of an earlier frame, and until the lag has passed it is an empty one whose `frame` is 0.
+
+        `landmarks` takes the place of rtau's tracking: what your own MediaPipe Face Mesh or Face Landmarker gave for
+        this image, one face of that, or an array of shape (478, 3) in pixels. An empty list means no face.
         """
         arrived = perf_counter()
         if not self._count:
             self._began = arrived
         if time is None:
             time = arrived - self._began
-        elif not (isinstance(time, Real) and math.isfinite(time)):
+        elif not (isinstance(time, float | Real) and math.isfinite(time)):
             raise SettingError(f"time is {time!r}, but it must be a number of seconds")
-        engine = self._engine
-        engine.push(Frame(image, float(time), self._count + 1, arrived=arrived))
+        self.stages.push(self._observe(Frame(image, float(time), self._count + 1, arrived=arrived), landmarks))
         self._count += 1
-        self._answering = self._answering or engine.interpreter.due(engine.settings.lag_ms / 1000)
-        return engine.interpreter.pop() if self._answering else Result(0, float(time), (), arrived=arrived)
+        self._answering = self._answering or self.stages.due
+        return self.stages.pop() if self._answering else Result(0, float(time), (), arrived=arrived)
+
+    def feed(self, frame: Frame) -> list[Result]:
+        """For the rest of rtau, in place of `update`: take a frame, and give the results whose lag has now passed."""
+        return self.stages.feed(self._observe(frame))
 
     def calibrate(self, seconds: float = 2.0) -> None:
         """Take each face in the next `seconds` of video as that person's resting face. Any thread may call this."""
-        self._engine.calibrate(seconds)
+        if not (isinstance(seconds, Real) and 0 < seconds < math.inf):
+            raise SettingError(f"seconds is {seconds!r}, but it must be a number above 0")
+        self.stages.calibration.request(float(seconds))
 
     def flush(self) -> list[Result]:
         """At the end of a video: the results that `lag_ms` still holds back. Also completes a calibration or refit."""
         self._answering = False
-        return self._engine.flush()
+        return self.stages.flush()
 
     def reset(self) -> None:
         """Start on another video. Face 0's calibration stays, unless `neutral` is a range of seconds."""
-        self._engine.reset()
-        self._count, self._answering = 0, False
+        neutral, kept = self.settings.neutral, self.stages.people.profiles.get(0)
+        self.stages.close()
+        self._observer.reset()
+        self._start(neutral if isinstance(neutral, Span) else {0: kept} if kept else {})
 
     def close(self) -> None:
-        self._engine.close()
+        if not self._closed:
+            self._closed = True
+            self._observer.close()
+            self.stages.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _observe(self, frame: Frame, landmarks: object = None) -> Observed:
+        if self._closed:
+            raise SettingError("this estimator is closed; make a new one")
+        self.observed = self._observer.observe(frame, landmarks)  # the newest, which a result trails by the lag
+        return self.observed

@@ -2,11 +2,29 @@
 
 from collections.abc import Mapping
 
+from rtau.estimator.people import Person
+from rtau.estimator.stage import Reading, Stage
 from rtau.results import OFF_LEVEL, ON_LEVEL, Event
 
 SHUT_LEVEL, OPEN_LEVEL = 2.5, 1.5  # AU45 of the more open eye
 MAX_BLINK_S = 0.5
 _SETTLE_S = 0.2  # how long a blink's count waits for AU45 to turn inactive, which low lids may never do
+
+
+class FindEvents(Stage):
+    """The last stage, so `reading.face` has every channel. It reports `active`, `events` and `blinks`."""
+
+    def report(self, reading: Reading) -> None:
+        person, face, stamp = reading.person, reading.face, reading.frame.stamp
+        activity = person.activity = person.activity or Activity(person.id)
+        events = activity.follow(stamp.time, face.aus)
+        if "AU45_left" in face.sides:
+            activity.follow_eyes(stamp.time, face.sides["AU45_left"], face.sides["AU45_right"])
+        face.active, face.blinks = activity.active, activity.blinks
+        face.events = () if stamp.source else tuple(events)  # an image on its own has no onset
+
+    def lose(self, person: Person, time: float) -> list[Event]:
+        return person.activity.lose(time) if person.activity else []
 
 
 class Activity:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from rtau.estimator.stage import Reading, Stage
 from rtau.face.features import Conditions
 from rtau.results import DOUBT_LEVEL, Doubt
 
@@ -14,6 +15,19 @@ MIN_SHARPNESS = 1.7
 # In order of blame: a dark face is also blurred, and any of them also looks unlike a bare face.
 DOUBTS: tuple[Doubt, ...] = ("dark", "tiny", "turned", "blurred", "covered")
 _STEEPNESS = (4, 6, 8, 14, 6)
+
+
+class Judge(Stage):
+    """Its values are the `doubt_measures`. It reports `quality` and `doubt`."""
+
+    smoothing = (1.0,) * len(DOUBTS)
+
+    def measure(self, reading: Reading) -> None:
+        reading.values[self.at] = measures = doubt_measures(reading.observation.conditions, reading.prediction.residual)
+        reading.doubt = None if max(measures) <= 1 else judge(measures)[1]
+
+    def report(self, reading: Reading) -> None:
+        reading.face.quality, reading.face.doubt = judge(reading.smoothed[self.at])
 
 
 def doubt_measures(conditions: Conditions, residual: float) -> tuple[float, ...]:

@@ -11,7 +11,9 @@ from threadpoolctl import ThreadpoolController
 
 from rtau.errors import ModelError, SettingError
 from rtau.estimator.anchors import thaw
-from rtau.estimator.smoother import RESTART_S, smooth_clip
+from rtau.estimator.smoother import smooth_clip
+from rtau.estimator.stage import Reading, Stage
+from rtau.face.clock import RESTART_S
 from rtau.learn.refit import MIN_SEGMENTS, refit
 from rtau.learn.segments import find_segments
 from rtau.learn.settings import BasisSettings, HeadSettings
@@ -38,7 +40,7 @@ class _Buffer:
     segments: deque[Floats] = field(default_factory=deque)  # z, rising
 
 
-class Refitter:
+class Refit(Stage):
     """`predictor` is None until the guard accepts a refit. Each one replaces it in a single assignment.
 
     With `wait`, the frame loop waits for each refit, so that the same video always gives the same table.
@@ -56,6 +58,17 @@ class Refitter:
         self._worker = ThreadPoolExecutor(1, "rtau-refit")
         self._blas = ThreadpoolController()
         smooth_clip(np.zeros(1), np.zeros((1, 1)), np.ones(1))  # loading a kernel would stall the frame loop later
+
+    @property
+    def model(self) -> Model | None:
+        return self.predictor.model if self.predictor else None
+
+    def measure(self, reading: Reading) -> None:
+        if not reading.doubt:
+            self.offer(reading.person.id, reading.frame.now, reading.observation.features[self._frozen.recipe])
+        if reading.person.predictor is not self.predictor:
+            reading.person.predictor = self.predictor
+            reading.changes.append("refit")
 
     def offer(self, face_id: int, now: float, features: Floats) -> None:
         self._batch.append((face_id, now, features))

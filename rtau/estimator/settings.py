@@ -1,71 +1,103 @@
-"""The estimator's settings, checked."""
+"""All that decides what an estimator reads, checked in one place."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
+from rtau.channels import parse_include
 from rtau.errors import SettingError
-from rtau.estimator.calibration import Span
-from rtau.estimator.neutral import Neutral, resolve_neutral
 from rtau.files import PathLike
 from rtau.limits import MAX_FACES, MAX_LAG_MS, MAX_SMOOTH_MS
 from rtau.model.frozen import Model, as_model
 from rtau.model.profile import Profile
-from rtau.results import Box
+from rtau.results import Box, Image
 
 SMOOTH_MS = 50
 
+Neutral = Profile | PathLike | Image | tuple[float, float] | None
 
-@dataclass(frozen=True)
-class Settings:
-    """`Estimator`'s arguments with their files read. It can be pickled, and sent to a worker."""
 
-    model: Model
-    neutral: Profile | Span | None
+class Options(TypedDict, total=False):
+    """The settings as users give them. `Estimator` says what each means."""
+
+    neutral: Neutral
+    include: str | Iterable[str]
     smooth_ms: float
     lag_ms: float
     max_faces: int
     refit: bool
     color: str
     mirrored: bool
-    roi: Box | None
+    roi: tuple[float, float, float, float] | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`Options`, checked, with the model loaded. It can be pickled, and sent to a worker."""
+
+    model: Model
+    neutral: Neutral = None  # `resolve_neutral` leaves a `Profile`, a `Span` or None
+    include: tuple[str, ...] = ()
+    smooth_ms: float = SMOOTH_MS
+    lag_ms: float = 0
+    max_faces: int = 1
+    refit: bool = False
+    color: str = "bgr"
+    mirrored: bool = False
+    roi: Box | None = None
+
+    def __post_init__(self) -> None:
+        for name, limit in (("smooth_ms", MAX_SMOOTH_MS), ("lag_ms", MAX_LAG_MS)):
+            value = getattr(self, name)
+            if not (isinstance(value, float | Real) and 0 <= float(value) <= limit):
+                raise SettingError(f"{name} is {value!r}, but it must be from 0 to {limit} milliseconds")
+        if not (isinstance(self.max_faces, Integral) and 1 <= self.max_faces <= MAX_FACES):
+            raise SettingError(f"max_faces is {self.max_faces!r}, but it must be a whole number from 1 to {MAX_FACES}")
+        if self.color not in ("bgr", "rgb"):
+            raise SettingError(f'color is {self.color!r}, but it must be "bgr" or "rgb"')
+        plain = {each.name: each.type(getattr(self, each.name)) for each in fields(self) if each.type in _PLAIN}  # type: ignore[operator]
+        vars(self).update(plain, include=parse_include(self.include), roi=None if self.roi is None else _box(self.roi))
 
     @classmethod
-    def of(
-        cls,
-        model: Model | PathLike | None = None,
-        *,
-        neutral: Neutral = None,
-        smooth_ms: float = SMOOTH_MS,
-        lag_ms: float = 0,
-        max_faces: int = 1,
-        refit: bool = False,
-        color: str = "bgr",
-        mirrored: bool = False,
-        roi: tuple[float, float, float, float] | None = None,
-    ) -> "Settings":
-        for name, value, limit in (("smooth_ms", smooth_ms, MAX_SMOOTH_MS), ("lag_ms", lag_ms, MAX_LAG_MS)):
-            if not (isinstance(value, Real) and 0 <= value <= limit):
-                raise SettingError(f"{name} is {value!r}, but it must be from 0 to {limit} milliseconds")
-        if not (isinstance(max_faces, Integral) and 1 <= max_faces <= MAX_FACES):
-            raise SettingError(f"max_faces is {max_faces!r}, but it must be a whole number from 1 to {MAX_FACES}")
-        if color not in ("bgr", "rgb"):
-            raise SettingError(f'color is {color!r}, but it must be "bgr" or "rgb"')
-        box = None if roi is None else _box(roi)
-        loaded = as_model(model)
-        rest = resolve_neutral(neutral, loaded, color, mirrored)
-        return cls(
-            loaded, rest, float(smooth_ms), float(lag_ms), int(max_faces), bool(refit), color, bool(mirrored), box
-        )
+    def of(cls, model: Model | PathLike | None = None, *, sides: bool = False, **options: Any) -> "Settings":
+        """`sides` is short for including "sides"."""
+        if sides:
+            options["include"] = (*parse_include(options.get("include")), "sides")
+        return cls(as_model(model), **options)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The keys of `Face.aus`."""
+        return self.model.names
 
     def describe(self) -> dict[str, Any]:
         """As JSON values, for the record beside a table. The model's hash is recorded apart."""
-        neutral = self.neutral and (
-            f"profile {self.neutral.hash}" if isinstance(self.neutral, Profile) else str(self.neutral)
-        )
-        plain = {name: getattr(self, name) for name in ("smooth_ms", "lag_ms", "max_faces", "refit", "mirrored")}
-        return {"neutral": neutral, **plain, "roi": self.roi and list(self.roi)}
+        given = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in ("model", "color")}
+        return {name: _as_json(value) for name, value in given.items()}
+
+
+class Span(NamedTuple):
+    """Seconds from the first frame, both ends included."""
+
+    start: float
+    end: float
+
+    def __str__(self) -> str:
+        return f"{self.start:.10g}-{self.end:.10g}"
+
+
+WHOLE = Span(0, math.inf)
+_PLAIN = (float, int, bool)  # NumPy's numbers become these
+
+
+def _as_json(value: object) -> object:
+    if isinstance(value, Profile):
+        return f"profile {value.hash}"
+    if isinstance(value, tuple) and not isinstance(value, Span):
+        return [*map(_as_json, value)]
+    return value if value is None or isinstance(value, _PLAIN) else str(value)
 
 
 def _box(roi: Any) -> Box:

@@ -5,17 +5,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rtau.face.clock import RESTART_S
 from rtau.kernels import kernel
 from rtau.results import Floats
 
-RESTART_S = 0.25  # after this long without a value, the past is forgotten
 LOOK_AHEAD = 20  # time constants; later frames weigh less than 1e-8
 _BLINK_SHARE = 0.45  # eye closure gets this share of the time constant, or blinks would be flattened
 
 
+def smoothing_shares(names: Sequence[str]) -> list[float]:
+    """Each output's share of the time constant."""
+    return [_BLINK_SHARE if name == "AU45" else 1.0 for name in names]
+
+
 def time_constants(names: Sequence[str], smooth_ms: float) -> Floats:
-    """τ in seconds for each named channel."""
-    return np.array([smooth_ms / 1000 * (_BLINK_SHARE if name == "AU45" else 1) for name in names])
+    """τ in seconds for each output."""
+    return np.array(smoothing_shares(names)) * smooth_ms / 1000
 
 
 @kernel

@@ -55,6 +55,7 @@ class Describer:
         self._rotation, self._aligned = np.zeros((3, 3)), np.zeros((478, 3))
         self._workspace = appearance.workspace()
         self._pooled = np.zeros((*appearance.SPOTS.shape[:2], appearance.CHANNELS), np.float32)
+        self.describe(np.zeros((appearance.SIZE,) * 2, np.uint8), np.zeros((478, 3), np.float32))  # loads the kernels
 
     def describe(self, crop: Image, landmarks: Floats) -> Description:
         """`crop` is the `aligned_crop` for the landmarks, which are (478, 3) float32 pixels."""

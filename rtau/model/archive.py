@@ -11,24 +11,23 @@ from typing import Any
 import numpy as np
 
 from rtau.errors import ModelError
+from rtau.face.recipes import RECIPES
 from rtau.files import PathLike, atomic
 from rtau.limits import MAX_MODEL_BYTES
 from rtau.results import Floats
 
 FORMAT_VERSION = 1
-RECIPE = "face-1"  # names the feature function. Stored numbers mean nothing under another, so never change this one.
-FEATURES = 1202  # of one side of a face, under that recipe
 
 _HEADER = "header"
 _MAX_HEADER_BYTES = 2**22
 _MAX_VALUE = 1e12  # keeps every float32 sum finite
 
 
-def pack(kind: str, header: Mapping[str, Any], arrays: Mapping[str, Floats]) -> bytes:
+def pack(kind: str, recipe: str, header: Mapping[str, Any], arrays: Mapping[str, Floats]) -> bytes:
     """The same content always gives the same bytes."""
     if sum(array.nbytes for array in arrays.values()) > MAX_MODEL_BYTES - _MAX_HEADER_BYTES:
         raise ModelError(f"the {kind} would be larger than the limit of {MAX_MODEL_BYTES >> 20} MB; use fewer outputs")
-    text = json.dumps({"kind": kind, "format_version": FORMAT_VERSION, "recipe": RECIPE, **header}, allow_nan=False)
+    text = json.dumps({"kind": kind, "format_version": FORMAT_VERSION, "recipe": recipe, **header}, allow_nan=False)
     members: dict[str, Any] = {_HEADER: np.frombuffer(text.encode(), np.uint8), **arrays}
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **members)
@@ -76,7 +75,7 @@ def _header(stored: Any, path: PathLike, kind: str) -> dict[str, Any]:
         )
     if header["kind"] != kind:
         raise ModelError(f"{path} is a {header['kind']!r}, not a {kind}")
-    if header["recipe"] != RECIPE:
+    if header["recipe"] not in RECIPES:
         raise ModelError(f"{path} needs the features {header['recipe']!r}, which are newer than this rtau; upgrade it")
     return header
 

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rtau.model.archive import FEATURES
+from rtau.face.features import FEATURES
+from rtau.face.recipes import FACE_1, RECIPES
 from rtau.results import Floats
 
 # What a block reads: the layer's units or the features, averaged over the face's two sides; or that average of the
@@ -80,8 +81,11 @@ class Block(Part):
     label_counts: Floats | None = None  # (outputs,)
     label_sd: Floats | None = None  # (outputs,)
     settings: Mapping[str, Any] = field(default_factory=dict)  # how it was fitted; a refit uses the same
+    recipe: str = FACE_1.name  # of the features that it reads
 
     def check(self, layer: Layer | None) -> None:
+        if self.recipe not in RECIPES:
+            raise ValueError(f"a block reads the features {self.recipe!r}, which are unknown")
         width, outputs = view_width(self.view, layer), (len(self.names),)
         codes = width if self.encoder is None else len(self.encoder)
         self.expect(mean=(width,), scale=(width,), weights=(*outputs, codes), bias=outputs, rest=outputs)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from rtau.assets import DEFAULT_MODEL
+from rtau.face.recipes import RECIPES
 from rtau.files import PathLike, sha256
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
 from rtau.model import archive
@@ -50,6 +51,16 @@ class Model:
         return tuple(dict.fromkeys(name for block in self.blocks for name in block.names))
 
     @cached_property
+    def recipes(self) -> tuple[str, ...]:
+        """Those that its blocks read, oldest first."""
+        return tuple(name for name in RECIPES if any(block.recipe == name for block in self.blocks))
+
+    @property
+    def recipe(self) -> str:
+        """The newest of them. Its predictor takes these features, and so its profiles hold them."""
+        return self.recipes[-1]
+
+    @cached_property
     def hash(self) -> str:
         """The SHA-256 of its file."""
         return hashlib.sha256(self._packed()).hexdigest()
@@ -67,7 +78,13 @@ class Model:
                 return {name: arrays[member] for name, member in entry["arrays"].items()}
 
             blocks = tuple(
-                Block(tuple(entry["names"]), entry["view"], settings=dict(entry["settings"]), **named(entry))
+                Block(
+                    tuple(entry["names"]),
+                    entry["view"],
+                    settings=dict(entry["settings"]),
+                    recipe=entry.get("recipe", header["recipe"]),
+                    **named(entry),
+                )
                 for entry in header["blocks"]
             )
             layer = Layer(**named(header["layer"])) if header["layer"] else None
@@ -91,6 +108,7 @@ class Model:
                 {
                     "names": block.names,
                     "view": block.view,
+                    "recipe": block.recipe,
                     "settings": dict(block.settings),
                     **entry(block, f"block{at}"),
                 }
@@ -99,7 +117,7 @@ class Model:
             "layer": entry(self.layer, "layer") if self.layer else None,
             "gauge": entry(self.gauge, "gauge"),
         }
-        return archive.pack("model", header, dict(members.values()))
+        return archive.pack("model", self.recipe, header, dict(members.values()))
 
 
 def as_model(model: "Model | PathLike | None") -> Model:

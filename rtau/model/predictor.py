@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rtau.face.features import FEATURES
 from rtau.model import kernels
-from rtau.model.archive import FEATURES
 from rtau.model.frozen import Model
 from rtau.results import SIDED_AUS, Floats
 

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
+from rtau.face.recipes import FACE_1, RECIPES
 from rtau.files import PathLike
 from rtau.model import archive
 from rtau.model.blocks import Part
@@ -15,7 +16,8 @@ MAX_FRAMES = 64
 class Profile(Part):
     """A person's resting face. It holds features, not scores, so it works with any model. It holds no picture."""
 
-    features: Floats  # (frames, 2, FEATURES)
+    features: Floats  # (frames, *Recipe.shape)
+    recipe: str = FACE_1.name
 
     def __repr__(self) -> str:
         return f"<rtau.Profile: {len(self.features)} frames>"
@@ -25,11 +27,11 @@ class Profile(Part):
         return hashlib.sha256(self.features.data).hexdigest()
 
     def save(self, path: PathLike) -> None:
-        archive.save(path, archive.pack("neutral profile", {}, self.arrays()))
+        archive.save(path, archive.pack("neutral profile", self.recipe, {}, self.arrays()))
 
     @classmethod
     def load(cls, path: PathLike) -> "Profile":
-        with archive.unpack(path, "neutral profile") as (_, arrays):
-            profile = cls(arrays["features"])
-            profile.expect(features=(min(len(profile.features), MAX_FRAMES), 2, archive.FEATURES))
+        with archive.unpack(path, "neutral profile") as (header, arrays):
+            profile = cls(arrays["features"], header["recipe"])
+            profile.expect(features=(min(len(profile.features), MAX_FRAMES), *RECIPES[profile.recipe].shape))
         return profile

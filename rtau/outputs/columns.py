@@ -1,22 +1,15 @@
-"""The result table's columns, and the rounding that every output shares so that all give the same values."""
+"""The result table's columns and rows."""
 
-import math
 from collections.abc import Mapping
 
-from rtau.results import Face, Result, Run, side_names
+from rtau.channels import included, rounded
+from rtau.results import Result, Run
 
 Cell = int | float | str | None
 Row = list[Cell]
 Kinds = Mapping[str, type]  # each column's name and the type of its cells, in order
 
 TIME_DIGITS = 6
-ANGLE_DIGITS = 4
-LEVEL_DIGITS = 3  # intensities and confidence
-
-
-def rounded(value: float, digits: int = LEVEL_DIGITS) -> float | None:
-    """A plain float, never -0.0; None where the value is not finite."""
-    return round(float(value), digits) + 0.0 if math.isfinite(value) else None
 
 
 def encodable(text: str) -> str:
@@ -30,15 +23,13 @@ def encodable(text: str) -> str:
 class Columns:
     """Turns results into rows: one for each face, or one for a frame without any."""
 
-    def __init__(self, run: Run, *, sides: bool = False, openface: bool = False) -> None:
-        self._names = run.names
-        self._sides = side_names(run.names) if sides else ()
+    def __init__(self, run: Run, *, openface: bool = False) -> None:
         self._stills = run.stills
-        measured: dict[str, type] = {
-            **dict.fromkeys(("pose_Rx", "pose_Ry", "pose_Rz"), float),
-            **{f"{name}_r": float for name in run.names},
-            **{f"{name}_c": int for name in run.names},
-            **dict.fromkeys(self._sides, float),
+        self._channels = [(channel, channel.keys_for(run.names)) for channel in included(run.include)]
+        measured = {
+            column: int if channel.form == "set" else float
+            for channel, _ in self._channels
+            for column in channel.columns(run.names)
         }
         self._unmeasured: Row = [kind(0) if openface else None for kind in measured.values()]
         self.kinds: Kinds = {
@@ -53,15 +44,10 @@ class Columns:
 
     def rows(self, result: Result) -> list[Row]:
         start: Row = [encodable(result.source), int(result.frame)] if self._stills else [int(result.frame)]
-        time = rounded(result.time, TIME_DIGITS)
-        if not result.faces:
-            return [[*start, 0, time, 0.0, 0, *self._unmeasured]]
-        return [[*start, int(face.id), time, rounded(face.quality), 1, *self._measured(face)] for face in result.faces]
-
-    def _measured(self, face: Face) -> Row:
-        return [
-            *[rounded(angle, ANGLE_DIGITS) for angle in face.pose],
-            *[rounded(face.aus[name]) for name in self._names],
-            *[int(name in face.active) for name in self._names],
-            *[rounded(face.sides.get(name, math.nan)) for name in self._sides],
-        ]
+        time, rows = rounded(result.time, TIME_DIGITS), []
+        for face in result.faces:
+            row = [*start, int(face.id), time, rounded(face.quality), 1]
+            for channel, keys in self._channels:
+                row += channel.cells(face, keys)
+            rows.append(row)
+        return rows or [[*start, 0, time, 0.0, 0, *self._unmeasured]]

@@ -4,9 +4,10 @@ import logging
 import math
 from dataclasses import dataclass
 
+from rtau.channels import rounded
 from rtau.errors import SettingError
 from rtau.files import PathLike
-from rtau.outputs.columns import TIME_DIGITS, Kinds, Row, rounded
+from rtau.outputs.columns import TIME_DIGITS, Kinds, Row
 from rtau.outputs.elan import Elan
 from rtau.outputs.formats import Csv, suffix_format
 from rtau.outputs.sidecar import Sidecar

@@ -3,10 +3,12 @@
 import math
 import os
 import secrets
+from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from rtau.channels import ALWAYS_STREAMED, channel_of
 from rtau.errors import OutputError, SetupError
 from rtau.extras import require
 from rtau.outputs.columns import Columns
@@ -28,7 +30,6 @@ MachineAddresses = {127.0.0.1}
 [lab]
 KnownPeers = {127.0.0.1}
 """
-_UNITS = {"timestamp": "seconds", "pose_Rx": "radians", "pose_Ry": "radians", "pose_Rz": "radians"}
 
 
 class LslOutput:
@@ -47,7 +48,7 @@ class LslOutput:
     def open(self, run: Run) -> None:
         lsl = _load(self._network)
         self._clock = lsl.local_clock
-        self._columns = Columns(run, sides=True)
+        self._columns = Columns(replace(run, include=(*run.include, *ALWAYS_STREAMED)))
         self._first = int(run.stills)  # a numeric stream cannot hold the `source` column
         labels = list(self._columns.kinds)[self._first :]
         # An inlet reconnects by source id, and must not be handed to another run with other channels.
@@ -98,8 +99,8 @@ def _described(info: Any, labels: list[str], run: Run) -> Any:
     channels = info.desc().append_child("channels")
     for label in labels:
         channel = channels.append_child("channel").append_child_value("label", label)
-        if label in _UNITS:
-            channel.append_child_value("unit", _UNITS[label])
+        if unit := "seconds" if label == "timestamp" else (known := channel_of(label)) and known.unit:
+            channel.append_child_value("unit", unit)
     made = info.desc().append_child("rtau")
     made.append_child_value("version", __version__)
     made.append_child_value("format_version", str(MESSAGE_VERSION))

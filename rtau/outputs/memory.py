@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rtau.channels import channel_of
 from rtau.outputs.columns import Columns
 from rtau.results import Result, Run
 
@@ -16,11 +17,8 @@ if TYPE_CHECKING:
 class MemoryOutput:
     """Gathers the rows that a `TableOutput` would write, at eight bytes a cell."""
 
-    def __init__(self, *, sides: bool = False) -> None:
-        self._sides = sides
-
     def open(self, run: Run) -> None:
-        self._columns = Columns(run, sides=self._sides)
+        self._columns = Columns(run)
         self._stills = run.stills
         self._sources: list[object] = []
         self._numbers = array("d")
@@ -47,5 +45,6 @@ class MemoryOutput:
 
 def with_integers(table: "pd.DataFrame") -> "pd.DataFrame":
     """Make integers of the columns that count or flag. One with empty cells stays float, so that it can hold NaN."""
-    whole = [name for name in table.columns if name in ("frame", "face_id", "success") or name.endswith("_c")]
+    flags = [name for name in table.columns if (channel := channel_of(name)) and channel.form == "set"]
+    whole = [*flags, *table.columns.intersection(["frame", "face_id", "success"])]
     return table.astype({name: "int64" for name in whole if table[name].notna().all()})

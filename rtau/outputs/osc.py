@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote
 
+from rtau.channels import ALWAYS_STREAMED, included, rounded
 from rtau.errors import OutputError
 from rtau.extras import require
-from rtau.outputs.columns import ANGLE_DIGITS, LEVEL_DIGITS, TIME_DIGITS, rounded
+from rtau.outputs.columns import TIME_DIGITS
 from rtau.outputs.network import host_and_port
 from rtau.results import Face, Result, Run
 
@@ -33,6 +34,7 @@ class OscOutput:
         self._writers = {"i": self._osc.write_int, "f": self._osc.write_float, "s": self._osc.write_string}
         self._head = lru_cache(maxsize=None)(self._encode_head)
         self._names = run.names
+        self._channels = [(each, each.keys_for(run.names)) for each in included((*run.include, *ALWAYS_STREAMED))]
         self._slots: list[Face | None] = [None] * run.max_faces
         self._socket = _connect(self._host, self._port)
         self.dropped = 0
@@ -72,12 +74,15 @@ class OscOutput:
     def _face(self, root: str, face: Face) -> Iterator[bytes]:
         yield self._message(f"{root}/id", "i", face.id)
         yield self._message(f"{root}/confidence", "f", _number(face.quality))
-        yield self._message(f"{root}/pose", "fff", *(_number(angle, ANGLE_DIGITS) for angle in face.pose))
         yield self._message(f"{root}/blinks", "i", face.blinks)
-        for name, level in (*face.aus.items(), *face.sides.items()):
-            yield self._message(f"{root}/au/{_escaped(name)}", "f", _number(level))
-        for name in face.aus:
-            yield self._message(f"{root}/active/{_escaped(name)}", "i", int(name in face.active))
+        for channel, keys in self._channels:
+            address, cells = f"{root}/{channel.address or channel.name}", channel.cells(face, keys)
+            if channel.form != "list":
+                tag = "i" if channel.form == "set" else "f"
+                for key, cell in zip(keys, cells, strict=True):
+                    yield self._message(f"{address}/{_escaped(key)}", tag, cell or 0)
+            elif channel.of(face) is not None:
+                yield self._message(address, "f" * len(cells), *[cell or 0.0 for cell in cells])
 
     def _message(self, address: str, tags: str, *values: object) -> bytes:
         # python-osc's builders parse again all that they build, which is too slow for fifty messages a face.
@@ -121,7 +126,7 @@ def _connect(host: str, port: int) -> socket.socket:
     return sender
 
 
-def _number(value: float, digits: int = LEVEL_DIGITS) -> float:
+def _number(value: float, digits: int = 3) -> float:
     """OSC 1.0 has no empty value, and a NaN would stay in a synthesiser's filters."""
     return rounded(value, digits) or 0.0
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rtau.channels import FIXED_COLUMNS, channel_of
 from rtau.errors import InputError
 from rtau.extras import require
 from rtau.files import PathLike
 from rtau.outputs.formats import suffix_format
 from rtau.outputs.memory import with_integers
 from rtau.outputs.sidecar import Sidecar, read_sidecar
-from rtau.results import AUS, MAX_INTENSITY, side_names
 from rtau.sheets import quoted, read_lines, read_sheet
 
 log = logging.getLogger(__name__)
@@ -25,9 +25,8 @@ log = logging.getLogger(__name__)
 MAX_TABLE_ROWS = 10_000_000
 REQUIRED = ("frame", "timestamp", "confidence", "success")
 TEXTS = ("source", "video", "subject", "condition")
-POSE = ("pose_Rx", "pose_Ry", "pose_Rz")
 
-_SPELLING = {name.casefold(): name for name in (*REQUIRED, *TEXTS, *POSE, "face_id", *side_names(AUS))}
+_SPELLING = {name.casefold(): name for name in (*REQUIRED, *TEXTS, "face_id", *FIXED_COLUMNS)}
 _AU_COLUMN = re.compile(r"au ?([0-9]{1,2})_([rc])", re.IGNORECASE)
 
 
@@ -60,7 +59,7 @@ def _known_columns(path: PathLike, header: Sequence[str]) -> dict[str, int]:
     """Each column that we know, by its proper name, with its place in `header`."""
     places: dict[str, int] = {}
     for place, given in enumerate(header):
-        name = _SPELLING.get(given.casefold())
+        name = given if given in FIXED_COLUMNS else _SPELLING.get(given.casefold())
         if au := _AU_COLUMN.fullmatch(given):
             name = f"AU{int(au[1]):02}_{au[2].lower()}"
         elif given.lower().endswith(("_r", "_c")):
@@ -138,17 +137,18 @@ def _too_long(path: PathLike) -> InputError:
 def _numbers(path: PathLike, cells: pd.Series) -> pd.Series:
     """A column as floats. The ranges catch a spreadsheet that took a decimal point for a thousands separator."""
     name = str(cells.name)
+    channel = channel_of(name)
     if cells.dtype.kind not in "biuf":  # as text, since a time span or a date would become a count of ticks
         cells = cells.astype(object).map(str, na_action="ignore")
     values = pd.to_numeric(cells, errors="coerce").astype(float)
-    if name == "success" or name.endswith("_c"):
+    if name == "success" or (channel and channel.form == "set"):
         good, rule = values.isin((0, 1)), "0 or 1"
     elif name in ("frame", "face_id"):
         good, rule = values.between(0, 2**53) & (values.round() == values), "a whole number from 0 up"
     elif name == "timestamp":
         good, rule = np.isfinite(values), "a number of seconds"
     else:
-        low, high = (-2 * math.pi, 2 * math.pi) if name in POSE else (0, 1 if name == "confidence" else MAX_INTENSITY)
+        low, high = (channel.low, channel.high) if channel else (0, 1)
         good, rule = values.between(low, high), f"from {low:.3g} to {high:.3g}; check the decimal mark"
     if name not in ("frame", "face_id", "timestamp", "success"):
         good |= cells.isna()

@@ -28,13 +28,13 @@ class Sidecar:
     bytes: int | None = None
 
     @classmethod
-    def of(cls, run: Run, format: str, *, sides: bool = False, openface: bool = False) -> "Sidecar":
+    def of(cls, run: Run, format: str, *, openface: bool = False) -> "Sidecar":
         return cls(
             format=format,
             model_hash=run.model_hash,
             source=run.source,
             settings=dict(run.settings),
-            sides=sides,
+            sides="sides" in run.include,
             openface=openface,
         )
 

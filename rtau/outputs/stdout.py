@@ -26,6 +26,7 @@ class StdoutOutput:
         self.dropped = 0
 
     def open(self, run: Run) -> None:
+        self._include = run.include
         sys.stdout.flush()
         self.dropped = 0
         self._lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -46,7 +47,7 @@ class StdoutOutput:
             return
         keeping_up = self._idle.is_set()
         self._idle.clear()
-        self._lines.put(message_text(result).encode() + b"\n")
+        self._lines.put(message_text(result, self._include).encode() + b"\n")
         if keeping_up:
             self._idle.wait(HANDOVER_SECONDS)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 
 from rtau.errors import SettingError
 from rtau.files import PathLike
@@ -20,7 +21,7 @@ class TableOutput:
     Args:
         path: the table, or "-" for standard output.
         format: "csv", "jsonl" or "parquet". By default the suffix of `path` decides; standard output is CSV.
-        sides: add left and right intensities.
+        sides: add left and right intensities, even if the run does not include them.
         openface: write zeros for a frame without a face, where the cells would be empty.
         live: keep the rows if the run stops early. Otherwise the table appears only once it is finished.
     """
@@ -40,8 +41,10 @@ class TableOutput:
         self._store: Store | None = None
 
     def open(self, run: Run) -> None:
-        self._columns = Columns(run, sides=self._sides, openface=self._openface)
-        sidecar = Sidecar.of(run, self._format, sides=self._sides, openface=self._openface)
+        if self._sides:
+            run = replace(run, include=(*run.include, "sides"))
+        self._columns = Columns(run, openface=self._openface)
+        sidecar = Sidecar.of(run, self._format, openface=self._openface)
         self._store = open_store(self.path, _ENCODERS[self._format](self._columns.kinds), sidecar, live=self._live)
 
     def write(self, result: Result) -> None:

@@ -37,6 +37,7 @@ class WebSocketOutput:
         self.dropped = 0
 
     def open(self, run: Run) -> None:
+        self._include = run.include
         self._websockets = require("websockets.asyncio.server", "ws", "--ws")
         family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
         try:
@@ -53,7 +54,7 @@ class WebSocketOutput:
         assert self._loop, "write() before open()"
         if self._clients:
             sent = threading.Event()
-            self._loop.call_soon_threadsafe(self._broadcast, message_text(result), sent)
+            self._loop.call_soon_threadsafe(self._broadcast, message_text(result, self._include), sent)
             sent.wait(HANDOVER_SECONDS)
 
     def close(self, finished: bool) -> None:

@@ -25,6 +25,7 @@ class ZmqOutput:
         self.dropped = 0
 
     def open(self, run: Run) -> None:
+        self._include = run.include
         zmq = self._zmq = require("zmq", "zmq", "--zmq")
         self.dropped = self._subscriptions = 0
         # To a subscriber XPUB is PUB. To us it also reports subscriptions and full queues.
@@ -46,7 +47,7 @@ class ZmqOutput:
         self._count_subscriptions()
         if not self._subscriptions:
             return
-        parts = [TOPIC, b"%.6f" % (time.time() - age(result)), message_text(result).encode()]
+        parts = [TOPIC, b"%.6f" % (time.time() - age(result)), message_text(result, self._include).encode()]
         try:
             self._socket.send_multipart(parts, self._zmq.NOBLOCK)
         except self._zmq.Again:

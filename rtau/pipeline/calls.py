@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from rtau.errors import SettingError
+from rtau.estimator.neutral import resolve_neutral
 from rtau.estimator.settings import Settings
 from rtau.files import PathLike, refuse_overwrite
 from rtau.outputs.memory import MemoryOutput
@@ -32,13 +33,13 @@ def stream(
 
 
 def process(
-    source: PathLike, *, outputs: Iterable[Output] = (), sides: bool = False, fps: float | None = None, **settings: Any
+    source: PathLike, *, outputs: Iterable[Output] = (), fps: float | None = None, **settings: Any
 ) -> "pd.DataFrame":
     """The result table of a video, an image or a folder of images. The smoother sees both past and future.
 
-    `sides` adds left and right intensities. The other arguments are as for `stream`.
+    The arguments are as for `stream`. `sides=True` is short for `include="sides"`.
     """
-    table, outputs = MemoryOutput(sides=sides), list(outputs)
+    table, outputs = MemoryOutput(), list(outputs)
     with Session(source, looking_ahead(checked_settings(settings, outputs)), [table, *outputs], fps=fps) as session:
         if session.source.live:
             raise SettingError(f"{session.source.name} is live and has no end; read it with rtau.stream")
@@ -49,4 +50,4 @@ def process(
 
 def checked_settings(given: dict[str, Any], outputs: list[Output]) -> Settings:
     refuse_overwrite([getattr(output, "path", None) for output in outputs], given.values())
-    return Settings.of(**given)
+    return resolve_neutral(Settings.of(**given))

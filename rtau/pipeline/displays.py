@@ -60,7 +60,7 @@ class WindowDisplay(Display):
             self._draw(results, held[0] if in_step else held[-1], in_step, status)
         key, scene = self._window.key(), self._scene
         if key == "c":
-            self._session.engine.calibrate()
+            self._session.estimator.calibrate()
         elif key == "m" and scene:
             scene.mesh = not scene.mesh
         elif key == "f" and scene:
@@ -73,7 +73,9 @@ class WindowDisplay(Display):
             self._scene.flipped = self._flipped
         for result in results:
             self._scene.add(result)
-        canvas = self._scene.draw(frame.image, status, CALIBRATING if self._session.engine.calibrating else "", in_step)
+        canvas = self._scene.draw(
+            frame.image, status, CALIBRATING if self._session.estimator.calibrating else "", in_step
+        )
         list_keys(canvas, KEYS)
         self._window.show(canvas)
 
@@ -92,7 +94,7 @@ class TerminalDisplay(Display):
 
         if self._result and perf_counter() >= self._due:
             self._due = perf_counter() + REPAINT_SECONDS
-            status = f"{CALIBRATING if self._session.engine.calibrating else status} · Ctrl-C stops"
+            status = f"{CALIBRATING if self._session.estimator.calibrating else status} · Ctrl-C stops"
             bars = text_bars(self._session.run.names, self._result.faces, status, self._live.console)
             self._live.update(bars, refresh=True)
         return True

@@ -56,7 +56,7 @@ class Runner:
         self, name: str, *, above: float | None = None, below: float | None = None, for_ms: float = 0
     ) -> Callable[[Callback[Face]], Callback[Face]]:
         """A decorator: call `callback(face)` once each time that `name` has stayed past a level for `for_ms`."""
-        if name not in (names := self.checked_settings.model.names):
+        if name not in (names := self.checked_settings.names):
             raise SettingError(f"the model has no output {name!r}; it has {', '.join(names)}")
         condition = Condition(name, above, below, for_ms)
         return lambda callback: self._listen(copy(condition).met_by, callback)
@@ -79,7 +79,7 @@ class Runner:
 
     @property
     def calibrating(self) -> bool:
-        return self.running and self._session.engine.calibrating
+        return self.running and self._session.estimator.calibrating
 
     def latest(self) -> Result | None:
         """The newest result, or None before the first. It never waits."""
@@ -91,7 +91,7 @@ class Runner:
     def calibrate(self, seconds: float = 2.0) -> None:
         """Take each face in the next `seconds` as that person's resting face."""
         self._started()
-        self._session.engine.calibrate(seconds)
+        self._session.estimator.calibrate(seconds)
 
     def wait(self, timeout: float | None = None) -> bool:
         """Wait until the run has ended, or for `timeout` seconds. Returns whether it has ended."""

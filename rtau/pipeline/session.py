@@ -1,6 +1,5 @@
 """One source, read by one estimator, into any number of outputs."""
 
-import logging
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -8,17 +7,12 @@ from dataclasses import replace
 from typing import Self
 
 from rtau.errors import InputError, SettingError
-from rtau.estimator.calibration import Span
-from rtau.estimator.engine import Engine
-from rtau.estimator.neutral import WHOLE, measure_rest
-from rtau.estimator.settings import Settings
+from rtau.estimator.estimator import Estimator
+from rtau.estimator.settings import WHOLE, Settings, Span
 from rtau.estimator.smoother import LOOK_AHEAD
 from rtau.files import PathLike, refuse_overwrite
-from rtau.model.profile import Profile
 from rtau.results import Frame, Output, Result, Run
-from rtau.video.sources import Source, frames, paced, read_ahead
-
-log = logging.getLogger(__name__)
+from rtau.video.sources import frames, paced, read_ahead
 
 
 def looking_ahead(settings: Settings) -> Settings:
@@ -59,13 +53,19 @@ class Session:
         self._finished = self._stopped = False
         with ExitStack() as stack:
             opened = stack.enter_context(frames(source, size=size, fps=fps))
-            profiles = _resting_faces(source, opened, settings, fps)
+            recording = None if opened.live else source
+            self.estimator = stack.enter_context(Estimator.of(settings, recording, fps))  # type: ignore[arg-type]
             self.source = stack.enter_context(paced(opened) if pace else read_ahead(opened))
-            self.engine = Engine(settings, profiles, patient=not self.source.live)
-            stack.callback(self.engine.close)
-            model, described = settings.model, describe_run(settings, fps, span)
+            settings = self.estimator.settings
             self.run = Run(
-                model.names, model.hash, opened.name, described, settings.max_faces, opened.fps, opened.stills
+                settings.names,
+                settings.model.hash,
+                opened.name,
+                describe_run(settings, fps, span),
+                settings.max_faces,
+                opened.fps,
+                opened.stills,
+                settings.include,
             )
             for output in outputs:
                 output.open(self.run)
@@ -85,7 +85,12 @@ class Session:
                     raise InputError(f"{self.source.name} has no frame in the range {self._span} s")
                 self._finished = True
             if count and not faces:
-                log.warning("no face was found in %s", self.source.name)
+                self.estimator.notices.add(f"no face was found in {self.source.name}")
+
+    @property
+    def notices(self) -> list[str]:
+        """All that the run has warned of so far: first the source's problems, then what the estimator found."""
+        return [*self.source.problems, *self.estimator.notices]
 
     def stop(self, finished: bool = False) -> None:
         """End the loop after the frames already read. Any thread, or a signal handler, may call this.
@@ -111,23 +116,8 @@ class Session:
                     break
                 if frame.time >= self._span.start:
                     self.frame = frame
-                    yield from self.engine.feed(frame)
+                    yield from self.estimator.feed(frame)
         except InputError:  # an unplugged camera does not cost the frames that the lag holds back
-            yield from self.engine.flush()
+            yield from self.estimator.flush()
             raise
-        yield from self.engine.flush()
-
-
-def _resting_faces(source: PathLike | int, opened: Source, settings: Settings, fps: float | None) -> dict[int, Profile]:
-    """A recording's resting range is read first, so that it also corrects the frames before it."""
-    if opened.live or not isinstance(settings.neutral, Span):
-        return {}
-    if opened.stills:
-        raise SettingError(
-            f"{opened.name} is not a sequence, so neutral cannot be seconds; give a profile or a photograph"
-        )
-    with frames(source, fps=fps) as again:
-        faces, roi, mirrored = settings.max_faces, settings.roi, settings.mirrored
-        return measure_rest(
-            again, again.name, settings.model, settings.neutral, max_faces=faces, roi=roi, mirrored=mirrored
-        )
+        yield from self.estimator.flush()

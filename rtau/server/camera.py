@@ -8,7 +8,7 @@ import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
 from rtau.errors import InputError, SettingError
-from rtau.estimator.engine import Engine
+from rtau.estimator.estimator import Estimator
 from rtau.estimator.settings import Settings
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
@@ -31,7 +31,7 @@ class Camera:
 
     def __init__(self, settings: Settings, folder: Path) -> None:
         self._folder = folder
-        self._engine = Engine(replace(settings, color="rgb"))
+        self._estimator = Estimator.of(replace(settings, color="rgb"))
         self._recorder: Recorder | None = None
         self._first: Result | None = None  # of the recording
         self._teaching: tuple[str, Coach] | None = None
@@ -40,10 +40,10 @@ class Camera:
 
     @property
     def model(self) -> Model:
-        return self._engine.model
+        return self._estimator.model
 
     def state(self) -> dict[str, object]:
-        state: dict[str, object] = {"calibrated": self._engine.neutral is not None}
+        state: dict[str, object] = {"calibrated": self._estimator.neutral is not None}
         if self._teaching:
             coach = self._teaching[1]
             return {**state, "busy": "teaching", "prompt": coach.prompt._asdict(), "share": coach.share}
@@ -56,32 +56,32 @@ class Camera:
     def frame(self, request: Request, reply: Reply) -> None:
         image = decode_jpeg(request.payload)
         number, dropped = int(request.amount("number")), int(request.amount("dropped"))
-        [result] = self._engine.feed(Frame(image, request.amount("time"), number, dropped=dropped))
+        [result] = self._estimator.feed(Frame(image, request.amount("time"), number, dropped=dropped))
         reply.show(result, image.shape)
-        if self._calibrating and not self._engine.calibrating:
+        if self._calibrating and not self._estimator.calibrating:
             self._calibrating = False
-            if self._engine.neutral is not self._before:
+            if self._estimator.neutral is not self._before:
                 reply.note("Calibrated to your resting face.")
         elif self._recorder:
             self._record(self._recorder, result, reply)
         elif self._teaching:
-            self._coach(*self._teaching, image, result, reply)
+            self._coach(*self._teaching, result, reply)
 
     def calibrate(self, request: Request, reply: Reply) -> None:
         self._expect_idle()
-        self._engine.calibrate(CALIBRATION_S)
-        self._calibrating, self._before = True, self._engine.neutral
+        self._estimator.calibrate(CALIBRATION_S)
+        self._calibrating, self._before = True, self._estimator.neutral
 
     def record(self, request: Request, reply: Reply) -> None:
         self._expect_idle()
-        settings = describe_run(replace(self._engine.settings, neutral=self._engine.neutral))
+        settings = describe_run(replace(self._estimator.settings, neutral=self._estimator.neutral))
         self._recorder = Recorder(self._folder, Run(self.model.names, self.model.hash, "browser camera", settings))
         self._first = None
 
     def teach(self, request: Request, reply: Reply) -> None:
         self._expect_idle()
         name = check_name(request.get("name", str), self.model)
-        self._teaching = name, Coach(name, Footage("rgb"))
+        self._teaching = name, Coach(name, Footage(self.model.recipe))
 
     def stop(self, request: Request | None, reply: Reply) -> None:
         """End a recording, or give up a lesson."""
@@ -95,7 +95,7 @@ class Camera:
     def close(self) -> None:
         if self._recorder:
             self._recorder.discard()
-        self._engine.close()
+        self._estimator.close()
 
     def _expect_idle(self) -> None:
         if busy := self.state().get("busy"):
@@ -110,14 +110,14 @@ class Camera:
             reply.note("The recording has reached its limit; for longer ones, use rtau live -o.", "warning")
             self.stop(None, reply)
 
-    def _coach(self, name: str, coach: Coach, image: Image, result: Result, reply: Reply) -> None:
+    def _coach(self, name: str, coach: Coach, result: Result, reply: Reply) -> None:
         self._teaching = None  # a lesson that fails is over
-        coach.see(image, result)
+        coach.see(self._estimator.observed, result)
         if not coach.done:
             self._teaching = name, coach
             return
-        old, model = self._engine, add_gesture(self.model, name, coach.lesson())
-        self._engine = Engine(replace(old.settings, model=model, neutral=old.neutral))
+        old, model = self._estimator, add_gesture(self.model, name, coach.lesson())
+        self._estimator = Estimator.of(replace(old.settings, model=model, neutral=old.neutral))
         old.close()
 
 

@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 
 from rtau.errors import InputError, SettingError
-from rtau.estimator.calibration import Span
-from rtau.estimator.settings import Settings
+from rtau.estimator.settings import Settings, Span
 from rtau.files import writing
 from rtau.model.frozen import Model
 from rtau.pipeline.session import Session, looking_ahead

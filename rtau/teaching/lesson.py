@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtau.face.features import Describer, aligned_crop
-from rtau.face.picture import as_picture
+from rtau.face.observer import Observed
 from rtau.learn.arrays import Indices
-from rtau.results import Doubt, Floats, Image, Result
+from rtau.results import Doubt, Floats, Result
 
 log = logging.getLogger(__name__)
 
@@ -44,20 +43,17 @@ class Lesson:
 
 
 class Footage:
-    """Gathers a shot from each frame and its result."""
+    """Gathers a shot from what was observed in each frame, and its result."""
 
-    def __init__(self, color: str = "bgr", mirrored: bool = False) -> None:
+    def __init__(self, recipe: str) -> None:
         self.shots: list[Shot] = []
-        self._color, self._mirrored, self._describer = color, mirrored, Describer()
+        self._recipe = recipe
 
-    def add(self, image: Image, result: Result) -> None:
-        if not result.faces:
+    def add(self, observed: Observed, result: Result) -> None:
+        if result.faces:
+            self.shots.append(Shot(result.time, observed.faces[0].features[self._recipe], result.faces[0].doubt))
+        else:
             self.shots.append(Shot(result.time, None))
-            return
-        face = result.faces[0]
-        crop = aligned_crop(as_picture(image, self._color), face.landmarks)
-        features = self._describer.describe(crop, face.landmarks).features
-        self.shots.append(Shot(result.time, features[::-1] if self._mirrored else features, face.doubt))
 
 
 def make_lesson(

@@ -3,12 +3,11 @@
 import logging
 import math
 from collections.abc import Iterable
-from contextlib import closing
 from itertools import pairwise
 from numbers import Real
 
 from rtau.errors import InputError, SettingError
-from rtau.estimator.engine import Engine
+from rtau.estimator.estimator import Estimator
 from rtau.estimator.settings import Settings
 from rtau.results import Progress
 from rtau.teaching.lesson import MAX_RISE_S, MIN_KEYS, Footage, Lesson, Shot, make_lesson
@@ -50,14 +49,15 @@ def marked_lesson(source: Source, marks: dict[str, list[float]], settings: Setti
     wanted = [(time - LEAD_S, time + LEAD_S) for time in times]
     wanted += [(start, end) for start, end in pairwise(times) if end - start <= MAX_RISE_S]
     expected = min((times[-1] + LEAD_S) * (source.fps or 0), source.count or 0)
-    footage, last = Footage(mirrored=settings.mirrored), 0.0
-    with closing(Engine(settings)) as engine:
+    footage, last = Footage(settings.model.recipe), 0.0
+    with Estimator.of(settings) as estimator:
         for frame in source:
             if (last := frame.time) > times[-1] + LEAD_S:
                 break
             progress("Tracking the face", frame.number, int(expected) or None)
             if any(start <= frame.time <= end for start, end in wanted):
-                footage.add(frame.image, engine.feed(frame)[0])
+                [result] = estimator.feed(frame)
+                footage.add(estimator.observed, result)
     for kind, keys in marks.items():
         if keys[-1] > last + 1 / (source.fps or 1 / _NEAR_S) + 1e-3:
             raise InputError(

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from rtau.errors import InputError
-from rtau.results import Image, Result
+from rtau.face.observer import Observed
+from rtau.results import Result
 from rtau.teaching.lesson import MIN_KEYS, Footage, Lesson, make_lesson
 
 REPETITIONS = 3
@@ -48,7 +49,7 @@ class Coach:
             return Prompt("wait", "Look at the camera")
         return self._steps[min(int(self.share * len(self._steps)), len(self._steps) - 1)]
 
-    def see(self, image: Image, result: Result) -> None:
+    def see(self, observed: Observed, result: Result) -> None:
         self._now = max(self._now, result.time)
         self._opened = result.time if self._opened is None else self._opened
         if self._began is None and result.faces:
@@ -56,7 +57,7 @@ class Coach:
         if self._began is not None:
             shots = self._footage.shots
             if not shots or result.time - shots[-1].time >= 0.01:  # bounds the memory, whatever the clock does
-                self._footage.add(image, result)
+                self._footage.add(observed, result)
         elif result.time - self._opened > PATIENCE_S:
             raise InputError(f"no face was seen for {PATIENCE_S:g} s; face the camera in good light, and try again")
 

@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from contextlib import closing
 from dataclasses import asdict, replace
 from typing import Any
 
 from rtau.errors import InputError, SettingError
-from rtau.estimator.engine import Engine
+from rtau.estimator.estimator import Estimator
 from rtau.estimator.settings import Settings
 from rtau.files import PathLike
 from rtau.model.frozen import Model
@@ -106,10 +105,11 @@ def _records(model: Model) -> list[dict[str, Any]]:
 
 
 def _prompted_lesson(source: Source, name: str, settings: Settings, show: Callable[[str], object]) -> Lesson:
-    coach, shown = Coach(name, Footage(mirrored=settings.mirrored)), None
-    with closing(Engine(settings)) as engine:
+    coach, shown = Coach(name, Footage(settings.model.recipe)), None
+    with Estimator.of(settings) as estimator:
         for frame in source:
-            coach.see(frame.image, engine.feed(frame)[0])
+            [result] = estimator.feed(frame)
+            coach.see(estimator.observed, result)
             if coach.done:
                 break
             if coach.prompt != shown:

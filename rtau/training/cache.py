@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from rtau.errors import OutputError
 from rtau.face.appearance import SIZE
 from rtau.face.features import aligned_crop
-from rtau.face.follower import Follower
+from rtau.face.observer import Observer
 from rtau.face.picture import as_picture
 from rtau.face.tracker import Tracker, fit_region
 from rtau.files import atomic, cache_folder, sha256
@@ -57,12 +57,12 @@ class TrackCache:
         return self._entry(video, f"{sorted(wanted)} {copies}", lambda: self._alter(video, set(wanted), copies))
 
     def close(self) -> None:
-        for name in ("_follower", "_tracker"):
+        for name in ("_observer", "_tracker"):
             vars(self).pop(name, None)
 
     @cached_property
-    def _follower(self) -> Follower:
-        return Follower()
+    def _observer(self) -> Observer:
+        return Observer()
 
     @cached_property
     def _tracker(self) -> Tracker:
@@ -88,15 +88,11 @@ class TrackCache:
         return track
 
     def _follow(self, video: Path) -> TrackedVideo:
-        self._follower.reset()
+        self._observer.reset()
         times, rows = [], []
         for number, frame in enumerate(frames(video), 1):
-            if frame.source:
-                self._follower.reset()
             times.append(frame.time)
-            picture = as_picture(frame.image)
-            for _, mark, changed in self._follower.follow(picture, frame.time):
-                rows.append((number, changed, mark.landmarks, aligned_crop(picture, mark.landmarks)))
+            rows += [(number, face.changed, face.landmarks, face.crop) for face in self._observer.observe(frame).faces]
         return _stack(np.array(times), rows)
 
     def _alter(self, video: Path, wanted: set[int], copies: int) -> TrackedVideo:

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,9 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from rtau.datasets.labels import Labels
 from rtau.errors import InputError
-from rtau.face.features import FEATURES, Describer
+from rtau.face.clock import Clock
+from rtau.face.features import FEATURES, Conditions, Describer
+from rtau.face.observer import Observation, Observed
+from rtau.face.recipes import FACE_1
 from rtau.files import PathLike
-from rtau.results import Floats, Progress, silent
+from rtau.results import Floats, Progress, Result, silent
 from rtau.training.cache import TrackCache, TrackedVideo
 from rtau.video.sources import discover
 
@@ -37,6 +40,14 @@ class Clip:
     changed: NDArray[np.bool_]  # (m,) it may be another person than in the row before
     features: Floats  # (m, 2, FEATURES)
     conditions: Floats  # (m, 4), as `Conditions`
+
+    def observed(self) -> Iterator[Observed]:
+        """Its frames as the observer gave them."""
+        clock = Clock()
+        for row, time in enumerate(self.times.tolist()):
+            fresh, conditions = clock.tick(time), Conditions(*self.conditions[row].tolist())
+            face = Observation(0, bool(self.changed[row]), {FACE_1.name: self.features[row]}, conditions)
+            yield Observed(Result(int(self.frames[row]), time, ()), clock.now, fresh, [face])
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,18 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from rtau.estimator.calibration import Calibration
-from rtau.estimator.clock import Clock
-from rtau.estimator.interpreter import Interpreter
-from rtau.estimator.observer import Sighting
 from rtau.estimator.settings import SMOOTH_MS, Settings
 from rtau.estimator.smoother import smooth_clip, time_constants
-from rtau.face.features import Conditions, Description
+from rtau.estimator.stages import Stages
 from rtau.learn.arrays import Indices
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
+from rtau.notices import Notices
 from rtau.pipeline.session import looking_ahead
-from rtau.results import MAX_INTENSITY, Box, Floats, Pose, Progress, Result, silent
+from rtau.results import MAX_INTENSITY, Floats, Progress, Result, silent
 from rtau.training.corpus import Clip, Corpus
 
 
@@ -61,14 +58,8 @@ def _labelled_clips(corpus: Corpus, progress: Progress) -> Iterator[tuple[Clip, 
 
 
 def _results(clip: Clip, settings: Settings, profile: Profile | None) -> Iterator[Result]:
-    """A result for each row of the clip. Intensities read neither the pose nor the landmarks, so those are blank."""
-    interpreter = Interpreter(settings.model, settings.smooth_ms, Calibration({0: profile} if profile else {}))
-    clock, pose, landmarks, box = Clock(), Pose(0, 0, 0), np.zeros(0), Box(0, 0, 0, 0)
-    rows = zip(clip.times.tolist(), clip.changed.tolist(), clip.features, clip.conditions.tolist(), strict=True)
-    for time, changed, features, conditions in rows:
-        fresh = clock.tick(time)
-        sighting = Sighting(0, changed, landmarks, box, Description(features, pose, Conditions(*conditions)))
-        interpreter.push(Result(0, time, ()), clock.now, fresh, [sighting])
-        while interpreter.due(settings.lag_ms / 1000):
-            yield interpreter.pop()
-    yield from interpreter.flush()
+    """A result for each row of the clip."""
+    stages = Stages(settings, {0: profile} if profile else {}, Notices())
+    for frame in clip.observed():
+        yield from stages.feed(frame)
+    yield from stages.flush()

@@ -14,10 +14,11 @@ from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from rtau.channels import FIXED_COLUMNS, channel_of
 from rtau.errors import InputError, SettingError
 from rtau.files import PathLike, atomic
 from rtau.limits import MAX_OUTPUTS
-from rtau.results import AUS, MAX_INTENSITY, Floats, side_names
+from rtau.results import AUS, Floats
 from rtau.text import drawable
 from rtau.view.fonts import font_for, main_font
 from rtau.view.style import DOUBT, FACES, face_colour, label
@@ -53,14 +54,14 @@ def draw(timeline: Timeline, lanes: dict[str, str], title: str) -> Figure:
     height = 1.3 + len(lanes) * max(0.36, min(4 / len(lanes), 1.2)) + bool(timeline.parts)
     figure = Figure((WIDTH, height), layout="constrained")
     axes, floors = figure.subplots(), -np.arange(len(lanes), dtype=float)
-    tops = np.array([MAX_INTENSITY] * (len(lanes) - 1) + [1])
+    bottoms, tops = np.transpose([_range(timeline.rows[column]) for column in lanes])
     faces = dict(timeline.faces())
     for face_id, rows in faces.items():
-        levels = floors + rows[list(lanes)].to_numpy(float) * TALL / tops
+        levels = floors + (rows[list(lanes)].to_numpy(float) - bottoms) * TALL / (tops - bottoms)
         _draw_face(axes, rows, levels, floors, face_colour(face_id), alone=len(faces) == 1, stills=timeline.stills)
-    for floor, top in zip(floors, tops, strict=True):
+    for floor, bottom, top in zip(floors, bottoms, tops, strict=True):
         axes.axhspan(floor, floor + TALL, color=PALE, linewidth=0, zorder=0)
-        for y, level, edge in ((floor, 0, "bottom"), (floor + TALL, top, "top")):
+        for y, level, edge in ((floor, bottom, "bottom"), (floor + TALL, top, "top")):
             axes.text(1.004, y, f"{level:g}", transform=axes.get_yaxis_transform(), va=edge, size=6, color=GREY)
     axes.set_ylim(floors[-1] - 0.1, TALL + 0.1)
     axes.set_yticks(floors + TALL / 2, list(lanes.values()))
@@ -75,6 +76,15 @@ def draw(timeline: Timeline, lanes: dict[str, str], title: str) -> Figure:
         keys.append(Patch(facecolor=(DOUBT, 0.25), edgecolor=GREY, label="doubtful"))
     axes.legend(handles=keys, loc="lower right", bbox_to_anchor=(1, 1), ncols=9, frameon=False, borderaxespad=0)
     return figure
+
+
+def _range(values: pd.Series) -> tuple[float, float]:
+    """A level's lane spans its channel's range. A measurement's spans its values, to two digits."""
+    channel = channel_of(str(values.name))
+    if channel is None or not channel.unit or values.isna().all():
+        return (channel.low, channel.high) if channel and not channel.unit else (0, 1)
+    step = 10 ** (np.floor(np.log10(max(values.max() - values.min(), 0.01))) - 1)
+    return np.floor(values.min() / step) * step, (np.floor(values.max() / step) + 1) * step
 
 
 def _draw_face(
@@ -116,7 +126,9 @@ def _label_time(axes: Axes, timeline: Timeline) -> None:
 def _lanes(table: pd.DataFrame, name: PathLike, aus: Iterable[str]) -> dict[str, str]:
     known = {column.removesuffix("_r"): column for column in table.columns if column.endswith("_r")}
     picked = sorted(known, key=lambda output: AUS.index(output) if output in AUS else len(AUS))
-    known |= {side: side for side in side_names(AUS) if side in table}
+    others = [column for column in FIXED_COLUMNS if column in table and not column.endswith(("_r", "_c"))]
+    known |= {column: column for column in others}
+    picked += [column for column in others if column in FIXED_COLUMNS[column].plotted]
     asked = [part for each in aus for part in ([each] if each in known else each.split(",")) if part.strip()]
     picked = [_output(each.strip(), list(known), name) for each in asked] or picked
     if len(picked) > MAX_OUTPUTS:

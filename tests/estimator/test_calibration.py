@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 
 import rtau
-from rtau.estimator.calibration import Sample, Span
+from rtau.estimator.calibration import Sample
 from rtau.estimator.neutral import parse_span
+from rtau.estimator.settings import Span
 from rtau.model.profile import MAX_FRAMES
 
 

@@ -6,9 +6,8 @@ import pytest
 
 import rtau
 from rtau.estimator import refitter as module
-from rtau.estimator.observer import Observer
-from rtau.estimator.refitter import Refitter
-from rtau.face.picture import as_picture
+from rtau.estimator.refitter import Refit
+from rtau.face.observer import Observer
 
 
 @pytest.fixture(scope="module")
@@ -18,10 +17,8 @@ def model():
 
 @pytest.fixture(scope="module")
 def features(clip):
-    observer = Observer()
-    seen = [observer.observe(as_picture(frame.image), frame.time, False)[0] for frame in rtau.frames(clip)]
-    observer.close()
-    return [sighting.description.features for sighting in seen]
+    with Observer(["face-1"]) as observer:
+        return [observer.observe(frame).faces[0].features["face-1"] for frame in rtau.frames(clip)]
 
 
 def offer(refitter, features, batches=1):
@@ -31,7 +28,7 @@ def offer(refitter, features, batches=1):
 
 
 def test_a_refit_adapts_the_model_the_same_way_each_time_and_it_can_be_saved(model, features, tmp_path):
-    first, second = Refitter(model, wait=True), Refitter(model, wait=True)
+    first, second = Refit(model, wait=True), Refit(model, wait=True)
     offer(first, features), offer(second, features)
     adapted = first.predictor.model
     adapted.save(tmp_path / "adapted.npz")
@@ -42,7 +39,7 @@ def test_a_refit_adapts_the_model_the_same_way_each_time_and_it_can_be_saved(mod
 
 def test_a_refit_that_fails_the_guard_is_dropped(model, features):
     strict = replace(model.blocks[0], label_sd=model.blocks[0].label_sd * 1e-5)
-    refitter = Refitter(replace(model, blocks=(strict,)), wait=True)
+    refitter = Refit(replace(model, blocks=(strict,)), wait=True)
     offer(refitter, features)
     assert (refitter.predictor, refitter.accepted, refitter.rejected) == (None, 0, 1)
 
@@ -57,7 +54,7 @@ def test_a_live_frame_loop_never_waits_for_a_refit_or_piles_frames_up(model, fea
 
     monkeypatch.setattr(module, "refit", held)
     monkeypatch.setattr(module, "BUFFER_FRAMES", 150)
-    refitter = Refitter(model, wait=False)
+    refitter = Refit(model, wait=False)
     offer(refitter, features, batches=5)
     assert refitter.predictor is None
     release.set()

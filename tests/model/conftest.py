@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rtau.model.archive import FEATURES
+from rtau.face.features import FEATURES
 from rtau.model.blocks import Block, Gauge, Layer, view_width
 from rtau.model.frozen import Model
 

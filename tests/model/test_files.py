@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from rtau import Model, ModelError, OutputError, Profile
 from rtau.face.features import FEATURES
 from rtau.files import sha256
-from rtau.model import archive
 from rtau.model.predictor import Predictor
 
 SAMPLES = Path(__file__).parents[1] / "data"
@@ -30,10 +29,6 @@ def rewrite(path, header, arrays):
     text = json.dumps(json.loads(members["header"].tobytes()) | header)
     members |= {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
     np.savez(path, **{name: array for name, array in members.items() if array is not None})
-
-
-def test_the_file_format_knows_how_many_features_there_are():
-    assert archive.FEATURES == FEATURES
 
 
 def test_a_saved_model_comes_back_the_same_and_is_named_by_its_hash(model, saved):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rtau.model.archive import FEATURES
+from rtau.face.features import FEATURES
 from rtau.model.predictor import Predictor
 
 SIDES = np.random.default_rng(1).normal(size=(2, FEATURES)).astype(np.float32)

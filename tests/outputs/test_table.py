@@ -53,9 +53,9 @@ def test_a_script_written_for_openface_runs(feed, results, tmp_path):
 
 
 @pytest.mark.parametrize("frames", [4, 6])
-def test_the_dataframe_is_what_pandas_reads_from_the_file(feed, results, tmp_path, frames):
+def test_the_dataframe_is_what_pandas_reads_from_the_file(feed, run, results, tmp_path, frames):
     feed(TableOutput(tmp_path / "t.parquet", sides=True), results[:frames])
-    gathered = feed(MemoryOutput(sides=True), results[:frames]).dataframe()
+    gathered = feed(MemoryOutput(), results[:frames], replace(run, include=("sides",))).dataframe()
     assert_frame_equal(gathered, pd.read_parquet(tmp_path / "t.parquet"), check_exact=True)
 
 

@@ -7,8 +7,7 @@ import pytest
 
 import rtau
 from rtau.errors import OutputError, SettingError
-from rtau.estimator.calibration import Span
-from rtau.estimator.settings import Settings
+from rtau.estimator.settings import Settings, Span
 from rtau.pipeline.annotated import VideoOutput
 from rtau.pipeline.session import Session, looking_ahead
 

@@ -13,19 +13,19 @@ from rtau.teaching.teach import add_gesture
 
 @pytest.fixture(scope="module")
 def seen(pictures):
-    """Each picture with its result."""
+    """What was observed in each picture, with its result."""
     with rtau.Estimator() as estimator:
-        found = {name: (image, estimator.update(image, 0)) for name, image in pictures.items()}
-    return {**found, "nobody": (pictures["rest"], rtau.Result(1, 0, ()))}
+        shown = {**pictures, "nobody": pictures["rest"] * 0}
+        return {name: (estimator.update(image, 0), estimator.observed) for name, image in shown.items()}
 
 
 def follow(seen, **shown):
     """Someone who shows this picture for each kind of prompt, a second after it appears."""
-    coach, prompts, shown = Coach("grin", Footage()), [], {"wait": "rest", **shown}
+    coach, prompts, shown = Coach("grin", Footage(rtau.Model.load().recipe)), [], {"wait": "rest", **shown}
     while not coach.done:
         prompts.append(coach.prompt)
-        image, result = seen[shown[prompts[max(len(prompts) - 6, 0)].kind]]
-        coach.see(image, replace(result, time=100 + len(prompts) / 5))
+        result, observed = seen[shown[prompts[max(len(prompts) - 6, 0)].kind]]
+        coach.see(observed, replace(result, time=100 + len(prompts) / 5))
     return coach
 
 

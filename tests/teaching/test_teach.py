@@ -182,7 +182,7 @@ def test_any_accepted_name_gives_distinct_columns(base, given_name):
     except SettingError:
         return
     names = tuple(dict.fromkeys((*AUS, name)))
-    columns = [len({each.casefold() for each in Columns(Run(of, ""), sides=True).kinds}) for of in (AUS, names)]
+    columns = [len({each.casefold() for each in Columns(Run(of, "", include=("sides",))).kinds}) for of in (AUS, names)]
     assert columns[1] - columns[0] == 2 * (len(names) - len(AUS))
     assert check_name(name, base) == name
 

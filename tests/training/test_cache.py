@@ -26,7 +26,7 @@ def same(first, second):
 
 def test_a_second_run_needs_no_tracker_even_if_the_video_has_moved(video, monkeypatch):
     first = track(video)
-    monkeypatch.setattr(cache, "Follower", None)
+    monkeypatch.setattr(cache, "Observer", None)
     assert first.frames.tolist() == [1, 2, 3, 4] and same(first, track(video.rename(video.with_name("b.mp4"))))
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from rtau.estimator.smoother import RESTART_S
+RESTART_S = 0.25  # after this long without a value, the past is forgotten
 
 
 class Clock:

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtau.estimator.clock import Clock
+from rtau.face.clock import Clock
 
 
 def ticks(times):

@@ -1,0 +1,98 @@
+"""The one way from frames to observations, for live use, calibration, teaching, training and evaluation."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from rtau.face.clock import Clock
+from rtau.face.features import Conditions, Describer, aligned_crop
+from rtau.face.follower import Follower
+from rtau.face.given import GivenFaces
+from rtau.face.picture import as_picture
+from rtau.face.recipes import RECIPES
+from rtau.results import Box, Floats, Frame, Image, Pose, Result
+
+
+class Observation(NamedTuple):
+    """One tracked face in one frame. It knows no model. One that was stored has only the first four fields."""
+
+    track: int
+    changed: bool  # this may be another person than the last on this track
+    features: Mapping[str, Floats]  # by the recipe's name
+    conditions: Conditions
+    pose: Pose = Pose(0, 0, 0)
+    box: Box = Box(0, 0, 0, 0)
+    landmarks: Floats = np.zeros((0, 3), np.float32)  # (478, 3) pixels
+    crop: Image = np.zeros((0, 0), np.uint8)  # the grey face, upright
+
+
+class Observed(NamedTuple):
+    """One frame, without its picture."""
+
+    stamp: Result  # its number and times, and no faces yet
+    now: float  # seconds on a clock that always advances
+    fresh: bool  # it has nothing to do with the frame before
+    faces: list[Observation]
+    size: tuple[int, int] = (0, 0)  # width and height in pixels
+
+
+class Observer:
+    """Follows the faces of one video, and describes each under `recipes`. The other arguments are `Estimator`'s."""
+
+    def __init__(
+        self,
+        recipes: Iterable[str] = (),
+        max_faces: int = 1,
+        roi: Box | None = None,
+        mirrored: bool = False,
+        color: str = "bgr",
+    ) -> None:
+        self._recipes = [RECIPES[name] for name in recipes]
+        self._mirrored, self._color = mirrored, color
+        self._describer, self._clock = Describer(), Clock()
+        self._follower = Follower(max_faces, roi)
+        self._given: GivenFaces | None = None
+        self._max_faces, self._roi = max_faces, roi
+
+    def observe(self, frame: Frame, landmarks: object = None) -> Observed:
+        """`landmarks` are the caller's own, as `Estimator.update` takes them."""
+        picture = as_picture(frame.image, self._color)
+        if fresh := self._clock.tick(frame.time, bool(frame.source)):
+            self._follower.reset()
+            if self._given:
+                self._given.reset()
+        now, faces = self._clock.now, []
+        if landmarks is None:
+            followed = self._follower.follow(picture, now)
+        else:
+            activations = any(recipe.reads_activations for recipe in self._recipes)
+            self._given = self._given or GivenFaces(self._max_faces, self._roi, activations)
+            followed = self._given.follow(picture, now, landmarks)
+        for track, mark, changed in followed:
+            crop = aligned_crop(picture, mark.landmarks)
+            described = self._describer.describe(crop, mark.landmarks)
+            if self._mirrored:
+                described = described._replace(features=described.features[::-1].copy())
+            features = {recipe.name: recipe.features(described, mark) for recipe in self._recipes}
+            faces.append(
+                Observation(
+                    track, changed, features, described.conditions, described.pose, mark.box, mark.landmarks, crop
+                )
+            )
+        stamp = Result(frame.number, frame.time, (), (), frame.source, frame.arrived, frame.dropped)
+        height, width = picture.pixels.shape[:2]
+        return Observed(stamp, now, fresh, faces, (width, height))
+
+    def reset(self) -> None:
+        """The next frame begins another video."""
+        self._clock = Clock()
+
+    def close(self) -> None:
+        self._follower.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,27 @@
+"""The named ways from a face to features. Stored numbers mean nothing under another, so a recipe never changes."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from rtau.face.features import FEATURES, Description, aligned_crop
+from rtau.face.picture import Picture
+from rtau.face.tracker import Mark
+from rtau.results import Floats, Image
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    networks: Mapping[str, str]  # the SHA-256 of each network whose output the features read, by its file
+    crop: Callable[[Picture, Floats], Image]  # all that they read of the picture, given the landmarks
+    shape: tuple[int, ...]  # of one face's features, which are float32
+    features: Callable[[Description, Mark], Floats]
+    reads_activations: bool = False  # so a caller's own landmarks are not enough, and the mesh must run too
+
+
+_MESH = {
+    "mesh.tflite": "317746a4f55eb152508329a69306c2442045a06bed5fc67827c6325fc21e6edf",
+    "details.tflite": "da49554b54f7dcb86ef7fbd5464ecddf4b4578eff2c535a5846de07d317106f4",
+}
+FACE_1 = Recipe("face-1", _MESH, aligned_crop, (2, FEATURES), lambda description, mark: description.features)
+RECIPES = {recipe.name: recipe for recipe in (FACE_1,)}  # oldest first

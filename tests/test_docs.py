@@ -53,7 +53,11 @@ def test_the_commands_that_cannot_run_here_use_real_flags(page):
             assert set(re.findall(r"(?<= )--?[a-z][a-z-]*", rest)) <= flags, f"rtau {name}{rest}"
 
 
-@pytest.mark.parametrize("page", [*PAGES, *ROOT.glob("models/*.md")], ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, *ROOT.glob("models/*.md"), *ROOT.glob("benchmarks/*/*.md")],
+    ids=lambda page: str(page.relative_to(ROOT)),
+)
 def test_links_lead_to_a_file_and_a_heading(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / file if file else page
@@ -64,5 +68,7 @@ def test_every_public_name_and_flag_is_in_the_manual():
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     options = [option for name in main.list_commands(None) for option in main.get_command(None, name).params]
     flags = [option.opts for option in options if option.param_type_name == "option"]
-    assert [names for names in flags if not any(name in manual for name in names)] == []
+    assert [
+        names for names in flags if not any(re.search(rf"(?<![\w-]){name}(?![\w-])", manual) for name in names)
+    ] == []
     assert [name for name in rtau.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []

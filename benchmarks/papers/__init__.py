@@ -1,1 +1,1 @@
-"""The experiments of the KJRE and OSVR papers, on the data folder. `docs/experiments.md` has their results."""
+"""The experiments of the KJRE and OSVR papers, on the data folder. README.md has their results."""

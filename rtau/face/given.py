@@ -1,6 +1,6 @@
 """Landmarks from the caller's own MediaPipe, in place of our tracking."""
 
-from collections.abc import Sequence
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -24,12 +24,12 @@ def as_landmarks(given: Any, width: int, height: int) -> list[Floats]:
         given = getattr(given, field, given)
     if given is None:
         return []
-    if not hasattr(given, "landmark") and (isinstance(given, str) or not isinstance(given, Sequence | np.ndarray)):
+    if not hasattr(given, "landmark") and (isinstance(given, str) or not isinstance(given, Sized)):
         raise InputError(f"landmarks is a {type(given).__name__}; expected {_EXPECTED}")
     try:
         one = hasattr(given, "landmark") or (len(given) > 0 and _is_point(given[0]))
         faces = [_coordinates(face) for face in ([given] if one else given)]
-    except (TypeError, ValueError, AttributeError, IndexError):
+    except (TypeError, ValueError, AttributeError, LookupError):
         raise InputError(f"the landmarks are not lists of points with x, y and z; expected {_EXPECTED}") from None
     return [_in_pixels(points, width, height) for points in faces]
 
@@ -63,7 +63,10 @@ def _in_pixels(points: Floats, width: int, height: int) -> Floats:
 
 
 class GivenFaces:
-    """Gives tracks to the `max_faces` largest faces in `roi`. With `activations`, the mesh runs once on each."""
+    """Gives tracks to the `max_faces` largest faces in `roi`.
+
+    With `activations`, our mesh runs once on each, and its mark is the one to take features from.
+    """
 
     def __init__(self, max_faces: int, roi: Box | None, activations: bool) -> None:
         self._max_faces, self._roi = max_faces, roi
@@ -75,10 +78,12 @@ class GivenFaces:
         self._next = 0
 
     def follow(self, picture: Picture, time: float, given: Any) -> list[Followed]:
+        """Afterwards, `landmarks` has the caller's own for each track."""
         height, width = picture.pixels.shape[:2]
         found = [(points, *fit_region(points)) for points in as_landmarks(given, width, height)]
         found = sorted((face for face in found if self._wanted(face[2])), key=lambda face: -face[2].side)
         self._last = {track: last for track, last in self._last.items() if time - last[1] <= REMEMBER_S}
+        self.landmarks: dict[int, Floats] = {}
         free, followed = {track: region for track, (region, _) in self._last.items()}, []
         for points, box, region in found[: self._max_faces]:
             track = min(free, key=lambda track: region.distance(free[track]), default=-1)
@@ -86,9 +91,10 @@ class GivenFaces:
                 track, self._next = self._next, self._next + (self._max_faces > 1)
             free.pop(track, None)
             self._last[track] = region, time
-            fit = self._mesh and self._mesh.fit(picture, region, -np.inf)
-            activations, presence = (fit.activations, fit.presence) if fit else (np.zeros(0, np.float32), np.inf)
-            followed.append(Followed(track, Mark(points, box, region, activations, presence), changed))
+            self.landmarks[track], mark = points, Mark(points, box, region, np.zeros(0, np.float32), np.inf)
+            if fit := self._mesh and self._mesh.fit(picture, region, -np.inf):
+                mark = Mark(fit.landmarks, box, region, fit.activations, fit.presence)
+            followed.append(Followed(track, mark, changed))
         return sorted(followed, key=lambda each: each.id)
 
     def _wanted(self, region: Region) -> bool:

@@ -62,23 +62,23 @@ class Observer:
             self._follower.reset()
             if self._given:
                 self._given.reset()
-        now, faces = self._clock.now, []
+        now, faces, own = self._clock.now, [], {}
         if landmarks is None:
             followed = self._follower.follow(picture, now)
         else:
             activations = any(recipe.reads_activations for recipe in self._recipes)
             self._given = self._given or GivenFaces(self._max_faces, self._roi, activations)
             followed = self._given.follow(picture, now, landmarks)
+            own = self._given.landmarks
         for track, mark, changed in followed:
             crop = aligned_crop(picture, mark.landmarks)
             described = self._describer.describe(crop, mark.landmarks)
             if self._mirrored:
                 described = described._replace(features=described.features[::-1].copy())
             features = {recipe.name: recipe.features(described, mark) for recipe in self._recipes}
+            points = own.get(track, mark.landmarks)
             faces.append(
-                Observation(
-                    track, changed, features, described.conditions, described.pose, mark.box, mark.landmarks, crop
-                )
+                Observation(track, changed, features, described.conditions, described.pose, mark.box, points, crop)
             )
         stamp = Result(frame.number, frame.time, (), (), frame.source, frame.arrived, frame.dropped)
         height, width = picture.pixels.shape[:2]

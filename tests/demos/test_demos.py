@@ -49,6 +49,12 @@ def test_the_webcam_script_falls_back_to_the_bundled_clip(run):
     assert "AU45 eye closure" in said.splitlines()[0] and "AU12 lip corner puller" in said.splitlines()[-1]
 
 
+def test_a_program_with_its_own_mediapipe_reads_the_smile(run):
+    pytest.importorskip("mediapipe")
+    smiles = [float(line.split()[-1]) for line in run("own_mediapipe.py").out.splitlines()]
+    assert len(smiles) > 10 and smiles[-1] > 2
+
+
 def test_shut_eyes_move_the_menu_on_and_a_smile_chooses(run):
     assert run("hands_free_menu.py").out.splitlines()[-2:] == ["[tea] coffee juice water", "You chose tea."]
 

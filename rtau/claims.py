@@ -41,6 +41,8 @@ def check(path: PathLike, source: PathLike | None = None, *, overwrite: bool = F
     Without a `source`, the new file is one that cannot be made again. Not even `overwrite` replaces the source.
     """
     refuse_overwrite([path, sidecar_path(path)], [source])
+    if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113
+        raise OutputError(f"cannot write {path}: it is not a regular file")
     if overwrite:
         return
     with writing(path):
@@ -70,6 +72,7 @@ class Claim:
 
     def __init__(self, path: PathLike, source: PathLike | None = None, *, overwrite: bool = False) -> None:
         self.path = Path(path)  # changes if the work has to take another name
+        self.published: Path | None = None
         self._origin = Origin.of(source, path)
         self._draft = Draft(path, _token(path))
         self.draft = self._draft.path
@@ -153,6 +156,7 @@ class Claim:
             if sidecar.exists() and (described or stored_sidecar(self.path)):
                 sidecar.replace(old)
             self.draft.replace(target)
+            self.published = self.path
         finally:
             if not self.draft.exists():
                 old.unlink(missing_ok=True)

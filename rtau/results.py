@@ -153,6 +153,8 @@ class Run:
     fps: float | None = None  # the source's nominal rate, if it has one
     stills: bool = False  # independent images, whose table has a `source` column
     include: tuple[str, ...] = ()  # the optional channels
+    live: bool = False  # a camera, a stream, or a file that plays at its own pace
+    offset: float = 0.0  # seconds from the start of the media, where a player counts from, to the first frame
 
 
 class Output(Protocol):

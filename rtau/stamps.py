@@ -38,8 +38,11 @@ class Origin(NamedTuple):
 
     @classmethod
     def of(cls, source: PathLike | None, made: PathLike) -> "Origin | None":
-        """None for a source that cannot be read again, such as a camera, a URL or a pipe."""
-        if source is None or not (os.path.isfile(source) or os.path.isdir(source)):  # noqa: PTH112, PTH113 (long URLs)
+        """None for a source that cannot be read again, such as a camera, a URL or a pipe. A `Path` may be absent."""
+        if source is None:
+            return None
+        absent = isinstance(source, Path) and not os.path.exists(source)  # noqa: PTH110 (Path raises on long names)
+        if not (absent or os.path.isfile(source) or os.path.isdir(source)):  # noqa: PTH112, PTH113
             return None
         path = os.path.realpath(source)
         with suppress(ValueError):  # on Windows, no relative path leads to another drive
@@ -134,7 +137,7 @@ def _fingerprint(source: Path) -> str:
             digest.update(ascii(shown).encode())
             source = Path(folder, shown[0])
             break
-    if source.is_file():
+    if os.path.isfile(source):  # noqa: PTH113
         with suppress(OSError), source.open("rb") as file:  # whoever reads it next names the cause
             digest.update(file.read(_EDGE_BYTES))
             size = file.seek(0, os.SEEK_END)

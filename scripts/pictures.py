@@ -25,4 +25,4 @@ with Session(SAMPLE_CLIP, Settings.of(), [table]) as session:
             canvas = scene.draw(session.frame.image, SAMPLE_CREDIT)
             list_keys(canvas, KEYS)
             cv2.imwrite(str(IMAGES / "live.jpg"), canvas, [cv2.IMWRITE_JPEG_QUALITY, 85])
-save_plot(table.dataframe(), SAMPLE_CLIP, IMAGES / "plot.png")
+save_plot(table.dataframe(), SAMPLE_CLIP, IMAGES / "plot.png", overwrite=True)

@@ -57,3 +57,17 @@ def pictures():
     for image in found.values():
         image.flags.writeable = False
     return found
+
+
+@pytest.fixture
+def locked(monkeypatch):
+    """`locked(path)` makes replacing that file fail, as it does on Windows while Excel has it open."""
+    paths, replace = set(), os.replace
+
+    def refusing(source, target):
+        if paths & {Path(source).resolve(), Path(target).resolve()}:
+            raise PermissionError(13, "Access is denied")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", refusing)
+    return lambda path: paths.add(path.resolve())

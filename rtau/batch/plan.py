@@ -19,9 +19,9 @@ from rtau.model.profile import Profile
 from rtau.outputs.columns import Cell
 from rtau.outputs.companions import EVENTS, VIDEO, beside
 from rtau.outputs.formats import FORMATS, suffix_format
-from rtau.outputs.sidecar import sidecar_path
 from rtau.outputs.storage import STANDARD_OUTPUT
 from rtau.outputs.table import TableOutput
+from rtau.stamps import sidecar_path
 from rtau.video.sources import Entry, discover
 
 log = logging.getLogger(__name__)

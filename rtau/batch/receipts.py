@@ -9,8 +9,9 @@ from pathlib import Path
 
 from rtau.batch.jobs import FaceSummary, Job, Outcome, Recipe
 from rtau.files import atomic, writing
-from rtau.outputs.sidecar import finished_sidecar, sidecar_path
+from rtau.outputs.sidecar import finished_sidecar
 from rtau.pipeline.session import describe_run
+from rtau.stamps import sidecar_path
 from rtau.version import __version__
 from rtau.video.discovery import walk
 from rtau.video.names import is_image

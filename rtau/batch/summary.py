@@ -9,7 +9,7 @@ from rtau.channels import rounded
 from rtau.outputs.columns import Row, encodable
 from rtau.outputs.formats import Csv, Encoder
 from rtau.outputs.sidecar import Sidecar
-from rtau.outputs.storage import Draft
+from rtau.outputs.storage import WholeTable
 from rtau.pipeline.session import describe_run
 from rtau.results import AUS
 from rtau.text import printable
@@ -28,13 +28,13 @@ def save(path: Path, encoder: Encoder, plan: Plan, batches: Iterable[list[Row]],
         sides="sides" in recipe.settings.include,
         openface=recipe.openface,
     )
-    draft = Draft(path, encoder, sidecar)
+    draft = WholeTable(path, encoder, sidecar, path.parent)
     try:
         for rows in batches:
             draft.add(rows)
         draft.publish(finished=finished)
     finally:
-        draft.close(False)
+        draft.discard()
 
 
 def write_summary(path: Path, plan: Plan, outcomes: Sequence[Outcome]) -> None:

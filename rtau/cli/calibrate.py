@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from rtau.cli import options
-from rtau.cli.rehearsal import check_writable
 from rtau.results import Frame
 
 COUNTDOWN, SITTING = 3, 2  # seconds, on a camera
@@ -21,6 +20,7 @@ COUNTDOWN, SITTING = 3, 2  # seconds, on a camera
 @options.fps
 @options.roi
 @options.mirrored
+@options.overwrite
 def command(
     source: str,
     output: str,
@@ -29,12 +29,14 @@ def command(
     fps: float | None,
     roi: tuple[float, float, float, float] | None,
     mirrored: bool,
+    overwrite: bool,
 ) -> None:
     """Save a person's resting face, for --neutral.
 
     SOURCE is a camera's number (0 by default), a stream's URL, a video, a photograph or a folder of photographs.
     """
     from rtau.assets import DEFAULT_MODEL
+    from rtau.claims import Claim
     from rtau.errors import SettingError
     from rtau.estimator.neutral import measure_rest, parse_span
     from rtau.estimator.settings import WHOLE, Settings, Span
@@ -50,14 +52,13 @@ def command(
     if seconds is not None and not span:
         raise SettingError(f"--seconds is {seconds!r}; give a start and a later end, such as 0-2.5")
     settings = Settings.of(roi=roi, mirrored=mirrored)
-    check_writable(output)
-    with frames(source, size=size, fps=fps) as opened:
+    with Claim(output, overwrite=overwrite) as claim, frames(source, size=size, fps=fps) as opened:
         if span and opened.stills:
             raise SettingError(f"{opened.name} is not a sequence, so it has no seconds; leave out --seconds")
         span = span or (Span(COUNTDOWN, COUNTDOWN + SITTING) if opened.live else WHOLE)
         sitting = _prompted(opened, span.start) if opened.live else opened
         profiles = measure_rest(sitting, opened.name, settings, Notices(), span)
-    profiles[min(profiles)].save(output)
+        claim.write(profiles[min(profiles)].packed())
     click.echo(f"Wrote {output}. Use it with --neutral, in rtau live or rtau process.")
 
 

@@ -6,8 +6,9 @@ from time import perf_counter
 
 import click
 
+from rtau.cli import options
 from rtau.cli.console import progress_bar
-from rtau.cli.rehearsal import check_writable
+from rtau.results import Output
 
 NEXT = """
 Try next:
@@ -19,9 +20,11 @@ Try next:
 @click.command("demo")
 @click.option("-o", "--output", metavar="DIR", default="rtau-demo", show_default=True, help="The folder to write to.")
 @click.option("--no-window", is_flag=True, help="Only write the files, which is quicker.")
-def command(output: str, no_window: bool) -> None:
+@options.overwrite
+def command(output: str, no_window: bool, overwrite: bool) -> None:
     """Read the bundled clip into a table, a plot and an annotated video."""
     from rtau.assets import SAMPLE_CLIP, SAMPLE_CREDIT
+    from rtau.claims import check
     from rtau.estimator.settings import Settings
     from rtau.outputs.companions import VIDEO, beside
     from rtau.outputs.reader import read_table
@@ -33,12 +36,13 @@ def command(output: str, no_window: bool) -> None:
     from rtau.view.window import QUIT, Window, has_screen
 
     table, plot = Path(output, "sample.csv"), Path(output, "sample.png")
-    video = VideoOutput(beside(table, VIDEO), SAMPLE_CLIP, credit=SAMPLE_CREDIT)
-    check_writable(plot)
+    video = VideoOutput(beside(table, VIDEO), SAMPLE_CLIP, credit=SAMPLE_CREDIT, overwrite=overwrite)
+    outputs: list[Output] = [TableOutput(table, overwrite=overwrite), video]
+    check(plot, table, overwrite=overwrite)
     click.echo(f"Reading the bundled clip ({SAMPLE_CREDIT})")
     with ExitStack() as stack:
         window = stack.enter_context(Window("rtau demo")) if not no_window and has_screen() else None
-        session = stack.enter_context(Session(SAMPLE_CLIP, looking_ahead(Settings.of()), [TableOutput(table), video]))
+        session = stack.enter_context(Session(SAMPLE_CLIP, looking_ahead(Settings.of()), outputs))
         progress, began = stack.enter_context(progress_bar()), 0.0
         for result in session:
             progress("Reading faces", result.frame, session.source.count)
@@ -49,6 +53,6 @@ def command(output: str, no_window: bool) -> None:
                 if window.key(began + result.time - perf_counter()) == QUIT:
                     window.close()
                     window = None
-    save_plot(read_table(table), table, plot)
+    save_plot(read_table(table), table, plot, overwrite=overwrite)
     click.echo(f"\nWrote:\n  {table}: {len(session.run.names)} AU intensities for each of {result.frame} frames")
     click.echo(f"  {plot}: the same over time\n  {video.path}: the clip with its readings\n{NEXT}")

@@ -1,14 +1,16 @@
 """The flags of `rtau live` that say where results go, and the closing report on them."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from rtau.cli.rehearsal import check_writable
+from rtau.claims import Claim, check
 from rtau.errors import SettingError
 from rtau.files import refuse_overwrite
 from rtau.results import Output
+from rtau.stamps import sidecar_path
 
 if TYPE_CHECKING:
     from rtau.pipeline.live import Throughput
@@ -27,33 +29,37 @@ class Destinations(NamedTuple):
     lsl: bool
     zmq: str | None
     ws: str | None
+    overwrite: bool
 
     def outputs(self, inputs: list[object]) -> dict[str, Output]:
         """By the name that the user knows each by. Streams come first, so that no disk delays them."""
-        from rtau.outputs.sidecar import sidecar_path
-
         files = self._files()
         written = [Path(path) for name in files for path in (name, sidecar_path(name))]
         refuse_overwrite([*written, self.save_model], inputs)
-        if self.save_model is not None:
-            if Path(self.save_model).resolve() in [path.resolve() for path in written]:
-                raise SettingError(f"{self.save_model} is part of the recording; give --save-model another name")
-            check_writable(self.save_model)
+        if self.save_model is not None and Path(self.save_model).resolve() in [path.resolve() for path in written]:
+            raise SettingError(f"{self.save_model} is part of the recording; give --save-model another name")
+        for name in files:  # before the camera is opened
+            check(name, overwrite=self.overwrite)
         return self._streams() | files
 
-    def conclude(self, outputs: dict[str, Output], session: "Session", pace: "Throughput") -> None:
+    def claim_model(self) -> AbstractContextManager[Claim | None]:
+        return nullcontext() if self.save_model is None else Claim(self.save_model, overwrite=self.overwrite)
+
+    def conclude(
+        self, outputs: dict[str, Output], session: "Session", pace: "Throughput", model_file: Claim | None
+    ) -> None:
         if not pace.frames:
             return
         lines = [f"Read {pace.frames:,} frames in {pace.seconds:.1f} s; {pace.dropped:,} more were dropped."]
         for name, output in outputs.items():
             if hasattr(output, "dropped"):
                 lines.append(f"{name}: {output.dropped:,} dropped")
-            elif Path(name).exists():
-                lines.append(f"Wrote {name}")
+            elif written := getattr(output, "written", None):
+                lines.append(f"Wrote {written}")
         click.echo("\n".join(lines), err=True)
-        if self.save_model:
+        if model_file:
             model = session.estimator.model
-            model.save(self.save_model)
+            model_file.write(model.packed())
             unchanged = " unchanged, as no refit was accepted" if model is session.estimator.settings.model else ""
             click.echo(f"Wrote {self.save_model}{unchanged}", err=True)
 
@@ -67,9 +73,14 @@ class Destinations(NamedTuple):
             if flag := next(filter(flags.get, flags), None):
                 raise SettingError(f"{flag} is for a recorded table; add -o with a file's name, such as -o session.csv")
             return {}
-        table = TableOutput(self.output, format=self.format, openface=self.openface, live=True)
+        table = TableOutput(
+            self.output, format=self.format, openface=self.openface, live=True, overwrite=self.overwrite
+        )
         paths = [beside(self.output, ending) for ending, asked in ((EVENTS, self.events), (ELAN, self.elan)) if asked]
-        return {self.output: table, **{str(path): EventsOutput(path, live=True) for path in paths}}
+        return {
+            self.output: table,
+            **{str(path): EventsOutput(path, live=True, overwrite=self.overwrite) for path in paths},
+        }
 
     def _streams(self) -> dict[str, Output]:
         import rtau

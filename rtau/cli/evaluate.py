@@ -24,6 +24,7 @@ from rtau.cli.console import progress_bar
 @options.root
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the table.")
 @click.option("--report", metavar="DIR", help="Also write the scores, the predictions and plots into this folder.")
+@options.overwrite
 def command(
     labels_file: str,
     model: str | None,
@@ -34,6 +35,7 @@ def command(
     root: str | None,
     as_json: bool,
     report: str | None,
+    overwrite: bool,
 ) -> None:
     """Score a model against labels, or train and score by subject."""
     if folds is not None and model is not None:
@@ -52,7 +54,7 @@ def command(
     plan = TrainingPlan(TrainingPlan.method if method is None else method, basis or TrainingPlan.basis)
     labels = read_labels(labels_file, root)
     if report is not None:
-        prepare_report(report, [labels_file, model, *set(labels.videos)])
+        prepare_report(report, labels, model, overwrite)
     with progress_bar() as progress:
         if folds is None:
             labels, predicted = evaluate_model(Model.load(model), labels, progress)
@@ -61,4 +63,4 @@ def command(
     figures = scores(labels, predicted)
     click.echo(json.dumps(figures, allow_nan=False) if as_json else score_table(figures))
     if report is not None:
-        write_report(report, labels, predicted, figures)
+        write_report(report, labels, predicted, figures, overwrite)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from rtau.cli import options
+
 PATH = click.Path(path_type=Path)
 
 
@@ -15,6 +17,7 @@ PATH = click.Path(path_type=Path)
 @click.option("--subject", metavar="REGEX", help="elan, openface: picks the subject out of each video's name.")
 @click.option("--key-frames", type=PATH, metavar="CSV", help="bu4dfe: subject,expression,onset,apex,offset.")
 @click.option("--fill-zero", is_flag=True, help="elan: frames outside a tier's annotations are 0, not unlabelled.")
+@options.overwrite
 def command(
     kind: str,
     path: Path,
@@ -23,6 +26,7 @@ def command(
     subject: str | None,
     key_frames: Path | None,
     fill_zero: bool,
+    overwrite: bool,
 ) -> None:
     """Turn another data set's labels into a label file.
 
@@ -31,7 +35,16 @@ def command(
     """
     from rtau.datasets.importers.kinds import import_labels
 
-    labels = import_labels(kind, path, output, media=media, subject=subject, key_frames=key_frames, fill_zero=fill_zero)
+    labels = import_labels(
+        kind,
+        path,
+        output,
+        media=media,
+        subject=subject,
+        key_frames=key_frames,
+        fill_zero=fill_zero,
+        overwrite=overwrite,
+    )
     click.echo(f"Wrote {output}")
     click.echo(f"  frames    {len(labels):,}")
     click.echo(f"  subjects  {len(set(labels.subjects)):,}")

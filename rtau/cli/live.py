@@ -47,6 +47,7 @@ if TYPE_CHECKING:
 @click.option("--lsl", is_flag=True, help="Open Lab Streaming Layer outlets.")
 @click.option("--zmq", metavar="ADDRESS", help="Publish over ZeroMQ.")
 @click.option("--ws", metavar="PORT", help="Serve a WebSocket.")
+@options.overwrite
 def command(
     source: str, no_window: bool, duration: float | None, size: tuple[int, int] | None, fps: float | None, **given: Any
 ) -> None:
@@ -72,12 +73,15 @@ def command(
     outputs = wanted.outputs(inputs=[source, given["model"] or DEFAULT_MODEL, given["neutral"]])
     throughput = Throughput()
     with ExitStack() as afterwards, ExitStack() as stack:
+        model_file = afterwards.enter_context(wanted.claim_model())
         window = stack.enter_context(Window("rtau")) if not no_window and has_screen() else None
         settings, span = Settings.of(**given), Span(0, duration or inf)
         session = Session(source, settings, outputs.values(), size=size, fps=fps, span=span, pace=True)
         stack.enter_context(session)
         stops = afterwards.enter_context(_catching_stops())
-        afterwards.callback(wanted.conclude, outputs, session, throughput)  # also when the camera is unplugged
+        afterwards.callback(
+            wanted.conclude, outputs, session, throughput, model_file
+        )  # also when the camera is unplugged
         selfie = camera_number(source) is not None and not settings.mirrored
         display = WindowDisplay(window, session, selfie) if window else _without_window(session, wanted, stack)
         watch(session, source, display, throughput, lambda: stops)

@@ -63,3 +63,6 @@ size = click.option(
 )
 fps = click.option("--fps", type=float, help="The rate to ask of a camera, or at which images form one sequence.")
 root = click.option("--root", metavar="DIR", help="The folder that the label file's video paths start from.")
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Also replace recordings, edited files, and files not made from this input."
+)

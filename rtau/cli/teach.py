@@ -7,7 +7,6 @@ import click
 
 from rtau.cli import options
 from rtau.cli.console import progress_bar
-from rtau.cli.rehearsal import check_writable
 
 _TIMES = options.Numbers("0.2,3.1")
 
@@ -22,26 +21,48 @@ _TIMES = options.Numbers("0.2,3.1")
 @options.roi
 @options.mirrored
 @options.fps
+@options.overwrite
 def command(
     name: str,
     source: str,
     output: str,
     rest: tuple[tuple[float, ...], ...],
     peak: tuple[tuple[float, ...], ...],
+    overwrite: bool,
     **settings: Any,
 ) -> None:
     """Add a gesture to a model, by prompts on a camera or from marked times in a video."""
     from rtau.assets import DEFAULT_MODEL
+    from rtau.claims import Claim
     from rtau.files import refuse_overwrite
     from rtau.teaching.teach import report, teach
 
-    refuse_overwrite([output], [source, settings["model"], DEFAULT_MODEL])
-    check_writable(output)
-    with progress_bar() as progress:
+    refuse_overwrite([output], [source, DEFAULT_MODEL])
+    with (
+        Claim(output, overwrite=overwrite or _adds(name, settings["model"], output)) as claim,
+        progress_bar() as progress,
+    ):
         rests, peaks = (sum(given, ()) or None for given in (rest, peak))
         model = teach(name, source, rest=rests, peak=peaks, prompt=_show, progress=progress, **settings)
-    model.save(output)
+        claim.write(model.packed())
     click.echo(f"{report(model)}\nWrote {output}")
+
+
+def _adds(name: str, model: str | None, output: str) -> bool:
+    """Whether `output` gains the gesture and loses nothing. A model that would lose something is refused."""
+    from rtau.claims import RefusedError
+    from rtau.errors import ModelError
+    from rtau.model.frozen import Model
+
+    try:
+        old = Model.load(output)
+    except ModelError:
+        return False
+    if model is None or Model.load(model).hash != old.hash:
+        raise RefusedError(output, f"holds another model, and --model {output} would add to it")
+    if name.strip().casefold() in map(str.casefold, old.names):
+        raise RefusedError(output, f"already knows {name}")
+    return True
 
 
 def _show(prompt: str) -> None:

@@ -4,7 +4,6 @@ import click
 
 from rtau.cli import options
 from rtau.cli.console import progress_bar
-from rtau.cli.rehearsal import check_writable
 
 
 @click.command("train")
@@ -19,6 +18,7 @@ from rtau.cli.rehearsal import check_writable
 )
 @click.argument("more", metavar="", nargs=-1)
 @options.root
+@options.overwrite
 def command(
     labels_file: str,
     output: str,
@@ -27,8 +27,10 @@ def command(
     unlabelled: tuple[str, ...],
     more: tuple[str, ...],
     root: str | None,
+    overwrite: bool,
 ) -> None:
     """Train a model on labelled frames and the video around them."""
+    from rtau.claims import Claim
     from rtau.datasets.labels import read_labels
     from rtau.files import refuse_overwrite
     from rtau.learn.methods import find_method
@@ -40,12 +42,11 @@ def command(
     find_method(method, live=True)
     plan, labels = TrainingPlan(method, basis), read_labels(labels_file, root)
     refuse_overwrite([output], [labels_file, *set(labels.videos), *unlabelled, *more])
-    check_writable(output)
-    labels = learnable(labels)
-    with progress_bar() as progress:
+    with Claim(output, labels_file, overwrite=overwrite) as claim, progress_bar() as progress:
+        labels = learnable(labels)
         corpus = load_corpus(labels, unlabelled + more, alter=plan.learns_features(labels), progress=progress)
         model = train(corpus, plan, progress)
-    model.save(output)
+        claim.write(model.packed())
     people = len(set(corpus.labels.subjects))
     click.echo(
         f"Wrote {output}: {', '.join(model.names)} (labelled frames: {len(corpus.labels):,}; subjects: {people})"

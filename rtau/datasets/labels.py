@@ -1,6 +1,7 @@
 """Label files: `video,frame,subject,AU01,...`, as `docs/labels.md` defines them."""
 
 import csv
+import io
 import logging
 import math
 import os
@@ -16,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rtau.errors import InputError
-from rtau.files import PathLike, atomic
+from rtau.files import PathLike
 from rtau.results import MAX_INTENSITY
 from rtau.sheets import Sheet, as_text, is_number, quoted, read_sheet, to_number
 
@@ -122,18 +123,16 @@ def read_labels(path: PathLike, root: PathLike | None = None) -> Labels:
     return Labels(Path(path), names, paths, frames, tuple(subjects), np.array(lines, np.int64), table[:, used])
 
 
-def write_labels(path: PathLike, labels: Labels) -> None:
-    """Write a label file atomically, with paths relative to it."""
-    folder = Path(path).parent.resolve()
+def label_file(labels: Labels) -> bytes:
+    """The content of `labels.path`, with paths relative to it."""
+    folder, text = labels.path.parent.resolve(), io.StringIO()
     names = {video: as_text(_relative(video, folder)) for video in set(labels.videos)}
-    with atomic(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*KEYS, *(name if au_name(name) else as_text(f"{name}_r") for name in labels.names)])
-        for video, frame, subject, row in zip(
-            labels.videos, labels.frames, labels.subjects, labels.values, strict=True
-        ):
-            cells = ("" if math.isnan(value) else f"{value:g}" for value in row.tolist())
-            writer.writerow([names[video], frame, as_text(subject), *cells])
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*KEYS, *(name if au_name(name) else as_text(f"{name}_r") for name in labels.names)])
+    for video, frame, subject, row in zip(labels.videos, labels.frames, labels.subjects, labels.values, strict=True):
+        cells = ("" if math.isnan(value) else f"{value:g}" for value in row.tolist())
+        writer.writerow([names[video], frame, as_text(subject), *cells])
+    return text.getvalue().encode()
 
 
 def _relative(video: Path, folder: Path) -> str:

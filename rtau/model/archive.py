@@ -4,15 +4,16 @@ import io
 import json
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rtau.claims import Claim
 from rtau.errors import ModelError
 from rtau.face.recipes import RECIPES
-from rtau.files import PathLike, atomic
+from rtau.files import PathLike
 from rtau.limits import MAX_MODEL_BYTES
 from rtau.results import Floats
 
@@ -34,9 +35,13 @@ def pack(kind: str, recipe: str, header: Mapping[str, Any], arrays: Mapping[str,
     return buffer.getvalue()
 
 
-def save(path: PathLike, content: bytes) -> None:
-    with atomic(path) as draft:
-        draft.write_bytes(content)
+def save(path: PathLike, content: bytes, overwrite: bool) -> None:
+    """A file that already holds `content` is left as it is. Any other is refused, unless `overwrite` is true."""
+    with suppress(OSError):
+        if Path(path).stat().st_size == len(content) and Path(path).read_bytes() == content:
+            return
+    with Claim(path, overwrite=overwrite) as claim:
+        claim.write(content)
 
 
 @contextmanager

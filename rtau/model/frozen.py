@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from rtau.assets import DEFAULT_MODEL
+from rtau.errors import ModelError
 from rtau.face.recipes import RECIPES
 from rtau.files import PathLike, sha256
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
@@ -63,10 +64,20 @@ class Model:
     @cached_property
     def hash(self) -> str:
         """The SHA-256 of its file."""
-        return hashlib.sha256(self._packed()).hexdigest()
+        return hashlib.sha256(self.packed()).hexdigest()
 
-    def save(self, path: PathLike) -> None:
-        archive.save(path, self._packed())
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Without `overwrite`, the only file that is replaced is a model to which this one adds gestures."""
+        archive.save(path, self.packed(), overwrite or self._adds_to(path))
+
+    def _adds_to(self, path: PathLike) -> bool:
+        try:
+            old = Model.load(path)
+        except ModelError:
+            return False
+        kept, added = self.blocks[: len(old.blocks)], self.blocks[len(old.blocks) :]
+        renewed = any(name in old.names for block in added for name in block.names)
+        return bool(added) and not renewed and replace(self, blocks=kept, card=old.card).packed() == old.packed()
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> "Model":
@@ -92,7 +103,8 @@ class Model:
             vars(model)["hash"] = sha256(path)
         return model
 
-    def _packed(self) -> bytes:
+    def packed(self) -> bytes:
+        """The content of its file."""
         members: dict[bytes, tuple[str, Floats]] = {}  # by content: blocks with a basis each still share a scaler
 
         def entry(part: Part, prefix: str) -> dict[str, Any]:

@@ -26,8 +26,12 @@ class Profile(Part):
     def hash(self) -> str:
         return hashlib.sha256(self.features.data).hexdigest()
 
-    def save(self, path: PathLike) -> None:
-        archive.save(path, archive.pack("neutral profile", self.recipe, {}, self.arrays()))
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        archive.save(path, self.packed(), overwrite)
+
+    def packed(self) -> bytes:
+        """The content of its file."""
+        return archive.pack("neutral profile", self.recipe, {}, self.arrays())
 
     @classmethod
     def load(cls, path: PathLike) -> "Profile":

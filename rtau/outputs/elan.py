@@ -14,7 +14,10 @@ from rtau.version import __version__
 
 
 class Elan:
-    """A tier for each output and face, and an annotation for each event, whose value is its peak intensity."""
+    """A tier for each output and face, and an annotation for each event, whose value is its peak intensity.
+
+    ELAN counts from the start of the media, which comes before the first frame if the sound begins earlier.
+    """
 
     format = "eaf"
     needs_tail = True
@@ -42,8 +45,10 @@ class Elan:
             for name in names:
                 document.add_tier(_tier(name, face_id), part=f"face {face_id}", ann="rtau")
         for event in sorted(events, key=lambda event: event["onset"]):
-            start = max(round(event["onset"] * 1000), 0)
-            end = max(round(event["offset"] * 1000), start + 1)  # ELAN has no annotation of zero length
+            start = max(round((event["onset"] + self._run.offset) * 1000), 0)
+            end = max(
+                round((event["offset"] + self._run.offset) * 1000), start + 1
+            )  # ELAN has no annotation of zero length
             document.add_annotation(_tier(event["name"], event["face_id"]), start, end, str(event["peak"] or ""))
         return b'<?xml version="1.0" encoding="UTF-8"?>\n' + self._pympi.to_string(document).encode()
 

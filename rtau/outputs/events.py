@@ -3,14 +3,16 @@
 import logging
 import math
 from dataclasses import dataclass
+from pathlib import Path
 
 from rtau.channels import rounded
+from rtau.claims import Claim
 from rtau.errors import SettingError
 from rtau.files import PathLike
 from rtau.outputs.columns import TIME_DIGITS, Kinds, Row
 from rtau.outputs.elan import Elan
 from rtau.outputs.formats import Csv, suffix_format
-from rtau.outputs.sidecar import Sidecar
+from rtau.outputs.sidecar import History, Sidecar
 from rtau.outputs.storage import Store, open_store
 from rtau.results import Result, Run
 
@@ -42,15 +44,21 @@ class EventsOutput:
     """Writes each event when it ends, to a `.csv` table or an ELAN `.eaf` file, with a sidecar.
 
     Each blink is also an event, named "AU45_blink".
-    `live` keeps the events if the run stops early. Otherwise the file appears only once it is finished.
+    `live` and `overwrite` are as for `TableOutput`.
     """
 
-    def __init__(self, path: PathLike, *, live: bool = False) -> None:
+    def __init__(self, path: PathLike, *, live: bool = False, overwrite: bool = False) -> None:
         if suffix_format(path) not in (Csv.format, Elan.format):
             raise SettingError(f"cannot tell an events format from the name {path}; end it in .csv or .eaf")
         self.path = path
-        self._live = live
+        self._live, self._overwrite = live, overwrite
         self._store: Store | None = None
+        self._claim: Claim | None = None
+
+    @property
+    def written(self) -> Path | None:
+        """The file, once it has its name. That is not `path` if another program had `path` locked."""
+        return self._claim and self._claim.published
 
     def open(self, run: Run) -> None:
         encoder = Elan(KINDS, run, self.path) if suffix_format(self.path) == Elan.format else Csv(KINDS)
@@ -58,12 +66,19 @@ class EventsOutput:
         self._blinks: dict[int, int] = {}
         self._time = 0.0
         self._stills = run.stills
-        self._store = open_store(self.path, encoder, Sidecar.of(run, encoder.format), live=self._live)
+        self._keeps_rows = self._live or run.live
+        sidecar, self._history = Sidecar.of(run, encoder.format), History(self._keeps_rows)
+        self._store = open_store(
+            self.path, encoder, sidecar, live=self._live, paced=run.live, overwrite=self._overwrite
+        )
+        self._claim = self._store.claim
         if run.stills:
             log.warning("%s stays empty: separate images have no events. Give --fps to make them a sequence", self.path)
 
     def write(self, result: Result) -> None:
         assert self._store, "write() before open()"
+        if news := self._history.news(result):
+            self._store.record(news)
         if self._stills:
             return
         self._time = result.time
@@ -76,7 +91,7 @@ class EventsOutput:
         if not store:
             return
         try:
-            if self._episodes and (finished or self._live):
+            if self._episodes and (finished or self._keeps_rows):
                 store.add([episode.row(*key, self._time) for key, episode in self._episodes.items()])
         except BaseException:
             store.close(False)

@@ -1,16 +1,20 @@
 """`<table>.meta.json`: what made a table, and whether it is whole."""
 
 import json
+import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields, replace
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from rtau.errors import InputError
 from rtau.files import PathLike
-from rtau.results import Run
+from rtau.outputs.columns import TIME_DIGITS
+from rtau.results import Result, Run
+from rtau.stamps import sidecar_path
 from rtau.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,6 +30,7 @@ class Sidecar:
     finished: bool = False  # the source was read to its end
     rows: int | None = None  # None until the table is closed
     bytes: int | None = None
+    extra: Mapping[str, object] = field(default_factory=dict)  # JSON values, stored as keys beside those above
 
     @classmethod
     def of(cls, run: Run, format: str, *, openface: bool = False) -> "Sidecar":
@@ -36,14 +41,34 @@ class Sidecar:
             settings=dict(run.settings),
             sides="sides" in run.include,
             openface=openface,
+            extra={"started_utc": None, "changes": []},
         )
 
-    def to_json(self) -> str:
-        return json.dumps(asdict(self), indent=2, allow_nan=False) + "\n"
+    def stored(self) -> dict[str, object]:
+        known = asdict(replace(self, extra={}))
+        del known["extra"]
+        return {**known, **self.extra}
 
 
-def sidecar_path(table: PathLike) -> Path:
-    return Path(f"{Path(table)}.meta.json")
+class History:
+    """What only the results can tell a sidecar: when a live run began, and each calibration and refit."""
+
+    def __init__(self, live: bool) -> None:
+        self._dated = not live
+        self._changes: list[dict[str, object]] = []
+
+    def news(self, result: Result) -> dict[str, object]:
+        """The keys that `result` changes, which are mostly none."""
+        news: dict[str, object] = {}
+        if not self._dated:
+            self._dated = True
+            ago = result.time + (time.perf_counter() - result.arrived if result.arrived else 0)
+            news["started_utc"] = (datetime.now(UTC) - timedelta(seconds=ago)).isoformat(timespec="milliseconds")
+        for change in result.changes:
+            place = {"frame": int(change.frame), "timestamp": round(float(change.time), TIME_DIGITS)}
+            self._changes.append({"kind": change.kind, **place, "face_id": int(change.face_id)})
+            news["changes"] = self._changes.copy()
+        return news
 
 
 def read_sidecar(table: PathLike) -> Sidecar | None:
@@ -51,9 +76,12 @@ def read_sidecar(table: PathLike) -> Sidecar | None:
     path = sidecar_path(table)
     try:
         stored = json.loads(path.read_bytes())
+        if "format" not in stored and "sha256" in stored:  # only the stamp of a file that is no result table
+            return None
         version = stored["format_version"]
         if version <= FORMAT_VERSION:
-            return _checked(Sidecar(**{field.name: stored[field.name] for field in fields(Sidecar)}))
+            known = {each.name: stored.pop(each.name) for each in fields(Sidecar) if each.name in stored}
+            return _checked(Sidecar(**known, extra=stored))
     except FileNotFoundError:
         return None
     except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:

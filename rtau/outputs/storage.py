@@ -1,20 +1,24 @@
 """Putting rows on disk so that a failure loses as little as it can."""
 
+import errno
 import io
 import logging
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
+from rtau.claims import Claim, DivertedError, RefusedError
 from rtau.errors import OutputError
-from rtau.files import PathLike, atomic, refuse_overwrite, writing
+from rtau.files import PathLike, refuse_overwrite, writing
 from rtau.outputs.columns import Row
+from rtau.outputs.companions import Outdated
 from rtau.outputs.formats import Csv, Encoder
-from rtau.outputs.sidecar import Sidecar, sidecar_path
+from rtau.outputs.sidecar import Sidecar
+from rtau.stamps import sidecar_path
 
 log = logging.getLogger(__name__)
 
@@ -22,162 +26,220 @@ STANDARD_OUTPUT = "-"
 
 
 class Store(Protocol):
-    def add(self, rows: list[Row]) -> None: ...
+    @property
+    def claim(self) -> Claim | None: ...
+
+    def add(self, rows: list[Row], unfinished: list[Row] | None = None) -> None:
+        """`unfinished` rows stand at the end of a recording, in case it is killed, until other rows come."""
+
+    def record(self, extra: Mapping[str, object]) -> None:
+        """Set these keys of the sidecar."""
 
     def close(self, finished: bool) -> None: ...
 
 
-def open_store(path: PathLike, encoder: Encoder, sidecar: Sidecar, *, live: bool) -> Store:
+def open_store(
+    path: PathLike, encoder: Encoder, sidecar: Sidecar, *, live: bool, paced: bool = False, overwrite: bool = False
+) -> Store:
+    """`live` rows cannot be made again. `paced` rows come from a file that plays as a camera would. Both are kept if
+    the run stops early."""
     if os.fspath(path) == STANDARD_OUTPUT:
         return Piped(encoder)
     refuse_overwrite([path, sidecar_path(path)], [sidecar.source])
-    if not live:
-        return Draft(path, encoder, sidecar)
-    return (Shadowed if encoder.needs_tail else Recording)(path, encoder, sidecar)
+    kind = WholeTable if not (live or paced) else BackedUpRecording if encoder.needs_tail else Recording
+    return kind(path, encoder, sidecar, None if live else sidecar.source, overwrite=overwrite)
 
 
-class Draft:
-    """A hidden file that takes the table's name only when it is complete."""
+class WholeTable:
+    """A table that takes its name only when it is complete. `source` and `overwrite` are as for `Claim`."""
 
-    def __init__(self, path: PathLike, encoder: Encoder, sidecar: Sidecar) -> None:
-        self._path, self._encoder, self._sidecar = path, encoder, sidecar
+    def __init__(
+        self, path: PathLike, encoder: Encoder, sidecar: Sidecar, source: PathLike | None, *, overwrite: bool = False
+    ) -> None:
+        self._encoder, self.sidecar = encoder, sidecar
         self.rows = 0
-        with ExitStack() as stack:
-            self._file = stack.enter_context(stack.enter_context(atomic(path)).open("wb"))
+        with ExitStack() as undo, writing(path):
+            self.claim = undo.enter_context(Claim(path, source, overwrite=overwrite))
+            self._outdated = Outdated(Path(path), sidecar, source, overwrite) if "frame" in encoder.kinds else None
+            self._file = undo.enter_context(self.claim.draft.open("wb"))
             self._file.write(encoder.head())
-            self._stack = stack.pop_all()
+            undo.pop_all()
 
-    def add(self, rows: list[Row]) -> None:
-        with self._dropped_on_failure():
+    def add(self, rows: list[Row], unfinished: list[Row] | None = None) -> None:
+        with self._discarded_on_failure():
             self._file.write(self._encoder.encode(rows))
         self.rows += len(rows)
 
+    def record(self, extra: Mapping[str, object]) -> None:
+        self.sidecar = replace(self.sidecar, extra={**self.sidecar.extra, **extra})
+
     def close(self, finished: bool) -> None:
-        if finished:
-            self.publish(finished=True)
-        else:
-            self._discard()
+        try:
+            if finished:
+                self.publish(finished=True)
+        finally:
+            self.discard()
 
     def publish(self, *, finished: bool, growing: bool = False) -> None:
-        """Replace the table and its sidecar. `growing` says that more rows will be appended."""
+        """Replace the table and its sidecar; the claim stays until `discard`. `growing` says that rows will follow."""
         if self._file.closed:
             return
-        with self._dropped_on_failure():
+        with self._discarded_on_failure(), self._file:
             self._file.write(self._encoder.tail())
-            self._file.flush()
-            os.fsync(self._file.fileno())
-            counted = replace(self._sidecar, finished=finished, rows=self.rows, bytes=self._file.tell())
-            with atomic(sidecar_path(self._path)) as draft:
-                draft.write_bytes((self._sidecar if growing else counted).to_json().encode())
-                # Two files cannot be replaced at once, and the old sidecar must never vouch for the new table.
-                sidecar_path(self._path).unlink(missing_ok=True)
-                self._stack.close()
+            counted = replace(self.sidecar, finished=finished, rows=self.rows, bytes=self._file.tell())
+        self.claim.publish((self.sidecar if growing else counted).stored())
+        if self._outdated:
+            self._outdated.remove()
 
-    def _discard(self) -> None:
-        # `atomic` drops its draft when its block fails; closing can fail too, on a full disk.
-        with suppress(OSError), self._stack:
-            raise OutputError("the run did not finish")
+    def discard(self) -> None:
+        with suppress(OSError):  # closing flushes, which fails on a full disk
+            self._file.close()
+        self.claim.release()
 
     @contextmanager
-    def _dropped_on_failure(self) -> Iterator[None]:
+    def _discarded_on_failure(self) -> Iterator[None]:
         try:
-            with writing(self._path):
+            with writing(self.claim.path):
                 yield
         except Exception:
-            self._discard()
+            self.discard()
             raise
 
 
 class Recording:
-    """A table that is valid after every frame. It replaces an earlier one only when its first frame comes."""
+    """A table that is valid after every frame. It takes its name only when its first frame comes."""
 
-    def __init__(self, path: PathLike, encoder: Encoder, sidecar: Sidecar) -> None:
-        self._path, self._encoder, self._sidecar = path, encoder, sidecar
-        self._draft = Draft(path, encoder, sidecar)
+    def __init__(
+        self, path: PathLike, encoder: Encoder, sidecar: Sidecar, source: PathLike | None, *, overwrite: bool = False
+    ) -> None:
+        self._encoder = encoder
+        self._head = WholeTable(path, encoder, sidecar, source, overwrite=overwrite)
+        self.claim = self._head.claim
         self._file: io.FileIO | None = None
         self._whole = (0, 0)  # rows and bytes that are known to be on disk
+        self._end = 0  # bytes, with the unfinished rows
 
-    def add(self, rows: list[Row]) -> None:
-        with writing(self._path):
-            if self._file is None:
-                self._draft.publish(finished=False, growing=True)
-                self._file = Path(self._path).open("ab", buffering=0)  # noqa: SIM115 (closed in `close`)
-                self._whole = (0, self._file.tell())
+    def add(self, rows: list[Row], unfinished: list[Row] | None = None) -> None:
+        with writing(self.claim.path):
+            file = self._file or self._begin()
+            if not rows and unfinished is None:
+                return
             count, size = self._whole
-            data = self._encoder.encode(rows)
+            whole = self._encoder.encode(rows)
+            data = whole + self._encoder.encode(unfinished) if unfinished else whole
+            end = size + len(data)
+            data = data.ljust(self._end - size, b"\n")  # blank lines, if the run is killed before they are cut off
             try:
+                file.seek(size)
                 written = 0
                 while written < len(data):  # a disk that fills takes part of the data, then refuses the rest
-                    written += self._file.write(data[written:])
-                self._whole = (count + len(rows), size + written)
+                    written += file.write(data[written:])
+                if size + written > end:
+                    file.truncate(end)
+                self._whole, self._end = (count + len(rows), size + len(whole)), end
             except BaseException:
-                self._file.truncate(self._whole[1])
+                file.truncate(self._whole[1])
                 raise
+
+    def record(self, extra: Mapping[str, object]) -> None:
+        self._head.record(extra)
+        if self._file:
+            with suppress(OutputError):  # a locked sidecar must not end the recording; `close` writes it again
+                self.claim.describe(self._head.sidecar.stored())
 
     def close(self, finished: bool) -> None:
         if self._file is None:
-            self._draft.close(finished)
+            self._head.close(finished)
             return
         count, size = self._whole
         try:
-            with writing(self._path), self._file:
+            with writing(self.claim.path), self._file:
                 os.fsync(self._file.fileno())
-            with atomic(sidecar_path(self._path)) as draft:
-                draft.write_bytes(replace(self._sidecar, finished=finished, rows=count, bytes=size).to_json().encode())
+            self.claim.describe(replace(self._head.sidecar, finished=finished, rows=count, bytes=size).stored())
         except OutputError:
             if finished:  # otherwise the sidecar on disk is already true, and the run has its own error to report
                 raise
+        finally:
+            self.claim.release()
+
+    def _begin(self) -> io.FileIO:
+        try:
+            self._head.publish(finished=False, growing=True)
+        except DivertedError as error:
+            log.warning("%s", error)
+        self._file = self.claim.path.open("r+b", buffering=0)
+        self._whole = (0, self._file.seek(0, os.SEEK_END))
+        return self._file
 
 
-class Shadowed:
-    """A live recording in a format that cannot be read until it is closed. Until then a CSV holds the same rows."""
+class BackedUpRecording:
+    """A recording in a format that cannot be read until it is closed. Until then a CSV holds the same rows."""
 
-    def __init__(self, path: PathLike, encoder: Encoder, sidecar: Sidecar) -> None:
-        self._path, self._shadow_path = path, Path(f"{Path(path)}.partial.csv")
+    def __init__(
+        self, path: PathLike, encoder: Encoder, sidecar: Sidecar, source: PathLike | None, *, overwrite: bool = False
+    ) -> None:
+        backup = Path(f"{Path(path)}.partial.csv")
         with ExitStack() as undo:
-            self._draft = Draft(path, encoder, sidecar)
-            undo.callback(self._draft.close, False)
-            self._shadow = Recording(self._shadow_path, Csv(encoder.kinds), replace(sidecar, format=Csv.format))
+            self._table = WholeTable(path, encoder, sidecar, source, overwrite=overwrite)
+            undo.callback(self._table.discard)
+            try:
+                described = replace(sidecar, format=Csv.format)
+                self._backup = Recording(backup, Csv(encoder.kinds), described, None, overwrite=overwrite)
+            except RefusedError as error:
+                raise RefusedError(error.path, "holds the only copy of a recording that was cut short") from None
             undo.pop_all()
+        self.claim = self._table.claim
         self._begun = False
-        self._in_step = True  # false while a frame is in the shadow only, and for good if that write is cut short
+        self._in_step = True  # false while a frame is in the backup only, and for good if that write is cut short
 
-    def add(self, rows: list[Row]) -> None:
+    def add(self, rows: list[Row], unfinished: list[Row] | None = None) -> None:
         self._in_step = False
-        self._shadow.add(rows)
+        self._backup.add(rows, unfinished)
         self._begun = True
-        self._draft.add(rows)
+        self._table.add(rows)
         self._in_step = True
 
+    def record(self, extra: Mapping[str, object]) -> None:
+        self._table.record(extra)
+        self._backup.record(extra)
+
     def close(self, finished: bool) -> None:
-        self._shadow.close(False)
+        self._backup.close(False)
+        backup = self._backup.claim.path
         if not self._begun:
-            self._draft.close(finished)
-            return
-        if not self._in_step:
-            self._draft.close(False)
-            log.warning("%s could not be completed; its rows are in %s", self._path, self._shadow_path)
+            self._table.close(finished)
             return
         try:
-            self._draft.publish(finished=finished)
+            if not self._in_step:
+                log.warning("%s could not be completed; its rows are in %s", self._table.claim.path, backup)
+                return
+            self._table.publish(finished=finished)
         except OutputError as error:
-            raise OutputError(f"{error}; the rows are in {self._shadow_path}") from error
-        self._shadow_path.unlink(missing_ok=True)
-        sidecar_path(self._shadow_path).unlink(missing_ok=True)
+            raise OutputError(f"{error}; the rows are in {backup}") from error
+        finally:
+            self._table.discard()
+        with suppress(OSError):  # on Windows, while another program has it open
+            backup.unlink()
+            sidecar_path(backup).unlink()
 
 
 class Piped:
     """A table on standard output. It has no sidecar, and it waits for a slow reader so that no row is lost."""
 
+    claim = None
+
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
         self._head = encoder.head()  # held back, so that a run that fails at once prints nothing
 
-    def add(self, rows: list[Row]) -> None:
+    def add(self, rows: list[Row], unfinished: list[Row] | None = None) -> None:
         data, self._head = self._head + self._encoder.encode(rows), b""
         with writing_stdout():
             sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
+
+    def record(self, extra: Mapping[str, object]) -> None:
+        """There is no sidecar to hold it."""
 
     def close(self, finished: bool) -> None:
         if finished:
@@ -191,4 +253,6 @@ def writing_stdout() -> Iterator[None]:
     except BrokenPipeError:
         raise  # as after `| head`; Click ends quietly on it
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # how Windows reports a closed pipe
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
         raise OutputError(f"cannot write to standard output: {error.strerror}") from error

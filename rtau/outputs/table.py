@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
+from rtau.claims import Claim
 from rtau.errors import SettingError
 from rtau.files import PathLike
 from rtau.outputs.columns import Columns, Kinds
 from rtau.outputs.formats import FORMATS, Csv, Encoder, JsonLines, Parquet, suffix_format
-from rtau.outputs.sidecar import Sidecar
+from rtau.outputs.sidecar import History, Sidecar
 from rtau.outputs.storage import STANDARD_OUTPUT, Store, open_store
 from rtau.results import Result, Run
 
@@ -23,7 +25,9 @@ class TableOutput:
         format: "csv", "jsonl" or "parquet". By default the suffix of `path` decides; standard output is CSV.
         sides: add left and right intensities, even if the run does not include them.
         openface: write zeros for a frame without a face, where the cells would be empty.
-        live: keep the rows if the run stops early. Otherwise the table appears only once it is finished.
+        live: treat the rows as a camera's, which are kept if the run stops early and are never replaced. The table of
+            a file appears only once it is finished, unless the file plays at its own pace.
+        overwrite: replace whatever has the name. Otherwise only an unchanged table of the same input is replaced.
     """
 
     def __init__(
@@ -34,21 +38,34 @@ class TableOutput:
         sides: bool = False,
         openface: bool = False,
         live: bool = False,
+        overwrite: bool = False,
     ) -> None:
         self.path = path
         self._format = _choose_format(path, format)
-        self._sides, self._openface, self._live = sides, openface, live
+        self._sides, self._openface, self._live, self._overwrite = sides, openface, live, overwrite
         self._store: Store | None = None
+        self._claim: Claim | None = None
+
+    @property
+    def written(self) -> Path | None:
+        """The file, once it has its name. That is not `path` if another program had `path` locked."""
+        return self._claim and self._claim.published
 
     def open(self, run: Run) -> None:
         if self._sides:
             run = replace(run, include=(*run.include, "sides"))
         self._columns = Columns(run, openface=self._openface)
         sidecar = Sidecar.of(run, self._format, openface=self._openface)
-        self._store = open_store(self.path, _ENCODERS[self._format](self._columns.kinds), sidecar, live=self._live)
+        encoder, self._history = _ENCODERS[self._format](self._columns.kinds), History(self._live or run.live)
+        self._store = open_store(
+            self.path, encoder, sidecar, live=self._live, paced=run.live, overwrite=self._overwrite
+        )
+        self._claim = self._store.claim
 
     def write(self, result: Result) -> None:
         assert self._store, "write() before open()"
+        if news := self._history.news(result):
+            self._store.record(news)
         self._store.add(self._columns.rows(result))
 
     def close(self, finished: bool) -> None:

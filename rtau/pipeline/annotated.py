@@ -1,19 +1,17 @@
 """The annotated video: the live window's drawing, as a file."""
 
-import logging
-import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, cast
 
 import cv2
 
-from rtau.errors import InputError, OutputError, SettingError
-from rtau.files import PathLike, atomic, refuse_overwrite, writing
+from rtau.claims import Claim
+from rtau.errors import InputError, SettingError
+from rtau.files import PathLike, writing
 from rtau.results import Frame, Image, Result, Run
-from rtau.video.names import camera_number
+from rtau.video.names import camera_number, is_url
 from rtau.video.sources import frames
 from rtau.view.scene import Scene
 
@@ -27,27 +25,30 @@ class VideoOutput:
 
     `source` and `fps` are those of the run. Results trail their frames by the look-ahead, so the source is decoded
     a second time, in step with them. Independent images are shown for a second each. `credit` goes in the footer.
+    `overwrite` is as for `TableOutput`.
     """
 
-    def __init__(self, path: PathLike, source: PathLike, fps: float | None = None, *, credit: str = "") -> None:
+    def __init__(
+        self, path: PathLike, source: PathLike, fps: float | None = None, *, credit: str = "", overwrite: bool = False
+    ) -> None:
         if Path(path).suffix.lower() != ".mp4":
             raise SettingError(f"an annotated video is an MP4 file, so end the name {path} in .mp4")
         self.path = path
         self.picture: Image | None = None  # the last that was written
-        self._source, self._fps, self._credit = source, fps, credit
+        self._source, self._fps, self._credit, self._overwrite = source, fps, credit, overwrite
         self._stack = ExitStack()
 
     def open(self, run: Run) -> None:
         import av  # late, as `rtau.video.decoding` explains
 
-        refuse_overwrite([self.path], [self._source])
-        with ExitStack() as stack, _unheard():
-            camera = camera_number(self._source) is not None
-            if camera or (source := stack.enter_context(frames(self._source, fps=self._fps))).live:
-                raise SettingError(f"{run.source} is live, but an annotated video needs a recording; record it first")
-            draft = stack.enter_context(atomic(self.path))
-            draft.touch()  # FFmpeg would not try before the first frames are encoded
-            self._container = stack.enter_context(av.open(f"file:{draft}", "w", format="mp4"))
+        if camera_number(self._source) is not None or (run.live and is_url(self._source)):
+            raise SettingError(f"{run.source} is live, but an annotated video needs a recording; record it first")
+        with ExitStack() as stack:
+            self._claim = stack.enter_context(Claim(self.path, self._source, overwrite=self._overwrite))
+            start = cast(float, run.settings.get("start", 0.0))
+            source = stack.enter_context(frames(self._source, fps=self._fps, start=start, warn=False))
+            self._container = av.open(f"file:{self._claim.draft}", "w", format="mp4")
+            stack.callback(self._close_quietly)
             self._av, self._run, self._frames = av, run, iter(source)
             self._scene: Scene | None = None
             self._step = round(1 / (1 if run.stills else run.fps or 25) / TICK) or 1
@@ -71,18 +72,21 @@ class VideoOutput:
 
     def close(self, finished: bool) -> None:
         stack, self._stack = self._stack, ExitStack()
-        if finished and self.picture is not None:
-            with stack:
+        with stack:
+            if finished and self.picture is not None:
                 self._encode(None)
-        else:
-            with suppress(OSError), stack:  # `atomic` drops its draft when its block fails
-                raise OutputError("the run did not finish")
+                with writing(self.path):
+                    self._container.close()
+                self._claim.publish()
+
+    def _close_quietly(self) -> None:
+        with suppress(OSError):  # a draft that is dropped may be on a full disk
+            self._container.close()
 
     def _frame_of(self, result: Result) -> Frame:
-        with _unheard():
-            for frame in self._frames:
-                if (frame.number, frame.source) == (result.frame, result.source):
-                    return frame
+        for frame in self._frames:
+            if (frame.number, frame.source) == (result.frame, result.source):
+                return frame
         raise InputError(f"{self._run.source} changed while it was read; run again when it is complete")
 
     def _add_stream(self, width: int, height: int) -> None:
@@ -98,18 +102,3 @@ class VideoOutput:
             for packet in self._container.streams.video[0].encode(frame):
                 packet.duration = self._step  # without one, players leave the last frame out
                 self._container.mux(packet)
-
-
-@contextmanager
-def _unheard() -> Iterator[None]:
-    """The first reading of the source, on its own thread, has already warned of its problems."""
-    logger, thread = logging.getLogger("rtau.video.base"), threading.get_ident()
-
-    def elsewhere(record: logging.LogRecord) -> bool:
-        return record.thread != thread
-
-    logger.addFilter(elsewhere)
-    try:
-        yield
-    finally:
-        logger.removeFilter(elsewhere)

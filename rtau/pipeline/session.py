@@ -52,9 +52,10 @@ class Session:
         self._span, self._outputs = span, outputs
         self._finished = self._stopped = False
         with ExitStack() as stack:
-            opened = stack.enter_context(frames(source, size=size, fps=fps))
+            opened = stack.enter_context(frames(source, size=size, fps=fps, start=span.start))
             recording = None if opened.live else source
             self.estimator = stack.enter_context(Estimator.of(settings, recording, fps))  # type: ignore[arg-type]
+            self.endless = opened.live  # so whoever leaves the loop has finished the recording
             self.source = stack.enter_context(paced(opened) if pace else read_ahead(opened))
             settings = self.estimator.settings
             self.run = Run(
@@ -66,6 +67,8 @@ class Session:
                 opened.fps,
                 opened.stills,
                 settings.include,
+                self.source.live,
+                opened.offset,
             )
             for output in outputs:
                 output.open(self.run)
@@ -75,11 +78,15 @@ class Session:
     def __iter__(self) -> Iterator[Result]:
         with self:
             count = faces = 0
-            for result in self._results():
-                for output in self._outputs:
-                    output.write(result)
-                count, faces = count + 1, faces + len(result.faces)
-                yield result
+            try:
+                for result in self._results():
+                    for output in self._outputs:
+                        output.write(result)
+                    count, faces = count + 1, faces + len(result.faces)
+                    yield result
+            except (GeneratorExit, KeyboardInterrupt):
+                self._finished = self.endless and count > 0
+                raise
             if not self._stopped:
                 if not count:
                     raise InputError(f"{self.source.name} has no frame in the range {self._span} s")

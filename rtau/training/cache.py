@@ -3,7 +3,7 @@
 import hashlib
 import logging
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -19,20 +19,20 @@ from rtau.face.observer import Observer
 from rtau.face.picture import as_picture
 from rtau.face.tracker import Tracker, fit_region
 from rtau.files import atomic, cache_folder, sha256
-from rtau.results import Floats, Image
+from rtau.results import Floats, Frame, Image
 from rtau.training.augment import alter
 from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)
 
-REVISION = 2  # raise it when tracking, the crop or `alter` changes, so that older entries are passed over
+REVISION = 3  # raise it when tracking, the crop or `alter` changes, so that older entries are passed over
 
 
 @dataclass(frozen=True, eq=False)
 class TrackedVideo:
     """The face that `rtau process` would follow through a video, in the m frames where it was found."""
 
-    times: Floats  # (frames,) seconds, of every decoded frame
+    times: Floats  # (frames,) seconds, of every frame
     frames: NDArray[np.int64]  # (m,) from 1
     changed: NDArray[np.bool_]  # (m,) it may be another person than in the row before
     landmarks: Floats  # (m, 478, 3)
@@ -90,8 +90,8 @@ class TrackCache:
     def _follow(self, video: Path) -> TrackedVideo:
         self._observer.reset()
         times, rows = [], []
-        for number, frame in enumerate(frames(video), 1):
-            times.append(frame.time)
+        for number, frame in _numbered(frames(video)):
+            times += [frame.time] * (number - len(times))
             rows += [(number, face.changed, face.landmarks, face.crop) for face in self._observer.observe(frame).faces]
         return _stack(np.array(times), rows)
 
@@ -100,7 +100,9 @@ class TrackCache:
         found = dict(zip(track.frames.tolist(), track.landmarks, strict=True))
         rows: list[Row] = []
         with closing(frames(video)) as source:
-            for number, frame in zip(range(1, max(wanted) + 1), source, strict=False):
+            for number, frame in _numbered(source):
+                if number > max(wanted):
+                    break
                 if number in wanted and number in found:
                     rng = np.random.default_rng([number, *np.abs(found[number][0]).astype(int)])
                     for _ in range(copies):
@@ -109,6 +111,11 @@ class TrackCache:
                         if mark := self._tracker.track(picture, fit_region(moved)[1]):
                             rows.append((number, True, mark.landmarks, aligned_crop(picture, mark.landmarks)))
         return _stack(track.times, rows)
+
+
+def _numbered(source: Iterable[Frame]) -> Iterator[tuple[int, Frame]]:
+    """Labels count a folder's images, and a video's frames, of which damage may have destroyed some."""
+    return ((place if frame.source else frame.number, frame) for place, frame in enumerate(source, 1))
 
 
 def _stack(times: Floats, rows: list[Row]) -> TrackedVideo:

@@ -1,6 +1,7 @@
 """An evaluation as a folder: the scores, every prediction beside its label, and three plots."""
 
 import csv
+import io
 import json
 import math
 import warnings
@@ -11,8 +12,9 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from rtau.claims import Claim, check
 from rtau.datasets.labels import KEYS, Labels
-from rtau.files import PathLike, atomic, refuse_overwrite, writing
+from rtau.files import PathLike, refuse_overwrite, writing
 from rtau.results import MAX_INTENSITY, Floats
 from rtau.sheets import as_text
 from rtau.text import drawable
@@ -24,37 +26,39 @@ MAX_SUBJECTS = 40  # in the plot of subjects
 MAX_NAME = 24  # characters of a name in a plot
 
 
-def prepare_report(folder: PathLike, inputs: list[object]) -> None:
+def prepare_report(folder: PathLike, labels: Labels, model: PathLike | None, overwrite: bool = False) -> None:
     """Make the folder, so that one that cannot be used is refused before the long work."""
-    refuse_overwrite([Path(folder, name) for name in FILES], inputs)
+    refuse_overwrite([Path(folder, name) for name in FILES], [model, *set(labels.videos)])
+    for name in FILES:
+        check(Path(folder, name), labels.path, overwrite=overwrite)
     with writing(folder):
         Path(folder).mkdir(parents=True, exist_ok=True)
 
 
-def write_report(folder: PathLike, labels: Labels, predicted: Floats, figures: dict[str, Any]) -> None:
+def write_report(
+    folder: PathLike, labels: Labels, predicted: Floats, figures: dict[str, Any], overwrite: bool = False
+) -> None:
     """`figures` are the `scores` of the predictions."""
-    scores_path, table_path, *plot_paths = (Path(folder, name) for name in FILES)
-    with atomic(scores_path) as draft:
-        draft.write_text(json.dumps(figures, indent=2, allow_nan=False) + "\n", encoding="utf-8")
-    with atomic(table_path) as draft:
-        _write_predictions(draft, labels, predicted)
+    contents = [(json.dumps(figures, indent=2, allow_nan=False) + "\n").encode(), _predictions(labels, predicted)]
     # A name may hold dollar signs, or letters that the font lacks.
     with rc_context({"text.parse_math": False, "font.size": 9}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        plots = _score_plot(figures), _agreement_plot(labels, predicted), _subject_plot(labels, predicted)
-        for path, plot in zip(plot_paths, plots, strict=True):
-            with atomic(path) as draft:
-                plot.savefig(draft, dpi=110)
+        for plot in _score_plot(figures), _agreement_plot(labels, predicted), _subject_plot(labels, predicted):
+            plot.savefig(picture := io.BytesIO(), format="png", dpi=110)
+            contents.append(picture.getvalue())
+    for name, content in zip(FILES, contents, strict=True):
+        with Claim(Path(folder, name), labels.path, overwrite=overwrite) as claim:
+            claim.write(content)
 
 
-def _write_predictions(path: Path, labels: Labels, predicted: Floats) -> None:
-    pairs = np.stack([labels.values, predicted], axis=2).reshape(len(labels), -1)
-    with path.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow([*KEYS, *(as_text(f"{name}_{of}") for name in labels.names for of in ("label", "predicted"))])
-        for video, frame, subject, row in zip(labels.videos, labels.frames, labels.subjects, pairs, strict=True):
-            cells = ("" if math.isnan(value) else f"{value:g}" for value in row.tolist())
-            writer.writerow([video, frame, as_text(subject), *cells])
+def _predictions(labels: Labels, predicted: Floats) -> bytes:
+    pairs, text = np.stack([labels.values, predicted], axis=2).reshape(len(labels), -1), io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*KEYS, *(as_text(f"{name}_{of}") for name in labels.names for of in ("label", "predicted"))])
+    for video, frame, subject, row in zip(labels.videos, labels.frames, labels.subjects, pairs, strict=True):
+        cells = ("" if math.isnan(value) else f"{value:g}" for value in row.tolist())
+        writer.writerow([as_text(str(video)), frame, as_text(subject), *cells])
+    return text.getvalue().encode(errors="surrogateescape")
 
 
 def _score_plot(figures: dict[str, Any]) -> Figure:

@@ -90,13 +90,14 @@ class OnDemand:
 Report = Callable[[str], None]
 
 
-def reporter(problems: list[str]) -> Report:
+def reporter(problems: list[str], warn: bool = True) -> Report:
     """A function that adds a problem to `problems` and logs it, unless it is there already."""
 
     def report(problem: str) -> None:
         if problem not in problems:
             problems.append(problem)
-            log.warning("%s", problem)
+            if warn:
+                log.warning("%s", problem)
 
     return report
 

@@ -20,11 +20,11 @@ from rtau.video.names import is_image, is_video
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "GIF", "AVIF")
 
 
-def open_images(path: Path, fps: float | None, start: float = 0.0) -> Source:
+def open_images(path: Path, fps: float | None, start: float, warn: bool) -> Source:
     """One image, or those under a folder. They are independent, unless `fps` makes them one sequence."""
     folder, files = (path, _images_under(path)) if path.is_dir() else (path.parent, [path])
     problems: list[str] = []
-    report = reporter(problems)
+    report = reporter(problems, warn)
 
     def frames() -> Frames:
         unread: list[InputError] = []

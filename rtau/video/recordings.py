@@ -20,15 +20,15 @@ FILE_OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
 SLACK_SECONDS = 0.25  # a whole file may end this long, and one frame, before the duration that it states
 
 
-def open_file(path: Path, fps: float | None, start: float = 0.0) -> Source:
+def open_file(path: Path, fps: float | None, start: float, warn: bool) -> Source:
     """From `start` seconds on, with the numbers and times that the frames have in the whole video."""
     if path.suffix.lower() in PLAYLIST_SUFFIXES:
         raise InputError(f"{path} is a playlist, not a video; give the video itself, or the stream's URL")
     index = _index(path, signature(path)) if start > 0 and path.is_file() else None
     if index and (landing := index.landing(start)):
         with suppress(_MissedError):
-            return recording(_open(path), str(path), fps, start, (index, landing))
-    return recording(_open(path), str(path), fps, start)
+            return recording(_open(path), str(path), fps, start, warn, (index, landing))
+    return recording(_open(path), str(path), fps, start, warn)
 
 
 def _open(path: Path) -> InputContainer:
@@ -57,11 +57,12 @@ def recording(
     name: str,
     fps: float | None,
     start: float = 0.0,
+    warn: bool = True,
     jump: tuple[Index, Landing] | None = None,
 ) -> Source:
     """Every frame that `container` decodes from `start` seconds on. The source takes over the closing of it."""
     problems: list[str] = []
-    report = reporter(problems)
+    report = reporter(problems, warn)
     try:
         decoder = Decoder(container, name, report, fps)
     except InputError:

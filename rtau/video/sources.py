@@ -19,13 +19,19 @@ __all__ = ["Entry", "Source", "discover", "frames", "list_cameras", "paced", "re
 
 
 def frames(
-    source: PathLike | int, *, size: tuple[int, int] | None = None, fps: float | None = None, start: float = 0.0
+    source: PathLike | int,
+    *,
+    size: tuple[int, int] | None = None,
+    fps: float | None = None,
+    start: float = 0.0,
+    warn: bool = True,
 ) -> Source:
     """Open a video file, an image, a folder of images, a camera number or a stream's URL.
 
     `size` is the (width, height) to ask of a camera. `fps` is the rate to ask of a camera, the rate at which images
     form one sequence, or the rate of a raw video that has no clock. Other sources keep their own size and clock.
     A recording begins at `start` seconds, with the numbers and times that its frames have in the whole.
+    Without `warn`, as for a second reading, a file's problems are not logged.
     Raises `InputError` at once if there is no frame to be had.
     """
     _check(size, fps)
@@ -44,10 +50,10 @@ def frames(
     if path.is_dir() or is_image(path):
         from rtau.video.images import open_images
 
-        return open_images(path, fps, start)
+        return open_images(path, fps, start, warn)
     from rtau.video.recordings import open_file
 
-    return open_file(path, fps, start)
+    return open_file(path, fps, start, warn)
 
 
 def _check(size: tuple[int, int] | None, fps: float | None) -> None:

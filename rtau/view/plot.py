@@ -15,8 +15,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from rtau.channels import FIXED_COLUMNS, channel_of
+from rtau.claims import Claim
 from rtau.errors import InputError, SettingError
-from rtau.files import PathLike, atomic
+from rtau.files import PathLike, writing
 from rtau.limits import MAX_OUTPUTS
 from rtau.results import AUS, Floats
 from rtau.text import drawable
@@ -37,15 +38,19 @@ def picture_format(path: PathLike) -> str:
     return suffix
 
 
-def save_plot(table: pd.DataFrame, name: PathLike, path: PathLike, aus: Iterable[str] = ()) -> None:
+def save_plot(
+    table: pd.DataFrame, name: PathLike, path: PathLike, aus: Iterable[str] = (), *, overwrite: bool = False
+) -> None:
     """Draw `table`, as `read_table` gave it from the file `name`. `aus` picks outputs, each alone or between commas."""
     lanes, timeline = _lanes(table, name, aus), Timeline.of(table, name)
     title = _short(Path(name).name) + (" (unfinished)" if table.attrs.get("finished") is False else "")
     words = "".join([title, *lanes.values(), *map(_short, timeline.parts.values())])
     style = {"text.parse_math": False, "text.usetex": False, "font.family": _families(words), "font.size": 9}
-    with matplotlib.rc_context(style), warnings.catch_warnings(), atomic(path) as draft:  # type: ignore[arg-type]
+    with matplotlib.rc_context(style), warnings.catch_warnings(), Claim(path, name, overwrite=overwrite) as claim:  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # `font_for` has said so
-        draw(timeline, lanes, title).savefig(draft, format=picture_format(path), dpi=DPI)
+        with writing(path):
+            draw(timeline, lanes, title).savefig(claim.draft, format=picture_format(path), dpi=DPI)
+        claim.publish()
 
 
 def draw(timeline: Timeline, lanes: dict[str, str], title: str) -> Figure:

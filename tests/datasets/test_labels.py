@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtau.datasets.labels import Labels, read_labels, write_labels
+from rtau.datasets.labels import Labels, label_file, read_labels
 from rtau.errors import InputError
 from rtau.limits import MAX_LABEL_ROWS
 from rtau.results import AUS
@@ -138,7 +138,8 @@ def test_what_is_written_reads_back_and_holds_no_formula(path, rows):
     rows = {**rows, "first": ("=al", 1, 0.0, 5.0)}
     videos = tuple(path.parent / f"{name}.mp4" for name in rows)
     subjects, frames, *values = zip(*rows.values(), strict=True)
-    write_labels(path, Labels(path, ("AU12", "-puff"), videos, np.array(frames), subjects, None, np.transpose(values)))
+    written = Labels(path, ("AU12", "-puff"), videos, np.array(frames), subjects, None, np.transpose(values))
+    path.write_bytes(label_file(written))
     labels = read_labels(path)
     assert (labels.names, labels.videos, labels.subjects) == (("AU12", "-puff"), videos, subjects)
     assert tuple(labels.frames) == frames

@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -90,7 +91,7 @@ def test_a_flipped_byte_is_refused_or_harmless(model, saved, place, flip):
         loaded = Model.load(other)
     except ModelError:
         return
-    loaded.save(other)
+    loaded.save(other, overwrite=True)
     assert sha256(other) == model.hash
 
 
@@ -121,6 +122,19 @@ def test_a_save_that_fails_leaves_the_earlier_file(model, saved, monkeypatch):
 
     monkeypatch.setattr("os.fsync", full_disk)
     with pytest.raises(OutputError, match="No space left"):
-        Profile(np.zeros((1, 2, FEATURES))).save(saved)
+        Profile(np.zeros((1, 2, FEATURES))).save(saved, overwrite=True)
     assert list(saved.parent.iterdir()) == [saved]
     assert sha256(saved) == model.hash
+
+
+def test_saving_replaces_only_a_model_that_gains_a_gesture(model, saved):
+    def taught(model, name):
+        return replace(model, blocks=(*model.blocks, replace(model.blocks[-1], names=(name,))))
+
+    model.save(saved)
+    (grin := taught(model, "grin")).save(saved)
+    for other in (model, taught(model, "frown"), taught(grin, "grin"), Profile(np.zeros((1, 2, FEATURES)))):
+        with pytest.raises(OutputError, match="exists already"):
+            other.save(saved)
+    taught(grin, "frown").save(saved)
+    assert Model.load(saved).names[-2:] == ("grin", "frown")

@@ -38,8 +38,9 @@ def random_face(face_id, random):
 
 
 @pytest.fixture
-def run():
-    return Run(NAMES, "ab12" * 16, source="talk.mp4", settings={"smooth_ms": 50}, max_faces=2, fps=30.0)
+def run(tmp_path_factory):
+    (video := tmp_path_factory.mktemp("input") / "talk.mp4").write_bytes(b"video")
+    return Run(NAMES, "ab12" * 16, source=str(video), settings={"smooth_ms": 50}, max_faces=2, fps=30.0)
 
 
 @pytest.fixture

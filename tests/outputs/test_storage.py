@@ -1,15 +1,21 @@
+import os
+import shutil
 import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from rtau.errors import OutputError, SettingError
-from rtau.outputs.formats import FORMATS
+from rtau.outputs.events import EventsOutput
+from rtau.outputs.formats import FORMATS, Csv
 from rtau.outputs.reader import read_table
-from rtau.outputs.sidecar import finished_sidecar, read_sidecar
+from rtau.outputs.sidecar import Sidecar, finished_sidecar, read_sidecar
+from rtau.outputs.storage import open_store
 from rtau.outputs.table import TableOutput
 
 
@@ -69,7 +75,7 @@ def test_a_file_run_shows_no_table_until_it_ends(run, results, tmp_path):
 def test_an_earlier_recording_survives_a_live_run_without_a_frame(feed, tmp_path, format):
     feed(TableOutput(tmp_path / f"t.{format}", live=True))
     before = contents(tmp_path)
-    feed(TableOutput(tmp_path / f"t.{format}", live=True), [], finished=False)
+    feed(TableOutput(tmp_path / f"t.{format}", live=True, overwrite=True), [], finished=False)
     assert contents(tmp_path) == before
 
 
@@ -112,7 +118,7 @@ import os, signal
 from rtau.outputs.table import TableOutput
 from rtau.results import AUS, Result, Run
 for name, live in [("t.csv", True), ("t.jsonl", True), ("t.parquet", True), ("file.csv", False)]:
-    table = globals()[name] = TableOutput(name, live=live)
+    table = globals()[name] = TableOutput(name, live=live, overwrite=True)
     table.open(Run(AUS, ""))
     for frame in range(1, 4):
         table.write(Result(frame, frame / 30, ()))
@@ -124,6 +130,12 @@ os.kill(os.getpid(), signal.SIGKILL)
         table = read_table(tmp_path / name)
         assert (table["frame"].tolist(), table.attrs["finished"]) == ([1, 2, 3], False)
     assert not (tmp_path / "file.csv").exists()
+
+    assert list(tmp_path.glob(".rtau-*"))
+    with pytest.raises(OutputError, match=r"t\.parquet\.partial\.csv holds the only copy"):
+        feed(TableOutput(tmp_path / "t.parquet", live=True))
+    assert len(read_table(tmp_path / "t.parquet.partial.csv")) == 3
+    assert not list(tmp_path.glob(".rtau-*"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
@@ -169,3 +181,81 @@ def test_a_table_never_replaces_its_source(run, tmp_path):
     video.write_bytes(b"video")
     with pytest.raises(SettingError, match="is an input"):
         TableOutput(video, format="csv").open(replace(run, source=str(video)))
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_recording_is_never_replaced_nor_shared(feed, run, results, tmp_path, format):
+    first = TableOutput(path := tmp_path / f"t.{format}", live=True)
+    first.open(run)
+    with pytest.raises(OutputError, match="another run of rtau is writing"):
+        TableOutput(path, live=True, overwrite=True).open(run)
+    first.write(results[0])
+    first.close(True)
+    before = contents(tmp_path)
+    for live in (True, False):
+        with pytest.raises(OutputError, match=f"t.{format} holds a live recording"):
+            feed(TableOutput(path, live=live))
+    assert contents(tmp_path) == before
+
+
+def test_a_cameras_rows_are_kept_without_asking(feed, run, tmp_path):
+    camera = replace(run, source="camera 0", live=True)
+    for output in (TableOutput(tmp_path / "t.csv"), EventsOutput(tmp_path / "t.events.csv")):
+        assert read_sidecar(feed(output, run=camera, finished=False).path).rows > 0
+
+
+def test_a_table_made_again_takes_its_outdated_events_with_it(feed, run, tmp_path, caplog):
+    table, events, elan = (tmp_path / name for name in ("t.csv", "t.events.csv", "t.events.eaf"))
+    for output in (TableOutput(table), EventsOutput(events), EventsOutput(elan), TableOutput(table)):
+        feed(output)
+    assert events.exists()
+    elan.write_bytes(elan.read_bytes() + b"<!-- corrected -->")
+    feed(TableOutput(table), run=replace(run, settings={"smooth_ms": 0}))
+    assert set(contents(tmp_path)) == {"t.csv", "t.csv.meta.json", "t.events.eaf", "t.events.eaf.meta.json"}
+    assert "t.events.eaf was changed after an earlier run" in caplog.text
+
+
+def test_an_earlier_recordings_events_go_only_with_overwrite(feed, tmp_path):
+    feed(EventsOutput(tmp_path / "t.events.csv", live=True))
+    with pytest.raises(OutputError, match=r"t\.events\.csv holds a live recording"):
+        feed(TableOutput(tmp_path / "t.csv", live=True))
+    feed(TableOutput(tmp_path / "t.csv", live=True, overwrite=True))
+    assert set(contents(tmp_path)) == {"t.csv", "t.csv.meta.json"}
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_locked_table_costs_neither_the_run_nor_the_old_sidecar(feed, results, tmp_path, locked, caplog, live):
+    feed(TableOutput(tmp_path / "t.csv"))
+    before = contents(tmp_path)
+    locked(tmp_path / "t.csv")
+    if live:
+        assert feed(TableOutput(tmp_path / "t.csv", live=True, overwrite=True), results[:2]).written.name in caplog.text
+    else:
+        with pytest.raises(OutputError, match=r"kept as .*t\.kept-1\.csv"):
+            feed(TableOutput(tmp_path / "t.csv"), results[:2])
+    assert before.items() <= contents(tmp_path).items()
+    assert finished_sidecar(tmp_path / "t.kept-1.csv").rows == len(read_table(tmp_path / "t.kept-1.csv")) == 3
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_table_of_format_version_1_is_made_again_unless_it_was_edited(feed, run, tmp_path, monkeypatch, edited):
+    monkeypatch.chdir(tmp_path)
+    Path("talk.mp4").write_bytes(b"video")
+    for name in ("table.csv", "table.csv.meta.json"):
+        shutil.copy(Path(__file__).parents[1] / "data" / "tables_v1" / name, name)
+    if edited:
+        os.utime("table.csv", (time.time() + 5,) * 2)
+    with pytest.raises(OutputError, match="another input" if not edited else "was changed"):
+        feed(TableOutput("table.csv"))
+    with pytest.raises(OutputError, match="was changed") if edited else nullcontext():
+        feed(TableOutput("table.csv"), run=replace(run, source="talk.mp4"))
+    assert read_sidecar("table.csv").format_version == (1 if edited else 2)
+
+
+def test_unfinished_rows_stand_at_the_end_until_others_come(run, tmp_path):
+    store = open_store(path := tmp_path / "e.csv", Csv({"n": int}), Sidecar.of(run, "csv"), live=True)
+    for rows, unfinished, text in [([[1]], [[22], [33]], "1 22 33"), ([], None, "1 22 33"), ([[4]], [], "1 4")]:
+        store.add(rows, unfinished)
+        assert path.read_text() == f"n {text} ".replace(" ", "\n")
+    store.close(True)
+    assert finished_sidecar(path).rows == 2

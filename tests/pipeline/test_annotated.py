@@ -57,7 +57,7 @@ def test_images_of_any_size_get_a_second_each_and_a_bad_one_gets_one_warning(tmp
 
 def test_a_run_that_stops_early_leaves_the_earlier_video(ramp, tmp_path):
     (tmp_path / "a.mp4").write_text("earlier")
-    for result in rtau.stream(ramp, outputs=[VideoOutput(tmp_path / "a.mp4", ramp)]):
+    for result in rtau.stream(ramp, outputs=[VideoOutput(tmp_path / "a.mp4", ramp, overwrite=True)]):
         if result.frame == 6:
             break
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]

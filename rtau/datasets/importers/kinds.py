@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from rtau.claims import Claim
 from rtau.datasets.importers.bu4dfe import bu4dfe
 from rtau.datasets.importers.elan import elan
 from rtau.datasets.importers.job import ImportJob
 from rtau.datasets.importers.openface import openface
 from rtau.datasets.importers.per_au import bp4d, disfa
 from rtau.datasets.importers.per_image import ck, ck_expressions, unbc
-from rtau.datasets.labels import Labels, write_labels
+from rtau.datasets.labels import Labels, label_file
 from rtau.errors import InputError, SettingError
 from rtau.files import PathLike, refuse_overwrite
 from rtau.sheets import quoted
@@ -36,6 +37,7 @@ def import_labels(
     subject: str | None = None,
     key_frames: Path | None = None,
     fill_zero: bool = False,
+    overwrite: bool = False,
 ) -> Labels:
     """Write the labels under `path`, laid out as one of `KINDS`, to the label file `output`, and return them."""
     if kind not in KINDS:
@@ -57,8 +59,9 @@ def import_labels(
     except re.error as error:
         raise SettingError(f"--subject {quoted(str(subject))} is not a regular expression: {error}") from None
     job = ImportJob(Path(path), Path(output), media, pattern, key_frames, fill_zero)
-    KINDS[kind](job)
-    labels = job.labels()
-    refuse_overwrite([output], [key_frames, *job.read, *set(labels.videos)])
-    write_labels(output, labels)
+    with Claim(output, path, overwrite=overwrite) as claim:
+        KINDS[kind](job)
+        labels = job.labels()
+        refuse_overwrite([output], [key_frames, *job.read, *set(labels.videos)])
+        claim.write(label_file(labels))
     return labels

@@ -36,7 +36,7 @@ def test_an_option_that_cannot_work_is_refused(write, imported, kind, options, m
 def test_the_output_never_replaces_an_input(write, folder):
     write({"a.csv": TABLE, "a.mp4": ""})
     with pytest.raises(SettingError, match="is an input"):
-        import_labels("openface", folder, folder / "a.csv")
+        import_labels("openface", folder, folder / "a.csv", overwrite=True)
     assert (folder / "a.csv").read_text() == TABLE
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rtau.outputs.lsl import LslOutput
     from rtau.outputs.osc import OscOutput
     from rtau.outputs.table import TableOutput
+    from rtau.outputs.vmc import VmcOutput
     from rtau.outputs.websocket import WebSocketOutput
     from rtau.outputs.zeromq import ZmqOutput
     from rtau.pipeline.calls import process, stream
@@ -47,6 +48,7 @@ __all__ = [
     "SettingError",
     "SetupError",
     "TableOutput",
+    "VmcOutput",
     "WebSocketOutput",
     "ZmqOutput",
     "__version__",
@@ -67,6 +69,7 @@ _HOMES = {
     "outputs.lsl": ("LslOutput",),
     "outputs.osc": ("OscOutput",),
     "outputs.table": ("TableOutput",),
+    "outputs.vmc": ("VmcOutput",),
     "outputs.websocket": ("WebSocketOutput",),
     "outputs.zeromq": ("ZmqOutput",),
     "pipeline.calls": ("process", "stream"),

@@ -7,18 +7,23 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, Literal
 
+import numpy as np
+
 from rtau.errors import SettingError
-from rtau.results import AUS, MAX_INTENSITY, PARTS, Face, side_names
+from rtau.results import AUS, MAX_INTENSITY, PARTS, SHAPES, Face, side_names
 
 Names = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Channel:
-    """Values that share a unit. A `Face` holds them as a list in the order of the keys, by name, or as a set."""
+    """Values that share a unit. A `Face` holds a list in the order of the keys, names, a set, or one number.
+
+    The list may be an array of points, whose first coordinates come first.
+    """
 
     name: str  # in the JSON message
-    form: Literal["list", "named", "set"]
+    form: Literal["list", "named", "set", "number"]
     keys: Names | Callable[[Names], Names]  # a function is given the model's outputs
     column: str = "{}"  # a key's column in the table
     option: str = ""  # the name under which it is included; "" for a default channel
@@ -29,7 +34,7 @@ class Channel:
     high: float = 1.0
     digits: int = 3
     smoothing: float = 1.0  # its share of the smoother's time constant
-    plotted: Names = ()  # the columns that a plot draws unasked
+    plotted: bool = False  # a plot draws it unasked
 
     @cached_property
     def _get(self) -> Callable[[Face], Any]:
@@ -37,7 +42,10 @@ class Channel:
 
     def of(self, face: Face) -> Any:
         """The face's values in the channel's `form`, or None if it has none."""
-        return None if self.field and getattr(face, self.field.partition(".")[0]) is None else self._get(face)
+        if self.field and getattr(face, self.field.partition(".")[0]) is None:
+            return None
+        held = self._get(face)
+        return held.T.ravel().tolist() if isinstance(held, np.ndarray) else held
 
     def keys_for(self, outputs: Names) -> Names:
         return self.keys(outputs) if callable(self.keys) else self.keys
@@ -51,17 +59,33 @@ class Channel:
             return [None] * len(keys)
         if self.form == "set":
             return [int(key in held) for key in keys]
-        values = held if self.form == "list" else [held.get(key, math.nan) for key in keys]
-        return [rounded(value, self.digits) for value in values]
+        if self.form == "named":
+            held = [held.get(key, math.nan) for key in keys]
+        return [rounded(value, self.digits) for value in ([held] if self.form == "number" else held)]
 
 
+def _numbered(*axes: str) -> Names:
+    return tuple(f"{axis}_{point}" for axis in axes for point in range(68))
+
+
+_VECTORS = tuple(f"{eye}_{axis}" for eye in "01" for axis in "xyz")
+_RADIANS: dict[str, Any] = {"unit": "radians", "low": -math.tau, "high": math.tau, "digits": 4}
+_PIXELS: dict[str, Any] = {"unit": "pixels", "low": -math.inf, "high": math.inf, "digits": 1}
+_MM = _PIXELS | {"unit": "mm"}
 # In the order of the table's columns. Optional channels come last, so that they move no default column.
 CHANNELS = (
-    Channel("pose", "list", ("Rx", "Ry", "Rz"), "pose_{}", unit="radians", low=-math.tau, high=math.tau, digits=4),
+    Channel("pose", "list", ("Rx", "Ry", "Rz"), "pose_{}", **_RADIANS),
     Channel("aus", "named", tuple, "{}_r", address="au", high=MAX_INTENSITY),
     Channel("active", "set", tuple, "{}_c"),
     Channel("sides", "named", side_names, option="sides", address="au", high=MAX_INTENSITY),
     Channel("hidden", "set", PARTS, "hidden_{}", option="hidden"),
+    Channel("gaze", "list", _VECTORS, "gaze_{}", "gaze", "gaze.vectors", low=-1, digits=4),
+    Channel("gaze_angle", "list", ("x", "y"), "gaze_angle_{}", "gaze", "gaze.angles", plotted=True, **_RADIANS),
+    Channel("eye_contact", "number", ("eye_contact",), option="gaze", field="gaze.contact", plotted=True),
+    Channel("position", "list", ("Tx", "Ty", "Tz"), "pose_{}", "position", plotted=True, **_MM),
+    Channel("landmarks_2d", "list", _numbered(*"xy"), option="landmarks", field="points.pixels", **_PIXELS),
+    Channel("landmarks_3d", "list", _numbered(*"XYZ"), option="landmarks", field="points.mm", **_MM),
+    Channel("shapes", "named", SHAPES, option="shapes", address="shape"),
 )
 OPTIONS = tuple(dict.fromkeys(channel.option for channel in CHANNELS if channel.option))
 ALWAYS_STREAMED = ("sides",)

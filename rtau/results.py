@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,13 @@ AU_NAMES = {
 AUS = tuple(AU_NAMES)
 SIDED_AUS = ("AU02", "AU12", "AU14", "AU45")
 PARTS = ("brows", "eyes", "mouth")  # that can be hidden
+_SIDED_SHAPES = """browDown browOuterUp cheekSquint eyeBlink eyeLookDown eyeLookIn eyeLookOut eyeLookUp eyeSquint
+    eyeWide jaw mouth mouthDimple mouthFrown mouthLowerDown mouthPress mouthSmile mouthStretch mouthUpperUp noseSneer"""
+_MIDDLE_SHAPES = """browInnerUp cheekPuff jawForward jawOpen mouthClose mouthFunnel mouthPucker mouthRollLower
+    mouthRollUpper mouthShrugLower mouthShrugUpper tongueOut"""
+SHAPES = tuple(  # ARKit's 52
+    sorted([*_MIDDLE_SHAPES.split(), *[name + side for name in _SIDED_SHAPES.split() for side in ("Left", "Right")]])
+)
 MAX_INTENSITY = 5.0
 ON_LEVEL = 1.0  # an output turns active on reaching this ...
 OFF_LEVEL = 0.7  # ... and inactive below this
@@ -68,6 +75,30 @@ class Pose(NamedTuple):
     rx: float  # positive looks down
     ry: float  # positive turns towards the image's left
     rz: float  # positive tilts clockwise in the image
+
+
+class Position(NamedTuple):
+    """The middle of the face, in millimetres on the camera's axes."""
+
+    x: float
+    y: float
+    z: float
+
+
+class Gaze(NamedTuple):
+    """Where the eyes look. The first two are on the camera's axes, as in OpenFace."""
+
+    vectors: tuple[float, ...]  # x, y and z of the eye on the picture's left, then of the other; each has length 1
+    angles: tuple[float, float]  # radians, towards the picture's right and down
+    contact: float  # 0-1: how likely it is that they look into the camera
+    from_camera: tuple[float, float]  # sines, right and down, of the angle from a look into the camera
+
+
+class Points(NamedTuple):
+    """The 68 landmarks of iBUG's scheme."""
+
+    pixels: Floats  # (68, 2)
+    mm: Floats  # (68, 3), on the camera's axes
 
 
 class Box(NamedTuple):
@@ -112,9 +143,10 @@ class Face:
     blinks: int = 0  # since this face was first seen
     hidden: frozenset[str] = frozenset()  # the `PARTS` that cannot be seen
     # These are None unless they are included.
-    gaze: Any = None
-    position: Any = None
-    shapes: Mapping[str, float] | None = None
+    gaze: Gaze | None = None  # also None while the eyes are shut or hidden
+    position: Position | None = None
+    points: Points | None = field(default=None, repr=False)  # included as "landmarks"
+    shapes: Mapping[str, float] | None = field(default=None, repr=False)  # 0-1, keyed by `SHAPES`
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,10 +187,14 @@ class Run:
     include: tuple[str, ...] = ()  # the optional channels
     live: bool = False  # a camera, a stream, or a file that plays at its own pace
     offset: float = 0.0  # seconds from the start of the media, where a player counts from, to the first frame
+    needed: tuple[str, ...] = ()  # those that faces also have, because some output `needs` them
 
 
 class Output(Protocol):
-    """Anything that takes results: a table, a network stream, or a user's own class."""
+    """Anything that takes results: a table, a network stream, or a user's own class.
+
+    One with an attribute `needs` gets those optional channels in its faces, and the other outputs do not write them.
+    """
 
     def open(self, run: Run) -> None:
         """Get ready. Called once, before the first result."""

@@ -26,6 +26,7 @@ class Destinations(NamedTuple):
     openface: bool
     osc: str | None
     osc_flat: bool
+    vmc: str | None
     lsl: bool
     zmq: str | None
     ws: str | None
@@ -91,6 +92,8 @@ class Destinations(NamedTuple):
         streams: dict[str, Output] = {}
         if self.osc is not None:
             streams["--osc"] = rtau.OscOutput(self.osc, flat=self.osc_flat)
+        if self.vmc is not None:
+            streams["--vmc"] = rtau.VmcOutput(self.vmc)
         if self.lsl:
             streams["--lsl"] = rtau.LslOutput()
         if self.zmq is not None:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 @options.faces
 @options.roi
 @options.mirrored
+@options.fov
 @options.smooth
 @click.option(
     "--lag", "lag_ms", metavar="MS", type=click.FloatRange(0, MAX_LAG_MS), default=0, help="Answer later, but smoother."
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 @tables.openface
 @click.option("--osc", metavar="HOST:PORT", help="Send Open Sound Control.")
 @click.option("--osc-flat", is_flag=True, help="With --osc: send one list of floats, for Wekinator.")
+@click.option("--vmc", metavar="HOST:PORT", help="Drive an avatar by the VMC protocol; most listen on 39539.")
 @click.option("--lsl", is_flag=True, help="Open Lab Streaming Layer outlets.")
 @click.option("--zmq", metavar="ADDRESS", help="Publish over ZeroMQ.")
 @click.option("--ws", metavar="PORT", help="Serve a WebSocket.")

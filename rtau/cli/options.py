@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from rtau.channels import OPTIONS
-from rtau.limits import MAX_FACES, MAX_SMOOTH_MS
+from rtau.limits import MAX_FACES, MAX_FOV, MAX_SMOOTH_MS, MIN_FOV
 
 
 class Numbers(click.ParamType):
@@ -51,6 +51,12 @@ faces = click.option(
 )
 roi = click.option(
     "--roi", metavar="X,Y,W,H", type=Numbers("0,0,320,480", count=4), help="Read only faces inside this box of pixels."
+)
+fov = click.option(
+    "--fov",
+    metavar="DEGREES",
+    type=click.FloatRange(MIN_FOV, MAX_FOV),
+    help="The camera's field of view across the picture, for the head's rotation and position. The default is a guess.",
 )
 mirrored = click.option("--mirrored", is_flag=True, help="The video is a mirror view, so left and right swap.")
 refit = click.option("--refit", is_flag=True, help="Adapt the model to the video as it is read.")

@@ -29,6 +29,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 @options.faces
 @options.roi
 @options.mirrored
+@options.fov
 @options.refit
 @click.option("--fps", type=float, help="Read a folder's images as one sequence at this rate.")
 @options.include

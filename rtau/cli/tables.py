@@ -7,6 +7,6 @@ from rtau.outputs.formats import FORMATS
 format = click.option(
     "--format", type=click.Choice(FORMATS, case_sensitive=False), help="By default the table's suffix decides, or csv."
 )
-openface = click.option("--openface", is_flag=True, help="Write zeros for a frame without a face, as OpenFace does.")
+openface = click.option("--openface", is_flag=True, help="Write OpenFace's columns, with zeros for empty cells.")
 events = click.option("--events", is_flag=True, help="Also write each event and blink to NAME.events.csv.")
 elan = click.option("--elan", is_flag=True, help="Also write the events for ELAN, to NAME.events.eaf.")

@@ -33,6 +33,7 @@ class Estimator:
         color: "bgr", as OpenCV and `rtau.frames` give, or "rgb".
         mirrored: the images are a mirror view, so left and right swap.
         roi: (x, y, width, height) in pixels. Only faces whose centres are inside it are read.
+        fov: the camera's field of view across the picture's width, in degrees. The default is OpenFace's guess.
     """
 
     def __init__(self, model: Model | PathLike | None = None, **options: Unpack[Options]) -> None:

@@ -107,4 +107,6 @@ def measure_rest(
 
 
 def observer_for(settings: Settings) -> Observer:
-    return Observer(settings.model.recipes, settings.max_faces, settings.roi, settings.mirrored, settings.color)
+    return Observer(
+        settings.model.recipes, settings.max_faces, settings.roi, settings.mirrored, settings.color, settings.fov
+    )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypedDict
 from rtau.channels import parse_include
 from rtau.errors import SettingError
 from rtau.files import PathLike
-from rtau.limits import MAX_FACES, MAX_LAG_MS, MAX_SMOOTH_MS
+from rtau.limits import MAX_FACES, MAX_FOV, MAX_LAG_MS, MAX_SMOOTH_MS, MIN_FOV
 from rtau.model.frozen import Model, as_model
 from rtau.model.profile import Profile
 from rtau.results import Box, Image
@@ -31,6 +31,7 @@ class Options(TypedDict, total=False):
     color: str
     mirrored: bool
     roi: tuple[float, float, float, float] | None
+    fov: float | None
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Settings:
     color: str = "bgr"
     mirrored: bool = False
     roi: Box | None = None
+    fov: float | None = None
+    needed: tuple[str, ...] = ()  # the optional channels that some output needs, whether they are included or not
 
     def __post_init__(self) -> None:
         for name, limit in (("smooth_ms", MAX_SMOOTH_MS), ("lag_ms", MAX_LAG_MS)):
@@ -55,6 +58,10 @@ class Settings:
                 raise SettingError(f"{name} is {value!r}, but it must be from 0 to {limit} milliseconds")
         if not (isinstance(self.max_faces, Integral) and 1 <= self.max_faces <= MAX_FACES):
             raise SettingError(f"max_faces is {self.max_faces!r}, but it must be a whole number from 1 to {MAX_FACES}")
+        if self.fov is not None:
+            if not (isinstance(self.fov, float | Real) and MIN_FOV <= float(self.fov) <= MAX_FOV):
+                raise SettingError(f"fov is {self.fov!r}, but it must be from {MIN_FOV} to {MAX_FOV} degrees")
+            vars(self).update(fov=float(self.fov))
         if self.color not in ("bgr", "rgb"):
             raise SettingError(f'color is {self.color!r}, but it must be "bgr" or "rgb"')
         plain = {each.name: each.type(getattr(self, each.name)) for each in fields(self) if each.type in _PLAIN}  # type: ignore[operator]
@@ -74,8 +81,8 @@ class Settings:
 
     def describe(self) -> dict[str, Any]:
         """As JSON values, for the record beside a table. The model's hash is recorded apart."""
-        given = {each.name: getattr(self, each.name) for each in fields(self) if each.name not in ("model", "color")}
-        return {name: _as_json(value) for name, value in given.items()}
+        told = [each.name for each in fields(self) if each.name not in ("model", "color", "needed")]
+        return {name: _as_json(getattr(self, name)) for name in told}
 
 
 class Span(NamedTuple):

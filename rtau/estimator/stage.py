@@ -25,7 +25,7 @@ class Reading:
         self.changes: list[str] = []  # the kinds of `Change` that take effect here
         # The fields of the `Face` so far.
         self.face = SimpleNamespace(
-            id=person.id, pose=observation.pose, box=observation.box, landmarks=observation.landmarks
+            id=person.id, pose=observation.head.pose, box=observation.box, landmarks=observation.landmarks
         )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from rtau.face import appearance, geometry
 from rtau.face.picture import Picture
 from rtau.face.region import Region
-from rtau.results import Floats, Image, Pose
+from rtau.results import Floats, Image
 
 ZONES = np.array(geometry.ZONES + appearance.ZONES)  # the zone of the face that each feature describes
 FEATURES = len(ZONES)
@@ -22,14 +22,14 @@ class Conditions(NamedTuple):
     """How well the face could be seen."""
 
     size: float  # pixels between the outer eye corners
-    turn: float  # radians between the face's direction and the camera's axis
+    turn: float  # radians between the face's direction and the line of sight
     brightness: float  # mean grey, 0-255
     sharpness: float  # fine detail as a share of the edges
 
 
 class Description(NamedTuple):
     features: Floats  # (2, FEATURES) float32: the person's right side, then the left as if mirrored
-    pose: Pose
+    rotation: Floats  # (3, 3), from the head's axes to those of the line of sight
     conditions: Conditions
 
 
@@ -65,6 +65,6 @@ class Describer:
         brightness = appearance.map_channels(crop, *self._workspace)
         appearance.pool_spots(self._workspace[-1], landmarks, appearance.SPOTS, *crop_region(landmarks), self._pooled)
         sharpness = appearance.read_spots(self._pooled, appearance.MIRRORED, SHAPE_FEATURES, features)
-        (xx, xy, xz), (_, _, yz), (zx, zy, zz) = self._rotation.tolist()
-        pose = Pose(math.atan2(-yz, zz), math.atan2(xz, math.hypot(xx, xy)), math.atan2(-xy, xx))
-        return Description(features, pose, Conditions(size, math.atan2(math.hypot(zx, zy), zz), brightness, sharpness))
+        zx, zy, zz = self._rotation[2].tolist()
+        conditions = Conditions(size, math.atan2(math.hypot(zx, zy), zz), brightness, sharpness)
+        return Description(features, self._rotation.copy(), conditions)

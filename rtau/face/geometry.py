@@ -30,6 +30,7 @@ _MEAN_FACE = {
 }
 RIGID = np.array(list(_MEAN_FACE))
 TEMPLATE = np.array(list(_MEAN_FACE.values())) - np.mean(list(_MEAN_FACE.values()), axis=0)
+CENTRE = np.bincount(RIGID, minlength=478).astype(np.float32) / len(RIGID)  # each landmark's weight in the fit's centre
 
 # fmt: off
 _POINTS = [  # x, y and z
@@ -70,6 +71,17 @@ ZONES = [  # of each value that `measure_shape` writes: that of the first landma
     *[zone(int(row[0])) for row in _DISTANCES],
     *[HEAD] * 4,
 ]
+YAW_COLUMN = len(ZONES) - 2
+
+
+def point_column(point: int) -> int:
+    """Where `measure_shape` writes a landmark's x. Its y and z follow."""
+    return 3 * _POINTS.index(point)
+
+
+def offset_column(point: int) -> int:
+    """Where it writes the x of a landmark's first offset. The y follows."""
+    return 3 * len(_POINTS) + 2 * [row[0] for row in _OFFSETS].index(point)
 
 
 @kernel

@@ -8,10 +8,12 @@ import numpy as np
 from rtau.face.clock import Clock
 from rtau.face.features import Conditions, Describer, aligned_crop
 from rtau.face.follower import Follower
+from rtau.face.geometry import CENTRE
 from rtau.face.given import GivenFaces
+from rtau.face.perspective import Camera, Head
 from rtau.face.picture import as_picture
 from rtau.face.recipes import RECIPES
-from rtau.results import Box, Floats, Frame, Image, Pose, Result
+from rtau.results import Box, Floats, Frame, Image, Result
 
 
 class Observation(NamedTuple):
@@ -21,7 +23,7 @@ class Observation(NamedTuple):
     changed: bool  # this may be another person than the last on this track
     features: Mapping[str, Floats]  # by the recipe's name
     conditions: Conditions
-    pose: Pose = Pose(0, 0, 0)
+    head: Head = Head(np.eye(3), (0.0, 0.0, 0.0), 1.0, Camera(1.0, 0.0, 0.0))
     box: Box = Box(0, 0, 0, 0)
     landmarks: Floats = np.zeros((0, 3), np.float32)  # (478, 3) pixels
     crop: Image = np.zeros((0, 0), np.uint8)  # the grey face, upright
@@ -47,9 +49,10 @@ class Observer:
         roi: Box | None = None,
         mirrored: bool = False,
         color: str = "bgr",
+        fov: float | None = None,
     ) -> None:
         self._recipes = [RECIPES[name] for name in recipes]
-        self._mirrored, self._color = mirrored, color
+        self._mirrored, self._color, self._fov = mirrored, color, fov
         self._describer, self._clock = Describer(), Clock()
         self._follower = Follower(max_faces, roi)
         self._given: GivenFaces | None = None
@@ -70,6 +73,8 @@ class Observer:
             self._given = self._given or GivenFaces(self._max_faces, self._roi, activations)
             followed = self._given.follow(picture, now, landmarks)
             own = self._given.landmarks
+        height, width = picture.pixels.shape[:2]
+        camera = Camera.of(width, height, self._fov)
         for track, mark, changed in followed:
             crop = aligned_crop(picture, mark.landmarks)
             described = self._describer.describe(crop, mark.landmarks)
@@ -77,11 +82,9 @@ class Observer:
                 described = described._replace(features=described.features[::-1].copy())
             features = {recipe.name: recipe.features(described, mark) for recipe in self._recipes}
             points = own.get(track, mark.landmarks)
-            faces.append(
-                Observation(track, changed, features, described.conditions, described.pose, mark.box, points, crop)
-            )
+            head = Head(described.rotation, (CENTRE @ points).tolist(), described.conditions.size, camera)
+            faces.append(Observation(track, changed, features, described.conditions, head, mark.box, points, crop))
         stamp = Result(frame.number, frame.time, (), (), frame.source, frame.arrived, frame.dropped)
-        height, width = picture.pixels.shape[:2]
         return Observed(stamp, now, fresh, faces, (width, height))
 
     def reset(self) -> None:

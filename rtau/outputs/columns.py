@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from rtau.channels import included, rounded
+from rtau.channels import CHANNELS, included, rounded
 from rtau.results import Result, Run
 
 Cell = int | float | str | None
@@ -10,6 +10,18 @@ Row = list[Cell]
 Kinds = Mapping[str, type]  # each column's name and the type of its cells, in order
 
 TIME_DIGITS = 6
+
+OPENFACE_OPTIONS = ("gaze", "position", "landmarks")
+_OPENFACE_AUS = tuple(f"AU{number:02}" for number in (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 28, 45))
+_OPENFACE_CHANNELS = ("gaze", "gaze_angle", "position", "pose", "landmarks_2d", "landmarks_3d", "aus", "active")
+OPENFACE_COLUMNS = tuple(  # those after `success` that rtau has
+    column
+    for name in _OPENFACE_CHANNELS
+    for channel in CHANNELS
+    if channel.name == name
+    for column in channel.columns(_OPENFACE_AUS)
+    if column != "AU28_r"
+)
 
 
 def encodable(text: str) -> str:
@@ -25,12 +37,19 @@ class Columns:
 
     def __init__(self, run: Run, *, openface: bool = False) -> None:
         self._stills = run.stills
-        self._channels = [(channel, channel.keys_for(run.names)) for channel in included(run.include)]
+        channels = included((*run.include, *run.needed) if openface else run.include)
+        self._channels = [(channel, channel.keys_for(run.names)) for channel in channels]
         measured = {
             column: int if channel.form == "set" else float
-            for channel, _ in self._channels
+            for channel in channels
             for column in channel.columns(run.names)
         }
+        self._order: list[int] = []  # with `openface`: where each column is among the channels' cells
+        if openface:
+            places = {column: at for at, column in enumerate(measured)}
+            asked = [column for channel in included(run.include) for column in channel.columns(run.names)]
+            measured = {column: measured[column] for column in (*OPENFACE_COLUMNS, *asked) if column in measured}
+            self._order = [places[column] for column in measured]
         self._unmeasured: Row = [kind(0) if openface else None for kind in measured.values()]
         self.kinds: Kinds = {
             **({"source": str} if run.stills else {}),
@@ -46,8 +65,8 @@ class Columns:
         start: Row = [encodable(result.source), int(result.frame)] if self._stills else [int(result.frame)]
         time, rows = rounded(result.time, TIME_DIGITS), []
         for face in result.faces:
-            row = [*start, int(face.id), time, rounded(face.quality), 1]
-            for channel, keys in self._channels:
-                row += channel.cells(face, keys)
-            rows.append(row)
+            cells = [cell for channel, keys in self._channels for cell in channel.cells(face, keys)]
+            if self._order:
+                cells = [cells[at] or zero for at, zero in zip(self._order, self._unmeasured, strict=True)]
+            rows.append([*start, int(face.id), time, rounded(face.quality), 1, *cells])
         return rows or [[*start, 0, time, 0.0, 0, *self._unmeasured]]

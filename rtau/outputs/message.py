@@ -53,6 +53,8 @@ def _face(face: Face, channels: Iterable[Channel]) -> dict[str, Any]:
             described[channel.name] = None
         elif channel.form == "set":
             described[channel.name] = [key for key in channel.keys_for(tuple(face.aus)) if key in held]
+        elif channel.form == "number":
+            described[channel.name] = rounded(held, channel.digits)
         elif channel.form == "named":
             described[channel.name] = {key: rounded(value, channel.digits) for key, value in held.items()}
         else:

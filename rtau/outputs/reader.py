@@ -50,7 +50,7 @@ def read_table(path: PathLike) -> pd.DataFrame:
         table[name] = _numbers(path, table[name])
     measured = [name for name in numeric if name not in (*REQUIRED, "face_id")]
     table.loc[table["success"] == 0, measured] = math.nan
-    table = with_integers(table.reset_index(drop=True))
+    table = with_integers(table.reset_index(drop=True)).copy()  # which joins the columns into one block again
     table.attrs["finished"] = _finished(path, sidecar, len(table))
     return table
 

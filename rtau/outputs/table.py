@@ -8,7 +8,7 @@ from pathlib import Path
 from rtau.claims import Claim
 from rtau.errors import SettingError
 from rtau.files import PathLike
-from rtau.outputs.columns import Columns, Kinds
+from rtau.outputs.columns import OPENFACE_OPTIONS, Columns, Kinds
 from rtau.outputs.formats import FORMATS, Csv, Encoder, JsonLines, Parquet, suffix_format
 from rtau.outputs.sidecar import History, Sidecar
 from rtau.outputs.storage import STANDARD_OUTPUT, Store, open_store
@@ -24,7 +24,7 @@ class TableOutput:
         path: the table, or "-" for standard output.
         format: "csv", "jsonl" or "parquet". By default the suffix of `path` decides; standard output is CSV.
         sides: add left and right intensities, even if the run does not include them.
-        openface: write zeros for a frame without a face, where the cells would be empty.
+        openface: write OpenFace's columns, in its order, and zeros where the cells would be empty.
         live: treat the rows as a camera's, which are kept if the run stops early and are never replaced. The table of
             a file appears only once it is finished, unless the file plays at its own pace.
         overwrite: replace whatever has the name. Otherwise only an unchanged table of the same input is replaced.
@@ -43,6 +43,7 @@ class TableOutput:
         self.path = path
         self._format = _choose_format(path, format)
         self._sides, self._openface, self._live, self._overwrite = sides, openface, live, overwrite
+        self.needs = OPENFACE_OPTIONS if openface else ()
         self._store: Store | None = None
         self._claim: Claim | None = None
 

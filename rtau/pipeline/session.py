@@ -48,6 +48,7 @@ class Session:
         refuse_overwrite([getattr(output, "path", None) for output in outputs], [source])
         if settings.color != "bgr":
             raise SettingError("color describes the arrays given to Estimator.update; leave it out for a source")
+        settings = replace(settings, needed=tuple(need for output in outputs for need in getattr(output, "needs", ())))
         self.frame: Frame | None = None  # the newest, which a result trails by the lag
         self._span, self._outputs = span, outputs
         self._finished = self._stopped = False
@@ -69,6 +70,7 @@ class Session:
                 settings.include,
                 self.source.live,
                 opened.offset,
+                needed=settings.needed,
             )
             for output in outputs:
                 output.open(self.run)

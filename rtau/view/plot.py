@@ -133,7 +133,7 @@ def _lanes(table: pd.DataFrame, name: PathLike, aus: Iterable[str]) -> dict[str,
     picked = sorted(known, key=lambda output: AUS.index(output) if output in AUS else len(AUS))
     others = [column for column in FIXED_COLUMNS if column in table and not column.endswith(("_r", "_c"))]
     known |= {column: column for column in others}
-    picked += [column for column in others if column in FIXED_COLUMNS[column].plotted]
+    picked += [column for column in others if FIXED_COLUMNS[column].plotted]
     asked = [part for each in aus for part in ([each] if each in known else each.split(",")) if part.strip()]
     picked = [_output(each.strip(), list(known), name) for each in asked] or picked
     if len(picked) > MAX_OUTPUTS:

@@ -70,7 +70,7 @@ def test_turning_the_head_changes_the_pose_and_not_the_shape(face, angles):
     geometry.align(landmarks, geometry.RIGID, geometry.TEMPLATE, np.zeros((3, 3)), upright)
     turned = (70 * Rotation.from_euler("XYZ", angles).apply(upright) + 200).astype(np.float32)
     before, after = Describer().describe(crop, landmarks), Describer().describe(crop, np.ascontiguousarray(turned))
-    assert after.pose == pytest.approx(angles, abs=1e-4)
+    np.testing.assert_allclose(after.rotation, Rotation.from_euler("XYZ", angles).as_matrix(), atol=1e-4)
     assert after.conditions.turn == pytest.approx(math.acos(math.cos(angles[0]) * math.cos(angles[1])), abs=1e-3)
     shape = np.s_[:, : SHAPE_FEATURES - 4]  # the last four are the pose
     np.testing.assert_allclose(after.features[shape], before.features[shape], atol=1e-4)

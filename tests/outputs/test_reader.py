@@ -25,7 +25,7 @@ HEADER = "frame,timestamp,confidence,success,AU12_r\n"
 @pytest.mark.parametrize("openface", [False, True])
 def test_every_format_reads_back_the_same(feed, table, tmp_path, format, openface):
     feed(TableOutput(tmp_path / f"t.{format}", sides=True, openface=openface))
-    assert_frame_equal(read_table(tmp_path / f"t.{format}"), table, check_exact=True)
+    assert_frame_equal(read_table(tmp_path / f"t.{format}"), table, check_exact=True, check_like=openface)
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -42,8 +42,8 @@ def test_openfaces_own_table_is_read(tmp_path):
         "2, 0, 0.033, 0.03, 0, 0.0, 0.000, 0.0, 0.0, 0.0, 0.00, 0.00\n"
     )
     table = read_table(tmp_path / "t.csv")
-    assert list(table) == ["frame", "face_id", "timestamp", "confidence", "success", "pose_Rx", "AU12_r", "AU28_c"]
-    assert table.iloc[0].tolist() == [1, 0, 0, 0.98, 1, -0.125, 1.25, 1]
+    assert list(table)[5:] == ["gaze_0_x", "pose_Rx", "x_0", "X_0", "AU12_r", "AU28_c"]
+    assert table.iloc[0].dropna().tolist() == [1, 0, 0, 0.98, 1, -0.125, 310.5, -70.2, 1.25, 1]
     assert math.isnan(table["AU12_r"][1])
     assert table.attrs["finished"] is None
 

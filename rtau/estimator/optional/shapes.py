@@ -1,0 +1,98 @@
+"""The stage of `shapes`. ARKit's blend shapes were drawn after action units, so most of them are one AU, rescaled."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from rtau.estimator.settings import Settings
+from rtau.estimator.stage import Reading, Stage
+from rtau.face.measures import Measures, measure
+from rtau.model.profile import Profile
+from rtau.results import SHAPES, SIDED_AUS, Floats
+
+# A shape is a sum of terms (source, level at which the term leaves 0, weight for each level beyond).
+# A source is an AU, or one of the `Measures` in mm, with "-" for its opposite. A shape with two sides is given once.
+# fmt: off
+TERMS: dict[str, list[tuple[str, float, float]]] = {
+    "browDown": [("AU04", 0.5, 0.33)],
+    "browInnerUp": [("AU01", 0.5, 0.33)],
+    "browOuterUp": [("AU02", 0.5, 0.33)],
+    "cheekPuff": [("AU34", 0.5, 0.33)],
+    "cheekSquint": [("AU06", 0.5, 0.3)],
+    "eyeBlink": [("AU45", 1.0, 0.33)],
+    "eyeLookDown": [("iris_down", 0.4, 0.3), ("AU45", 3.0, -1.0)],
+    "eyeLookInLeft": [("-iris_left", 0.5, 0.22), ("AU45", 3.0, -1.0)],
+    "eyeLookInRight": [("iris_left", 0.5, 0.22), ("AU45", 3.0, -1.0)],
+    "eyeLookOutLeft": [("iris_left", 0.5, 0.22), ("AU45", 3.0, -1.0)],
+    "eyeLookOutRight": [("-iris_left", 0.5, 0.22), ("AU45", 3.0, -1.0)],
+    "eyeLookUp": [("-iris_down", 0.6, 0.4), ("AU45", 3.0, -1.0)],
+    "eyeSquint": [("AU07", 0.5, 0.3)],
+    "eyeWide": [("AU05", 0.5, 0.33)],
+    "jawForward": [("AU29", 0.5, 0.33)],
+    "jawLeft": [("jaw_left", 2.5, 0.2)],
+    "jawOpen": [("AU26", 0.3, 0.22), ("AU25", 0.5, 0.05)],
+    "jawRight": [("-jaw_left", 2.5, 0.2)],
+    "mouthClose": [("AU26", 0.5, 0.22), ("AU25", 0.0, -0.4)],
+    "mouthDimple": [("AU14", 0.5, 0.3)],
+    "mouthFrown": [("AU15", 0.5, 0.33)],
+    "mouthFunnel": [("AU22", 0.4, 0.4)],
+    "mouthLeft": [("mouth_left", 3.0, 0.16)],
+    "mouthLowerDown": [("AU16", 0.4, 0.25), ("AU25", 1.0, 0.12)],
+    "mouthPress": [("AU23", 0.5, 0.3)],
+    "mouthPucker": [("AU18", 0.4, 0.4)],
+    "mouthRight": [("-mouth_left", 3.0, 0.16)],
+    "mouthRollLower": [("AU28", 0.5, 0.33)],
+    "mouthRollUpper": [("AU28", 0.5, 0.25)],
+    "mouthShrugLower": [("AU17", 0.5, 0.33)],
+    "mouthShrugUpper": [("AU17", 0.5, 0.15)],
+    "mouthSmile": [("AU12", 0.5, 0.33)],
+    "mouthStretch": [("AU20", 0.5, 0.33)],
+    "mouthUpperUp": [("AU10", 0.5, 0.3), ("AU25", 2.0, 0.08)],
+    "noseSneer": [("AU09", 0.5, 0.33)],
+    "tongueOut": [("AU19", 0.7, 0.4)],
+}
+# fmt: on
+
+
+def terms_of(shape: str) -> list[tuple[str, float, float]]:
+    """With the AUs that have sides taken from the shape's own."""
+    if shape in TERMS:
+        return TERMS[shape]
+    side = "Left" if shape.endswith("Left") else "Right"
+    terms = TERMS[shape.removesuffix(side)]
+    return [(f"{name}_{side.lower()}" if name in SIDED_AUS else name, *ramp) for name, *ramp in terms]  # type: ignore[misc]
+
+
+class BlendShapes(Stage):
+    """Its values are the `Measures`, less those of the person's resting face. An AU that the model lacks adds 0."""
+
+    smoothing = (0.45, 0.45, 1.0, 1.0)  # eyes move faster than the mouth
+
+    def __init__(self, settings: Settings) -> None:
+        names = settings.model.names
+        self._recipe, self._outputs = settings.model.recipe, len(names)
+        self._sides = [f"{name}_{side}" for name in SIDED_AUS if name in names for side in ("left", "right")]
+        sources = [*names, *self._sides, *Measures._fields, *[f"-{name}" for name in Measures._fields]]
+        terms = [(row, *term) for row, shape in enumerate(SHAPES) for term in terms_of(shape) if term[0] in sources]
+        rows, used, starts, weights = zip(*terms, strict=True)
+        self._used, self._starts = np.array([sources.index(name) for name in used]), np.array(starts)
+        self._weights = np.zeros((len(SHAPES), len(terms)))
+        self._weights[rows, range(len(terms))] = weights
+        self._rests: WeakKeyDictionary[Profile, Floats] = WeakKeyDictionary()
+
+    def measure(self, reading: Reading) -> None:
+        reading.values[self.at] = measure(reading.observation.features[self._recipe])
+        if profile := reading.person.profile:
+            if profile not in self._rests:
+                self._rests[profile] = np.median([measure(features) for features in profile.features], axis=0)
+            reading.values[self.at] -= self._rests[profile]
+
+    def report(self, reading: Reading) -> None:
+        scores, measures = reading.smoothed[: self._outputs], reading.smoothed[self.at]
+        sides = [reading.face.sides[name] for name in self._sides]
+        sources = np.array([*scores, *sides, *measures, *[-each for each in measures]])
+        shapes = self._weights @ np.maximum(sources[self._used] - self._starts, 0)
+        reading.face.shapes = dict(zip(SHAPES, shapes.clip(0, 1).tolist(), strict=True))
+
+
+stage = BlendShapes

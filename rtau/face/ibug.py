@@ -1,0 +1,39 @@
+"""The 68 points of iBUG's scheme, from MediaPipe's 478."""
+
+import numpy as np
+
+from rtau.face.perspective import Head
+from rtau.results import Floats
+
+# Each point is a landmark, or lies halfway between two.
+_POINTS = """
+    127 234 93/132 132/58 58/172 136 150/149 176/148 152 400/377 379/378 365 288/397 361/288 323/361 454 356
+    70 63 105 66 107  336 296 334 293 300
+    168 6/197 195/5 4  98 97 2 326 327
+    33 160 158 133 153 144  362 385 387 263 373 380
+    61 40/39 37 0 267 270/269 291 321/405 314 17 84 91/181  78 81/82 13 311/312 308 402/317 14 178/87
+"""
+_PAIRS = np.array([(point.split("/") * 2)[:2] for point in _POINTS.split()], int)
+
+# Each row runs from the rim of the mesh forwards over the cheek: the picture's left side, then its right.
+# fmt: off
+_CHEEKS = np.array([
+    [[127, 34, 143, 35], [234, 227, 116, 111], [93, 137, 123, 50], [132, 177, 147, 187], [58, 215, 213, 192],
+     [172, 138, 135, 214], [136, 135, 210, 202], [150, 169, 210, 211], [149, 170, 211, 204]],
+    [[356, 264, 372, 265], [454, 447, 345, 340], [323, 366, 352, 280], [361, 401, 376, 411], [288, 435, 433, 416],
+     [397, 367, 364, 434], [365, 364, 430, 422], [379, 394, 430, 431], [378, 395, 431, 424]],
+])
+# fmt: on
+_OUTWARDS = np.array([-1.0, 1.0])[:, None, None]
+_RIM_FIRST = np.array([0.03, 0, 0, 0])  # eye spans; keeps the jaw on the rim of a face that is seen from the front
+_SOFTNESS = 0.012  # eye spans; lets a point slide from one landmark to the next, not jump
+
+
+def ibug_points(landmarks: Floats, head: Head) -> Floats:
+    """(68, 3) pixels. On a turned face the far jaw follows the visible outline, not the rim that the cheek hides."""
+    cheeks = landmarks[_CHEEKS]
+    reach = _OUTWARDS * (cheeks[..., :2] @ head.rotation[:2, 0]) / head.size + _RIM_FIRST
+    weights = np.exp((reach - reach.max(axis=2, keepdims=True)) / _SOFTNESS)[..., None]
+    outlined = landmarks.astype(np.float64)
+    outlined[_CHEEKS[..., 0]] = (weights * cheeks).sum(axis=2) / weights.sum(axis=2)
+    return outlined[_PAIRS].mean(axis=1)

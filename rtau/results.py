@@ -43,6 +43,8 @@ MAX_INTENSITY = 5.0
 ON_LEVEL = 1.0  # an output turns active on reaching this ...
 OFF_LEVEL = 0.7  # ... and inactive below this
 DOUBT_LEVEL = 0.5  # a face whose quality is below this is doubtful
+BLINK = "AU45_blink"  # the name of a blink in an events file; not plain "blink", which a user may have taught
+NO_FACE = -1  # the `face_id` of a marker
 
 Doubt = Literal["covered", "turned", "tiny", "blurred", "dark"]
 Progress = Callable[[str, int, int | None], None]  # told a stage of long work, the steps done, and their total
@@ -112,17 +114,19 @@ class Box(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """A moment in one run of an active output.
+    """A moment in one run of an output, a trigger, a nod, a shake or eye contact; or a marker.
 
-    The onset is reported on the run's first frame. The apex is only known once the run is over, so it is reported
-    together with the offset, and carries the time and the intensity of the peak.
+    The apex is only known once the run is over, so it is reported together with the offset, and carries the time and
+    the intensity of the peak. Any of them may be reported a little after its `time`.
     """
 
-    name: str  # "AU12", or a taught gesture
-    kind: Literal["onset", "apex", "offset"]
+    name: str  # "AU12", a taught gesture, "nod", a trigger's name, ...
+    kind: Literal["onset", "apex", "offset", "marker"]
     time: float  # seconds
     intensity: float
     face_id: int
+    cut: bool = False  # this onset or offset is only where a clear view of the run began or ended
+    follows: str = ""  # for a trigger: the column whose rise it waits for
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -5,11 +5,12 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from rtau.results import AUS, Box, Face, Pose
+from rtau.results import AUS, Box, Face, Pose, Result
 
 
 def face(face_id=0, doubt=None, landmarks=None, names=AUS, **levels):
@@ -17,6 +18,19 @@ def face(face_id=0, doubt=None, landmarks=None, names=AUS, **levels):
     active = frozenset(name for name in aus if aus[name] >= 1)
     quality = 0.2 if doubt else 0.9
     return Face(face_id, aus, {}, active, quality, doubt, Pose(0, 0, 0), Box(0, 0, 1, 1), landmarks, np.zeros(1))
+
+
+def acted(faces, fps=30, *triggers):
+    """The results of these made-up faces, one to a frame or None, with the events that the estimator finds."""
+    from rtau.estimator.events import EventFinder, Rules
+    from rtau.estimator.settings import Settings
+
+    rules, finder, results = Rules(Settings.of(triggers=triggers)), EventFinder(next(filter(None, faces)).id), []
+    for at, shown in enumerate(faces):
+        events = tuple(finder.follow(at / fps, shown, rules) if shown else finder.lose(at / fps))
+        found = (replace(shown, active=finder.activity.active, blinks=finder.activity.blinks),) if shown else ()
+        results.append(Result(at + 1, at / fps, found, events))
+    return results
 
 
 def until(condition):

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 @click.option("--save-model", metavar="FILE", help="With --refit: save the adapted model at the end.")
 @options.include
 @options.sides
+@options.trigger
 @tables.events
 @tables.elan
 @tables.format

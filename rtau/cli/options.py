@@ -60,6 +60,13 @@ fov = click.option(
 )
 mirrored = click.option("--mirrored", is_flag=True, help="The video is a mirror view, so left and right swap.")
 refit = click.option("--refit", is_flag=True, help="Adapt the model to the video as it is read.")
+trigger = click.option(
+    "--trigger",
+    "triggers",
+    metavar="TEXT",
+    multiple=True,
+    help='Add an event of your own, such as "brows: AU02 > 2 for 300ms". It may be repeated.',
+)
 include = click.option(
     "--include", metavar="A,B", multiple=True, help=f"Add optional channels: {', '.join(OPTIONS)}, or all."
 )

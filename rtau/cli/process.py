@@ -34,6 +34,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 @click.option("--fps", type=float, help="Read a folder's images as one sequence at this rate.")
 @options.include
 @options.sides
+@options.trigger
 @tables.events
 @tables.elan
 @click.option("--video", is_flag=True, help="Also write the video with its AUs drawn on, to NAME.annotated.mp4.")

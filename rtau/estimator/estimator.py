@@ -1,12 +1,14 @@
 """The live API."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Real
 from time import perf_counter
 from typing import Self, Unpack
 
 from rtau.errors import SettingError
+from rtau.estimator.events import Rules
 from rtau.estimator.neutral import observer_for, resolve_neutral, resting_faces
 from rtau.estimator.settings import Options, Settings, Span
 from rtau.estimator.stages import Stages
@@ -26,6 +28,7 @@ class Estimator:
         neutral: the person's resting face: a profile or its file, a photograph or its file, or seconds of this video
             such as "0-2.5". Seconds calibrate every face, once they have passed; the others calibrate face 0.
         include: optional channels, such as ("sides", "gaze"), or "all".
+        triggers: events of your own, such as "brows: AU02 > 2 for 300ms". A channel that one reads is included.
         smooth_ms: the smoother's time constant. 0 turns it off.
         lag_ms: answer this late, so that the smoother can look ahead.
         max_faces: how many faces to follow, largest first.
@@ -76,6 +79,17 @@ class Estimator:
     @property
     def calibrating(self) -> bool:
         return self.stages.calibration.busy
+
+    @property
+    def triggers(self) -> tuple[str, ...]:
+        return self.settings.triggers
+
+    def set_triggers(self, triggers: str | Iterable[str]) -> None:
+        """Replace all the triggers from the next result on. One that stays is not disturbed. Any thread may call it."""
+        settings = replace(self.settings, triggers=triggers)  # type: ignore[arg-type]
+        if lacking := [option for option in settings.include if option not in self.settings.include]:
+            raise SettingError(f"a trigger reads {lacking[0]}, which must be included from the start")
+        self.settings, self.stages.events.rules = settings, Rules(settings)
 
     def update(self, image: Image, time: float | None = None, landmarks: object = None) -> Result:
         """Read the next frame: a uint8 array, grey or with 3 or 4 channels, which is neither changed nor kept.

@@ -1,74 +1,93 @@
-"""One face's runs of activity, and its blinks."""
+"""The stage that finds events: runs of activity, blinks, nods, shakes, eye contact and triggers."""
 
-from collections.abc import Mapping
-
+from rtau.estimator.activity import Activity
+from rtau.estimator.nods import NOD, SHAKE, Swings
 from rtau.estimator.people import Person
+from rtau.estimator.settings import Settings
+from rtau.estimator.sight import Sight
 from rtau.estimator.stage import Reading, Stage
-from rtau.results import OFF_LEVEL, ON_LEVEL, Event
+from rtau.estimator.switch import Switch
+from rtau.parts import HEAD, doubted_parts
+from rtau.results import Event, Face
+from rtau.triggers import Trigger, columns_of, parse_triggers
 
-SHUT_LEVEL, OPEN_LEVEL = 2.5, 1.5  # AU45 of the more open eye
-MAX_BLINK_S = 0.5
-_SETTLE_S = 0.2  # how long a blink's count waits for AU45 to turn inactive, which low lids may never do
+# Unlike a user's trigger, it is a state: it also counts if it holds when the face appears.
+EYE_CONTACT = "eye_contact: eye_contact > 0.5 release 0.35 for 100ms"
+
+
+class Rules:
+    """Which events there are beside the outputs' own. A gesture or a trigger displaces a built-in of its name."""
+
+    def __init__(self, settings: Settings) -> None:
+        triggers = settings.parsed_triggers()
+        taken = {name.casefold() for name in (*settings.names, *(trigger.name for trigger in triggers))}
+        self.patterns = [pattern for pattern in (NOD, SHAKE) if pattern.name not in taken]
+        self.triggers: dict[Trigger, bool] = dict.fromkeys(triggers, False)  # with whether it is a state
+        if "gaze" in settings.include and "eye_contact" not in taken:
+            self.triggers |= dict.fromkeys(parse_triggers(EYE_CONTACT, columns_of(())), True)
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in (*self.patterns, *self.triggers)]  # type: ignore[attr-defined]
 
 
 class FindEvents(Stage):
     """The last stage, so `reading.face` has every channel. It reports `active`, `events` and `blinks`."""
 
+    def __init__(self, settings: Settings) -> None:
+        self.rules = Rules(settings)  # any thread may replace them
+
     def report(self, reading: Reading) -> None:
         person, face, stamp = reading.person, reading.face, reading.frame.stamp
-        activity = person.activity = person.activity or Activity(person.id)
-        events = activity.follow(stamp.time, face.aus)
-        if "AU45_left" in face.sides:
-            activity.follow_eyes(stamp.time, face.sides["AU45_left"], face.sides["AU45_right"])
-        face.active, face.blinks = activity.active, activity.blinks
+        finder = person.events = person.events or EventFinder(person.id)
+        events = finder.follow(stamp.time, face, self.rules)  # type: ignore[arg-type]
+        face.active, face.blinks = finder.activity.active, finder.activity.blinks
         face.events = () if stamp.source else tuple(events)  # an image on its own has no onset
 
     def lose(self, person: Person, time: float) -> list[Event]:
-        return person.activity.lose(time) if person.activity else []
+        return person.events.lose(time) if person.events else []
 
 
-class Activity:
+class EventFinder:
+    """For one face."""
+
     def __init__(self, face_id: int) -> None:
-        self.blinks = 0
-        self._face_id = face_id
-        self._peaks: dict[str, tuple[float, float]] = {}  # the time and the intensity of each active output's peak
-        self._last: Mapping[str, float] = {}
-        self._shut_since: float | None = None
-        self._blinked_at: float | None = None  # of a blink that is not yet counted
+        self.activity = Activity(face_id)
+        self._face_id, self._sight = face_id, Sight()
+        self._rules: Rules | None = None
+        self._swings: list[Swings] = []
+        self._switches: list[Switch] = []
 
-    @property
-    def active(self) -> frozenset[str]:
-        return frozenset(self._peaks)
-
-    def follow(self, time: float, intensities: Mapping[str, float]) -> list[Event]:
-        events, peaks, self._last = [], self._peaks, intensities
-        for name, intensity in intensities.items():
-            if name not in peaks:
-                if intensity >= ON_LEVEL:
-                    peaks[name] = time, intensity
-                    events.append(Event(name, "onset", time, intensity, self._face_id))
-            elif intensity < OFF_LEVEL:
-                events += self._end(name, time)
-            elif intensity > peaks[name][1]:
-                peaks[name] = time, intensity
+    def follow(self, time: float, face: Face, rules: Rules) -> list[Event]:
+        sight, activity = self._sight, self.activity
+        events = [] if rules is self._rules else self._adopt(rules)
+        sight.update(time, doubted_parts(face.doubt, getattr(face, "hidden", ())))
+        events += activity.follow(time, face.aus, sight)
+        if "AU45_left" in face.sides:
+            activity.follow_eyes(time, face.sides["AU45_left"], face.sides["AU45_right"], sight)
+        for swings in self._swings:
+            if HEAD.isdisjoint(sight.unseen):
+                events += swings.follow(time, face.pose)
+            elif HEAD & sight.lost:
+                events += swings.lose()
+        for switch in self._switches:
+            events += switch.follow(time, face, sight)
         return events
 
-    def follow_eyes(self, time: float, left: float, right: float) -> None:
-        """A blink is a short closure of both eyes, counted when its AU45 event ends. Call this after `follow`."""
-        shut = min(left, right) >= SHUT_LEVEL
-        if shut and self._shut_since is None:
-            self._shut_since = time
-        elif min(left, right) < OPEN_LEVEL and self._shut_since is not None:
-            self._blinked_at = time if time - self._shut_since <= MAX_BLINK_S else None
-            self._shut_since = None
-        if self._blinked_at is not None and (shut or "AU45" not in self._peaks or time - self._blinked_at > _SETTLE_S):
-            self.blinks, self._blinked_at = self.blinks + 1, None
-
     def lose(self, time: float) -> list[Event]:
-        """End every run, because the face has gone."""
-        self._shut_since = self._blinked_at = None
-        return [event for name in list(self._peaks) for event in self._end(name, time)]
+        """End every event: at `time` or, if the face was already in doubt, where that began."""
+        end, self._sight = None if self._sight.unseen else time, Sight()
+        events = self.activity.lose(end) + [event for swings in self._swings for event in swings.lose()]
+        return events + [event for switch in self._switches for event in switch.lose(end)]
 
-    def _end(self, name: str, time: float) -> list[Event]:
-        apex = Event(name, "apex", *self._peaks.pop(name), self._face_id)
-        return [apex, Event(name, "offset", time, self._last[name], self._face_id)]
+    def _adopt(self, rules: Rules) -> list[Event]:
+        """What is in both the old rules and the new goes on undisturbed; the events of the rest end here."""
+        swings = {each.pattern: each for each in self._swings}
+        switches = {each.trigger: each for each in self._switches}
+        self._rules = rules
+        self._swings = [swings.pop(each, None) or Swings(each, self._face_id) for each in rules.patterns]
+        self._switches = [
+            switches.pop(trigger, None) or Switch(trigger, self._face_id, state)
+            for trigger, state in rules.triggers.items()
+        ]
+        return [event for dropped in (swings, switches) for each in dropped.values() for event in each.lose()]

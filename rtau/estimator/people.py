@@ -12,7 +12,7 @@ from rtau.model.profile import Profile
 
 if TYPE_CHECKING:  # the stages own these types, and import this module
     from rtau.estimator.calibration import Correction
-    from rtau.estimator.events import Activity
+    from rtau.estimator.events import EventFinder
 
 
 @dataclass(eq=False)
@@ -24,7 +24,7 @@ class Person:
     seen: float = 0.0  # when last, as `Observed.now`
     smoother: Smoother | None = None
     correction: "Correction | None" = None
-    activity: "Activity | None" = None
+    events: "EventFinder | None" = None
     predictor: Predictor | None = None  # the model as it was refitted to them
 
 

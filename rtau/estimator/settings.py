@@ -6,13 +6,14 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypedDict
 
-from rtau.channels import parse_include
+from rtau.channels import ALWAYS_STREAMED, parse_include
 from rtau.errors import SettingError
 from rtau.files import PathLike
 from rtau.limits import MAX_FACES, MAX_FOV, MAX_LAG_MS, MAX_SMOOTH_MS, MIN_FOV
 from rtau.model.frozen import Model, as_model
 from rtau.model.profile import Profile
-from rtau.results import Box, Image
+from rtau.results import BLINK, Box, Image
+from rtau.triggers import Column, Trigger, as_texts, columns_of, parse_triggers
 
 SMOOTH_MS = 50
 
@@ -24,6 +25,7 @@ class Options(TypedDict, total=False):
 
     neutral: Neutral
     include: str | Iterable[str]
+    triggers: str | Iterable[str]
     smooth_ms: float
     lag_ms: float
     max_faces: int
@@ -41,6 +43,7 @@ class Settings:
     model: Model
     neutral: Neutral = None  # `resolve_neutral` leaves a `Profile`, a `Span` or None
     include: tuple[str, ...] = ()
+    triggers: tuple[str, ...] = ()
     smooth_ms: float = SMOOTH_MS
     lag_ms: float = 0
     max_faces: int = 1
@@ -66,6 +69,9 @@ class Settings:
             raise SettingError(f'color is {self.color!r}, but it must be "bgr" or "rgb"')
         plain = {each.name: each.type(getattr(self, each.name)) for each in fields(self) if each.type in _PLAIN}  # type: ignore[operator]
         vars(self).update(plain, include=parse_include(self.include), roi=None if self.roi is None else _box(self.roi))
+        vars(self).update(triggers=as_texts(self.triggers))
+        watched = [condition.column for trigger in self.parsed_triggers() for condition in trigger.conditions]
+        vars(self).update(include=parse_include([*self.include, *map(self.lacking, watched)]))
 
     @classmethod
     def of(cls, model: Model | PathLike | None = None, *, sides: bool = False, **options: Any) -> "Settings":
@@ -78,6 +84,16 @@ class Settings:
     def names(self) -> tuple[str, ...]:
         """The keys of `Face.aus`."""
         return self.model.names
+
+    def parsed_triggers(self) -> tuple[Trigger, ...]:
+        if not self.triggers:
+            return ()
+        return parse_triggers(self.triggers, columns_of(self.model.names), (*self.model.names, BLINK))
+
+    def lacking(self, column: Column) -> str:
+        """The option that would have to be included for a `Face` to hold this column, or ""."""
+        option = "mouth" if column.name in {*self.model.names} - {*self.names} else column.channel.option
+        return "" if option in (*self.include, *ALWAYS_STREAMED, "hidden") else option
 
     def describe(self) -> dict[str, Any]:
         """As JSON values, for the record beside a table. The model's hash is recorded apart."""

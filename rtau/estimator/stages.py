@@ -40,7 +40,8 @@ class Stages:
             from rtau.estimator.refitter import Refit  # it brings SciPy, which is slow to import
 
             self.refit = Refit(settings.model, wait_for_refits)
-        stages = [Score(settings), Judge(), self.refit, self.calibration, *optional_stages(settings), FindEvents()]
+        self.events = FindEvents(settings)
+        stages = [Score(settings), Judge(), self.refit, self.calibration, *optional_stages(settings), self.events]
         self._stages = [stage for stage in stages if stage]
 
         shares: list[float] = []

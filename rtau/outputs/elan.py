@@ -9,7 +9,7 @@ from typing import Any
 from rtau.extras import require
 from rtau.files import PathLike
 from rtau.outputs.columns import Kinds, Row, encodable
-from rtau.results import Run
+from rtau.results import NO_FACE, Run
 from rtau.version import __version__
 
 
@@ -40,10 +40,13 @@ class Elan:
         document.remove_tier("default")
         self._link_video(document)
         events: list[dict[str, Any]] = [dict(zip(self.kinds, row, strict=True)) for row in self._rows]
-        names = dict.fromkeys([*self._run.names, *(event["name"] for event in events)])
-        for face_id in sorted({event["face_id"] for event in events}) or [0]:
+        of_faces = [event for event in events if event["face_id"] != NO_FACE]
+        names = dict.fromkeys([*self._run.names, *(event["name"] for event in of_faces)])
+        for face_id in sorted({event["face_id"] for event in of_faces}) or [0]:
             for name in names:
                 document.add_tier(_tier(name, face_id), part=f"face {face_id}", ann="rtau")
+        for name in dict.fromkeys(event["name"] for event in events if event["face_id"] == NO_FACE):
+            document.add_tier(name, ann="rtau")
         for event in sorted(events, key=lambda event: event["onset"]):
             start = max(round((event["onset"] + self._run.offset) * 1000), 0)
             end = max(
@@ -63,4 +66,4 @@ class Elan:
 
 
 def _tier(name: str, face_id: int) -> str:
-    return name if face_id == 0 else f"{name}@{face_id}"
+    return name if face_id in (0, NO_FACE) else f"{name}@{face_id}"

@@ -37,6 +37,7 @@ def event_message(event: Event) -> dict[str, Any]:
         "kind": event.kind,
         "timestamp": rounded(event.time, TIME_DIGITS),
         "intensity": rounded(event.intensity),
+        **({"cut": True} if event.cut else {}),
     }
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic
 
@@ -13,12 +14,17 @@ from rtau.video.threads import POLL_SECONDS
 
 
 class Background:
-    """Runs `session`, which reads `source`, and calls `each` with every result. An error ends it; see `check`."""
+    """Runs `session`, which reads `source`, and calls `each` with every result and `last` at the end.
 
-    def __init__(self, session: Session, source: PathLike | int, each: Callable[[Result], None]) -> None:
+    An error ends it; see `check`.
+    """
+
+    def __init__(
+        self, session: Session, source: PathLike | int, each: Callable[[Result], None], last: Callable[[], None]
+    ) -> None:
         self.latest: Result | None = None
         self.running = True
-        self._session, self._each = session, each
+        self._session, self._each, self._last = session, each, last
         recording = session.source.count or (camera_number(source) is None and Path(session.source.name).exists())
         self._endless = not recording
         self._error: BaseException | None = None
@@ -54,7 +60,8 @@ class Background:
 
     def _run(self) -> None:
         try:
-            with self._session:
+            with self._session, ExitStack() as afterwards:
+                afterwards.callback(self._last)
                 for result in self._session:
                     with self._changed:
                         self.latest = result

@@ -5,18 +5,21 @@ import atexit
 import inspect
 import math
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from copy import copy
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 from rtau.errors import SettingError
+from rtau.estimator.events import Rules
 from rtau.files import PathLike
 from rtau.pipeline.background import Background
 from rtau.pipeline.calls import checked_settings
-from rtau.pipeline.conditions import Condition
+from rtau.pipeline.conditions import When, make_trigger
 from rtau.pipeline.session import Session
-from rtau.results import Event, Face, Output, Result
+from rtau.results import BLINK, Event, Output, Result
+from rtau.triggers import Trigger, columns_of, find_column
 
 T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., object])
 Callback = Callable[[T], object]
 
 
@@ -41,25 +44,65 @@ class Runner:
         self._outputs = list(outputs)
         self.checked_settings = checked_settings(settings, self._outputs)
         self._source, self._size, self._fps, self._pace = source, size, fps, pace
-        self._listeners: list[tuple[Callable[[Result], Iterable[Any]], Callback[Any]]] = []
+        self._listeners: list[Callback[Result]] = []
         self._background: Background | None = None
 
     def on_result(self, callback: Callback[Result]) -> Callback[Result]:
         """Call `callback(result)` for each frame. This works as a decorator."""
-        return self._listen(lambda result: [result], callback)
+        self._listeners.append(_checked(callback))
+        return callback
 
     def on_event(self, callback: Callback[Event]) -> Callback[Event]:
-        """Call `callback(event)` for each onset, apex and offset. This works as a decorator."""
-        return self._listen(lambda result: result.events, callback)
+        """Call `callback(event)` for each onset, apex, offset and marker. This works as a decorator."""
+        _checked(callback)
+        self._listeners.append(lambda result: [callback(event) for event in result.events])
+        return callback
 
     def when(
-        self, name: str, *, above: float | None = None, below: float | None = None, for_ms: float = 0
-    ) -> Callable[[Callback[Face]], Callback[Face]]:
-        """A decorator: call `callback(face)` once each time that `name` has stayed past a level for `for_ms`."""
-        if name not in (names := self.checked_settings.names):
-            raise SettingError(f"the model has no output {name!r}; it has {', '.join(names)}")
-        condition = Condition(name, above, below, for_ms)
-        return lambda callback: self._listen(copy(condition).met_by, callback)
+        self,
+        name: str,
+        *,
+        above: float | None = None,
+        below: float | None = None,
+        for_ms: float = 0,
+        release: float | None = None,
+        cooldown_ms: float = 0,
+        on_release: Callable[..., object] | None = None,
+    ) -> Callable[[F], F]:
+        """A decorator: call back once each time that the column `name` has stayed past a level for `for_ms`.
+
+        Without a level, `name` is a trigger's, "nod", "shake" or "eye_contact". Each call is paired with one of
+        `on_release`. Either callback takes `(face)`, or `(face, event)` to learn the event's time.
+        """
+        settings = self.checked_settings
+        if (above, below, release, for_ms, cooldown_ms) == (None, None, None, 0, 0) and name in Rules(settings).names:
+            wanted: Trigger | str = name
+        else:
+            column = find_column(str(name), columns_of(settings.model.names))
+            if lacking := settings.lacking(column):
+                raise SettingError(f"{column.name} is not read unless the runner has include={lacking!r}")
+            wanted = make_trigger(column, above, below, release, for_ms, cooldown_ms)
+        released = on_release and _checked(on_release)
+
+        def listen(callback: F) -> F:
+            self._listeners.append(When(wanted, _checked(callback), released))
+            return callback
+
+        return listen
+
+    def set_triggers(self, triggers: str | Iterable[str]) -> None:
+        """Replace all the triggers, before the start or while running."""
+        if self._background:
+            self._session.estimator.set_triggers(triggers)
+            self.checked_settings = self._session.estimator.settings
+        else:
+            self.checked_settings = replace(self.checked_settings, triggers=triggers)  # type: ignore[arg-type]
+
+    def mark(self, name: str) -> None:
+        """Put a marker among the events, at this moment on the table's clock. Any thread may call this."""
+        self._started()
+        settings = self.checked_settings
+        self._session.markers.mark(name, taken=(*settings.names, BLINK, *Rules(settings).names))
 
     def start(self) -> Self:
         """Open the source and the outputs, on the caller's thread so that a failure is raised here, and begin."""
@@ -68,7 +111,7 @@ class Runner:
         self._session = Session(
             self._source, self.checked_settings, self._outputs, size=self._size, fps=self._fps, pace=self._pace
         )
-        self._background = Background(self._session, self._source, self._notify)
+        self._background = Background(self._session, self._source, self._notify, self._finish)
         atexit.register(self.close)
         self._background.start()
         return self
@@ -131,16 +174,14 @@ class Runner:
     async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
         await asyncio.to_thread(self.__exit__, kind)
 
-    def _listen(self, pick: Callable[[Result], Iterable[T]], callback: Callback[T]) -> Callback[T]:
-        if not callable(callback) or inspect.iscoroutinefunction(callback):
-            raise SettingError(f"a callback must be a plain function, not {callback!r}; in a coroutine, use async for")
-        self._listeners.append((pick, callback))
-        return callback
-
     def _notify(self, result: Result) -> None:
-        for pick, callback in self._listeners.copy():
-            for picked in pick(result):
-                callback(picked)
+        for listener in self._listeners.copy():
+            listener(result)
+
+    def _finish(self) -> None:
+        for listener in self._listeners.copy():
+            if isinstance(listener, When):
+                listener.finish()
 
     def _started(self) -> Background:
         if not self._background:
@@ -153,3 +194,9 @@ class Runner:
             if not self._background.running:
                 atexit.unregister(self.close)
             self._background.check()
+
+
+def _checked(callback: F) -> F:
+    if not callable(callback) or inspect.iscoroutinefunction(callback):
+        raise SettingError(f"a callback must be a plain function, not {callback!r}; in a coroutine, use async for")
+    return callback

@@ -11,6 +11,7 @@ from rtau.estimator.estimator import Estimator
 from rtau.estimator.settings import WHOLE, Settings, Span
 from rtau.estimator.smoother import LOOK_AHEAD
 from rtau.files import PathLike, refuse_overwrite
+from rtau.pipeline.markers import Markers
 from rtau.results import Frame, Output, Result, Run
 from rtau.video.sources import frames, paced, read_ahead
 
@@ -75,13 +76,15 @@ class Session:
             for output in outputs:
                 output.open(self.run)
                 stack.callback(lambda output=output: output.close(self._finished))  # type: ignore[misc]
+            self.markers = Markers(self.source.live)
+            stack.callback(self.markers.finish, outputs)
             self._stack = stack.pop_all()
 
     def __iter__(self) -> Iterator[Result]:
         with self:
             count = faces = 0
             try:
-                for result in self._results():
+                for result in map(self.markers.add_to, self._results()):
                     for output in self._outputs:
                         output.write(result)
                     count, faces = count + 1, faces + len(result.faces)

@@ -6,8 +6,7 @@ from rtau.datasets.labels import au_name
 from rtau.errors import SettingError
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
 from rtau.model.frozen import Model
-from rtau.outputs.events import BLINK
-from rtau.results import AUS, side_names
+from rtau.results import AUS, BLINK, side_names
 from rtau.sheets import quoted
 
 # Streams and events files use these beside the outputs' own names.

@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,31 +9,31 @@ import pytest
 from rtau.errors import SettingError
 from rtau.outputs.events import EventsOutput
 from rtau.outputs.sidecar import read_sidecar
-from rtau.results import Event, Result
+from rtau.results import NO_FACE, Event, Result
+from tests.rig import acted, face
 
 STORED = Path(__file__).parents[1] / "data" / "tables_v1"
 
 
 def test_each_event_is_a_row_from_onset_to_offset(feed, tmp_path):
     feed(EventsOutput(tmp_path / "e.csv"))
-    assert (tmp_path / "e.csv").read_text("utf-8").splitlines() == [
-        "face_id,name,onset,apex,offset,duration,peak",
-        "0,AU12,0.0,0.033333,0.1,0.1,4.5",
-        '3,"\'=puff /é*,",0.033333,0.1,0.1,0.066667,3.25',
-    ]
-    assert (tmp_path / "e.csv").read_bytes() == (STORED / "events.csv").read_bytes()
+    events, stored = pd.read_csv(tmp_path / "e.csv"), pd.read_csv(STORED / "events.csv")
+    assert list(events) == [*stored, "cut", "rise", "fall", "speed", "confidence"]
+    assert events[stored.columns].equals(stored)
     assert read_sidecar(tmp_path / "e.csv").rows == 2
 
 
-def test_an_event_that_a_recording_cuts_short_ends_at_the_last_frame(feed, results, tmp_path):
-    face = results[0].faces[0]
-    held = [
-        replace(result, faces=(replace(face, aus={"AU12": level}, active=frozenset({"AU12"})),), events=())
-        for result, level in zip(results, [1.25, 3.0, 2.0], strict=False)
-    ]
-    held[0] = replace(held[0], events=results[0].events)
+def test_an_event_that_a_recording_cuts_short_ends_at_the_last_frame(feed, tmp_path):
+    held = acted([face(AU12=level) for level in [0, 3, 2]], 1)
     feed(EventsOutput(tmp_path / "e.csv", live=True), held, finished=False)
-    assert pd.read_csv(tmp_path / "e.csv").to_numpy().tolist() == [[0, "AU12", 0, 0.033333, 0.066667, 0.066667, 3]]
+    assert (tmp_path / "e.csv").read_text().splitlines()[1:] == ["0,AU12,1.0,1.0,2.0,,3.0,end,0.8,,3.0,0.9"]
+
+
+def test_a_marker_has_a_tier_of_its_own_in_elan(feed, run, results, tmp_path):
+    marked = replace(results[0], events=(Event("stimulus", "marker", 0.25, math.nan, NO_FACE),))
+    document = pympi.Eaf(feed(EventsOutput(tmp_path / "e.eaf"), [marked]).path)
+    assert list(document.get_tier_names()) == [*run.names, "stimulus"]
+    assert document.get_annotation_data_for_tier("stimulus") == [(250, 251, "")]
 
 
 @pytest.mark.parametrize("name", ["e.csv", "e.eaf"])
@@ -55,9 +56,8 @@ def test_elan_gets_a_tier_for_each_output_and_face(feed, run, tmp_path, live):
     ]
 
 
-def test_an_event_of_no_length_lasts_a_millisecond_in_elan(feed, results, tmp_path):
-    blink = replace(results[3], faces=(), events=(Event("AU45", "onset", 0.1, 2.0, 0),))
-    feed(EventsOutput(tmp_path / "e.eaf"), [blink])
+def test_an_event_of_no_length_lasts_a_millisecond_in_elan(feed, tmp_path):
+    feed(EventsOutput(tmp_path / "e.eaf"), acted([face(), face(AU45=2)], 10))
     assert pympi.Eaf(tmp_path / "e.eaf").get_annotation_data_for_tier("AU45") == [(100, 101, "2.0")]
 
 
@@ -79,7 +79,7 @@ def blinking(results):
 
 def test_each_blink_is_one_row(feed, blinking, tmp_path):
     feed(EventsOutput(tmp_path / "e.csv"), blinking)
-    assert (tmp_path / "e.csv").read_text().splitlines()[1:] == [
+    assert [line.rsplit(",", 5)[0] for line in (tmp_path / "e.csv").read_text().splitlines()[1:]] == [
         "0,AU45,0.5,0.75,1.0,0.5,4.0",
         "0,AU45_blink,0.5,0.75,1.0,0.5,4.0",
         "0,AU45,1.5,1.75,2.0,0.5,4.0",

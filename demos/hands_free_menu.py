@@ -26,7 +26,7 @@ def run(source):
     runner = rtau.Runner(source)
     runner.when("AU45", above=2.5, for_ms=500)(move_on)  # longer than a blink
 
-    @runner.when("AU12", above=2, for_ms=1000)
+    @runner.when("AU12", above=2.5, for_ms=1000)
     def choose(face):
         print(f"You chose {menu[0]}.")
         runner.close()

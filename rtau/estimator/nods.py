@@ -8,6 +8,7 @@ from rtau.results import Event
 
 PLAY = 0.6  # degrees either way that the pose may jitter without moving
 MIN_SPEED = 8.0  # degrees a second; anything slower is drift
+MIN_STEP_S = 0.025  # between frames that are closer, jitter would pass for speed
 MAX_PAUSE_S = 0.4  # within a swing, or between two
 MAX_SWING_S = 0.8
 DOMINANCE = 2.0  # a swing turns this many times further about its own axis than about the other
@@ -53,6 +54,8 @@ class Swings:
 
     def follow(self, time: float, pose: tuple[float, float, float]) -> list[Event]:
         angle, other = math.degrees(pose[self.pattern.axis]), math.degrees(pose[1 - self.pattern.axis])
+        if self._before and 0 <= time - self._before[0] < MIN_STEP_S:
+            return []
         before, self._before = self._before, (time, angle, other)
         if before is None or time - before[0] > MAX_PAUSE_S:
             events = self.lose()

@@ -55,8 +55,11 @@ def test_a_program_with_its_own_mediapipe_reads_the_smile(run):
     assert len(smiles) > 10 and smiles[-1] > 2
 
 
-def test_shut_eyes_move_the_menu_on_and_a_smile_chooses(run):
-    assert run("hands_free_menu.py").out.splitlines()[-2:] == ["[tea] coffee juice water", "You chose tea."]
+def test_shut_eyes_move_the_menu_on_and_a_smile_chooses(run, ffmpeg):
+    order = " ".join("111000011" + "2" * 9)  # rest, shut eyes, rest and a smile
+    chain = f"select='eq(n,39)+eq(n,239)+eq(n,339)',loop=5:3,shuffleframes={order},setpts=N/5/TB"
+    ffmpeg("-i", SAMPLE_CLIP, "-vf", chain, "-r", 5, "-preset", "veryfast", "menu.mp4")
+    assert run("hands_free_menu.py", "menu.mp4").out.splitlines()[-2:] == ["[tea] coffee juice water", "You chose tea."]
 
 
 @pytest.mark.parametrize("videos", [[], ["a.mp4", "b.mp4"]])

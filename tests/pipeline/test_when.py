@@ -37,7 +37,7 @@ def test_a_trigger_reaches_the_files_and_the_callbacks_alike(squints, tmp_path):
     expected = [("onset", 0.8, False), ("offset", 1.5, False), ("onset", 2.3, False), ("offset", 2.9, True)]
     assert named == own == [(0, *each) for each in expected]
     assert [face.aus["AU45"] > 2 for face in faces] == [True]
-    rows = pd.read_csv(tmp_path / "e.csv").query("name == 'shut'").fillna("")
+    rows = pd.read_csv(tmp_path / "e.csv").query("name == 'shut'").fillna({"cut": ""})
     assert rows[["onset", "offset", "cut"]].to_numpy().tolist() == [[0.8, 1.5, ""], [2.3, 2.9, "end"]]
     tier = pympi.Eaf(tmp_path / "e.eaf").get_annotation_data_for_tier("shut")
     assert [annotation[:2] for annotation in tier] == [(800, 1500), (2300, 2900)]

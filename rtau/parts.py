@@ -1,5 +1,6 @@
 """Which part of the face each reading needs, and which parts a doubt covers."""
 
+import re
 from collections.abc import Collection
 from functools import lru_cache
 
@@ -9,21 +10,20 @@ NOTHING: Parts = frozenset()
 BROWS, EYES, MOUTH, HEAD = (frozenset({part}) for part in ("brows", "eyes", "mouth", "head"))
 EVERYTHING = BROWS | EYES | MOUTH | HEAD
 
-# By the start of a column's name. The blend shapes' names start with their part.
-_PREFIXES: dict[Parts, tuple[str, ...]] = {
-    BROWS: ("AU01", "AU02", "AU04", "brow"),
-    EYES: ("AU05", "AU06", "AU07", "AU43", "AU45", "AU46", "gaze", "eye", "cheekSquint"),
-    MOUTH: (*(f"AU{number:02}" for number in range(9, 40)), "mouth", "jaw", "nose", "cheekPuff", "tongue"),
-    HEAD: ("pose_",),
+# By a column's name: AUs with their sides, gaze, and the blend shapes.
+_PATTERNS = {
+    BROWS: r"AU0[124](_left|_right)?|brow[A-Z]\w+",
+    EYES: r"AU(0[567]|4[1-6])(_left|_right)?|gaze_\w+|eye_contact|eye[A-Z]\w+|cheekSquint\w+",
+    MOUTH: r"AU(09|[1-3]\d)(_left|_right)?|(mouth|jaw|nose|cheek|tongue)[A-Z]\w+",
+    HEAD: r"pose_[RT][xyz]",
+    NOTHING: r"confidence|hidden_(brows|eyes|mouth)",
 }
 
 
 @lru_cache(maxsize=4096)
 def parts_of(column: str) -> Parts:
     """What must be seen for a column to be trusted: the whole face, unless its name says less."""
-    if column == "confidence" or column.startswith("hidden_"):
-        return NOTHING
-    return next((parts for parts, prefixes in _PREFIXES.items() if column.startswith(prefixes)), EVERYTHING)
+    return next((parts for parts, pattern in _PATTERNS.items() if re.fullmatch(pattern, column)), EVERYTHING)
 
 
 def doubted_parts(doubt: str | None, hidden: Collection[str] = ()) -> Parts:

@@ -34,21 +34,21 @@ class Column(NamedTuple):
         """NaN where it is not known."""
         if (held := self.channel.of(face)) is None:
             return math.nan
+        if self.channel.form == "number":
+            return held
         if self.channel.form == "set":
             return float(self.key in held)
         return held.get(self.key, math.nan) if self.channel.form == "named" else held[self.key]
 
 
-class _Confidence(Channel):
-    def of(self, face: Face) -> tuple[float]:
-        return (face.quality,)
+_CONFIDENCE = Channel("confidence", "number", ("confidence",), field="quality")
 
 
 def columns_of(outputs: tuple[str, ...]) -> dict[str, Column]:
     """Those of every channel, for a model with these outputs."""
     columns = {}
     channels = [channel for channel in CHANNELS if channel.name != "active"]  # itself a trigger on the intensities
-    for channel in sorted((*channels, _Confidence("confidence", "list", ("confidence",))), key=_is_output):
+    for channel in sorted((*channels, _CONFIDENCE), key=_is_output):
         for place, (key, column) in enumerate(zip(channel.keys_for(outputs), channel.columns(outputs), strict=True)):
             name = key if _is_output(channel) else column
             columns[name] = Column(name, channel, place if channel.form == "list" else key)

@@ -85,9 +85,8 @@ class EventFinder:
         swings = {each.pattern: each for each in self._swings}
         switches = {each.trigger: each for each in self._switches}
         self._rules = rules
-        self._swings = [swings.pop(each, None) or Swings(each, self._face_id) for each in rules.patterns]
+        self._swings = [swings.pop(each, Swings(each, self._face_id)) for each in rules.patterns]
         self._switches = [
-            switches.pop(trigger, None) or Switch(trigger, self._face_id, state)
-            for trigger, state in rules.triggers.items()
+            switches.pop(trigger, Switch(trigger, self._face_id, state)) for trigger, state in rules.triggers.items()
         ]
         return [event for dropped in (swings, switches) for each in dropped.values() for event in each.lose()]

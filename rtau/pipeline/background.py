@@ -20,7 +20,11 @@ class Background:
     """
 
     def __init__(
-        self, session: Session, source: PathLike | int, each: Callable[[Result], None], last: Callable[[], None]
+        self,
+        session: Session,
+        source: PathLike | int,
+        each: Callable[[Result], None],
+        last: Callable[[], None] = lambda: None,
     ) -> None:
         self.latest: Result | None = None
         self.running = True

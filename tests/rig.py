@@ -10,6 +10,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+import rtau
 from rtau.results import AUS, Box, Face, Pose, Result
 
 
@@ -31,6 +32,20 @@ def acted(faces, fps=30, *triggers):
         found = (replace(shown, active=finder.activity.active, blinks=finder.activity.blinks),) if shown else ()
         results.append(Result(at + 1, at / fps, found, events))
     return results
+
+
+def read_picture(image, **settings):
+    """The one face in a picture."""
+    with rtau.Estimator(**settings) as estimator:
+        (found,) = estimator.update(image, 0).faces
+    return found
+
+
+def pasted(image, x=320, y=240, scale=0.5):
+    """The face of one of the `pictures`, with its middle at this pixel of a 640x480 frame."""
+    middle = read_picture(image).landmarks[6]
+    moved = np.array([[scale, 0, x - scale * middle[0]], [0, scale, y - scale * middle[1]]])
+    return cv2.warpAffine(cv2.GaussianBlur(image, None, 0.3 / scale), moved, (640, 480), borderValue=(40, 40, 40))
 
 
 def until(condition):

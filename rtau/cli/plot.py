@@ -10,7 +10,7 @@ from rtau.cli import options
 @click.command("plot")
 @click.argument("table")
 @click.option("-o", "--output", metavar="PICTURE", required=True, help="A .png, .jpg, .svg or .pdf file.")
-@click.option("--aus", metavar="NAMES", multiple=True, help="Only these AUs or gestures, such as AU06,AU12.")
+@click.option("--aus", metavar="NAMES", multiple=True, help="Only these AUs, columns or channels, such as AU12,shapes.")
 @options.overwrite
 def command(table: str, output: str, aus: tuple[str, ...], overwrite: bool) -> None:
     """Draw a table's intensities over time. It may be rtau's or OpenFace's."""

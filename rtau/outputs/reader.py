@@ -50,6 +50,9 @@ def read_table(path: PathLike) -> pd.DataFrame:
         table[name] = _numbers(path, table[name])
     measured = [name for name in numeric if name not in (*REQUIRED, "face_id")]
     table.loc[table["success"] == 0, measured] = math.nan
+    if "gaze_0_z" in table:  # in OpenFace's layout, a gaze that is not known is all zeros
+        gaze = [name for name in measured if (channel := channel_of(name)) and channel.option == "gaze"]
+        table.loc[table["gaze_0_z"] == 0, gaze] = math.nan
     table = with_integers(table.reset_index(drop=True)).copy()  # which joins the columns into one block again
     table.attrs["finished"] = _finished(path, sidecar, len(table))
     return table

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import matplotlib
@@ -60,10 +60,11 @@ def draw(timeline: Timeline, lanes: dict[str, str], title: str) -> Figure:
     figure = Figure((WIDTH, height), layout="constrained")
     axes, floors = figure.subplots(), -np.arange(len(lanes), dtype=float)
     bottoms, tops = np.transpose([_range(timeline.rows[column]) for column in lanes])
+    zeros = floors + TALL * np.clip(-bottoms / (tops - bottoms), 0, 1)
     faces = dict(timeline.faces())
     for face_id, rows in faces.items():
         levels = floors + (rows[list(lanes)].to_numpy(float) - bottoms) * TALL / (tops - bottoms)
-        _draw_face(axes, rows, levels, floors, face_colour(face_id), alone=len(faces) == 1, stills=timeline.stills)
+        _draw_face(axes, rows, levels, floors, zeros, face_colour(face_id), len(faces) == 1, timeline.stills)
     for floor, bottom, top in zip(floors, bottoms, tops, strict=True):
         axes.axhspan(floor, floor + TALL, color=PALE, linewidth=0, zorder=0)
         for y, level, edge in ((floor, bottom, "bottom"), (floor + TALL, top, "top")):
@@ -93,7 +94,14 @@ def _range(values: pd.Series) -> tuple[float, float]:
 
 
 def _draw_face(
-    axes: Axes, rows: pd.DataFrame, levels: Floats, floors: Floats, colour: str, alone: bool, stills: bool
+    axes: Axes,
+    rows: pd.DataFrame,
+    levels: Floats,
+    floors: Floats,
+    zeros: Floats,
+    colour: str,
+    alone: bool,
+    stills: bool,
 ) -> None:
     """Clear readings in colour and doubtful ones in grey. With other faces about, only the confidence is shaded."""
     x, doubtful = rows["x"].to_numpy(), rows["doubtful"].to_numpy() == 1
@@ -105,8 +113,8 @@ def _draw_face(
         along, marks = np.tile(np.append(across, np.nan), len(floors)), np.flatnonzero(lonely).tolist()
         axes.plot(along, line, color=ink, linewidth=0.9, marker="o", markersize=4 if stills else 1.5, markevery=marks)
     if alone and not stills:  # under the clear readings, which were drawn last
-        for floor, heights in zip(floors, up.T, strict=True):
-            axes.fill_between(across, floor, heights, color=colour, alpha=0.3, linewidth=0)
+        for zero, heights in zip(zeros, up.T, strict=True):
+            axes.fill_between(across, zero, heights, color=colour, alpha=0.3, linewidth=0)
     across, marked = thinned(x, np.where(doubtful, 1, np.nan)[:, None])
     edges = np.flatnonzero(np.diff(np.isfinite(marked[:, 0]), prepend=False, append=False)).reshape(-1, 2)
     reach = 0.5 if stills else np.median(np.diff(x)) / 2 if len(x) > 1 else 0
@@ -129,24 +137,33 @@ def _label_time(axes: Axes, timeline: Timeline) -> None:
 
 
 def _lanes(table: pd.DataFrame, name: PathLike, aus: Iterable[str]) -> dict[str, str]:
-    known = {column.removesuffix("_r"): column for column in table.columns if column.endswith("_r")}
-    picked = sorted(known, key=lambda output: AUS.index(output) if output in AUS else len(AUS))
+    outputs = [column.removesuffix("_r") for column in table.columns if column.endswith("_r")]
+    outputs.sort(key=lambda output: AUS.index(output) if output in AUS else len(AUS))
     others = [column for column in FIXED_COLUMNS if column in table and not column.endswith(("_r", "_c"))]
-    known |= {column: column for column in others}
-    picked += [column for column in others if FIXED_COLUMNS[column].plotted]
-    asked = [part for each in aus for part in ([each] if each in known else each.split(",")) if part.strip()]
-    picked = [_output(each.strip(), list(known), name) for each in asked] or picked
-    if len(picked) > MAX_OUTPUTS:
-        raise InputError(f"{name} has {len(picked)} outputs, but a plot holds {MAX_OUTPUTS}; pick some with --aus")
-    return {known[output]: _short(label(output)) for output in picked}
+    groups: dict[str, list[str]] = {}  # a channel's name stands for all of its columns
+    for column in others:
+        groups.setdefault(FIXED_COLUMNS[column].name, []).append(column)
+    known = groups | {column: [column] for column in others} | {output: [f"{output}_r"] for output in outputs}
+    asked = [part.strip() for each in aus for part in ([each] if each in known else each.split(",")) if part.strip()]
+    picked = [_known(each, known, name, [*outputs, *groups]) for each in asked]
+    picked = picked or [*outputs, *[column for column in others if FIXED_COLUMNS[column].plotted]]
+    columns = [column for each in picked for column in known[each]]
+    if len(columns) > MAX_OUTPUTS:
+        raise InputError(f"{name} has {len(columns)} outputs, but a plot holds {MAX_OUTPUTS}; pick some with --aus")
+    return {column: _short(label(column.removesuffix("_r"))) + _unit(column) for column in columns}
 
 
-def _output(asked: str, known: Sequence[str], name: PathLike) -> str:
+def _known(asked: str, known: Collection[str], name: PathLike, offered: Sequence[str]) -> str:
     number = re.fullmatch(r"(?:au ?)?([0-9]{1,2})(?:_r)?", asked, re.IGNORECASE)
     spelt = f"au{int(number[1]):02}" if number else asked.casefold()
     if found := asked if asked in known else next((each for each in known if each.casefold() == spelt), None):
         return found
-    raise SettingError(f"{name} has no intensity {asked!r}; it has {drawable(', '.join(known))}")
+    raise SettingError(f"{name} has no intensity {asked!r}; it has {drawable(', '.join(offered))}")
+
+
+def _unit(column: str) -> str:
+    channel = channel_of(column)
+    return f" ({channel.unit})" if channel and channel.unit else ""
 
 
 def _short(words: str) -> str:

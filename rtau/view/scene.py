@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from rtau.results import Face, Image, Result
+from rtau.results import Face, Floats, Image, Result
 from rtau.view.bars import Bars
+from rtau.view.overlay import doubt_words, draw_points, draw_rays, ray_colour, readout
 from rtau.view.paint import Area, blank, put, tag, text
+from rtau.view.rays import gaze_rays
 from rtau.view.style import AMBER, FAINT, INK, PAPER, RULE, bgr, face_colour, mix
 from rtau.view.trace import Trace
 from rtau.view.wireframe import Wireframe
 
-HEIGHT, MARGIN, FOOTER, HEADER = 720, 16, 40, 30  # pixels
+HEIGHT, MARGIN, FOOTER, HEADER, LINE = 720, 16, 40, 30, 25  # pixels
 WIDEST, NARROWEST, TRACE_HEIGHT = 864, 280, 164  # the first two are of the picture
 UPRIGHT_SIDE = 520
 
@@ -51,6 +53,8 @@ class Scene:
         picture = self._fit(image, self._picture_area.of(canvas))
         for face in faces if in_step else ():
             self._mark(picture, face, picture.shape[1] / image.shape[1], picture.shape[0] / image.shape[0])
+        for line, words in enumerate(readout(faces[0]) if len(faces) == 1 else ()):
+            put(self._picture_area.of(canvas), tag(words, INK, PAPER, 13), 8, 18 + LINE * line)
         if banner or not faces:
             notice = tag(banner or "No face found", INK, PAPER, 18)
             put(self._picture_area.of(canvas), notice, self._picture_area.width // 2, 28, 0.5)
@@ -72,14 +76,21 @@ class Scene:
         return picture
 
     def _mark(self, picture: Image, face: Face, across: float, down: float) -> None:
-        points = face.landmarks * np.array([across, down, across])
-        if self.flipped:
-            points[:, 0] = picture.shape[1] - points[:, 0]
-        colour = AMBER if face.doubt else bgr(face_colour(face.id))
-        if self.mesh:
+        def placed(pixels: Floats) -> Floats:
+            points = pixels * np.array([across, down, across])[: pixels.shape[-1]]
+            if self.flipped:
+                points[..., 0] = picture.shape[1] - points[..., 0]
+            return points
+
+        points, colour = placed(face.landmarks), AMBER if face.doubt else bgr(face_colour(face.id))
+        if self.mesh and face.points:
+            draw_points(picture, placed(face.points.pixels), mix(colour, INK, 0.7))
+        elif self.mesh:
             self._net.draw(picture, points, mix(colour, INK, 0.7))
+        if (rays := gaze_rays(face)) is not None:
+            draw_rays(picture, placed(rays), ray_colour(face, colour))
         words = [f"face {face.id}"] if face.id or len(self._result.faces) > 1 else []
-        if words := words + ([f"doubtful: {face.doubt}"] if face.doubt else []):
+        if words := words + doubt_words(face):
             centre, top = int(points[:, 0].mean()), int(points[:, 1].min())
             put(picture, tag(" · ".join(words), PAPER, colour), centre, top - 18, 0.5)
 

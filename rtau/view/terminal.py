@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from rtau.results import MAX_INTENSITY, Face
+from rtau.view.overlay import readout
 from rtau.view.style import DOUBT, face_colour, label
 
 NAME, VALUE, SHORTEST, LONGEST = 26, 5, 5, 40  # cells; the last two are of a bar
@@ -17,6 +18,7 @@ def text_bars(names: Sequence[str], faces: Sequence[Face], status: str, console:
     """A line for each output and a column for each face, as far as they fit `console`."""
     plain = console.options.ascii_only
     full, empty = "#." if plain else "█·"
+    extra = [Text(", ".join(words))] if faces and (words := readout(faces[0])) else []
     columns = ceil(len(names) / max(console.height - OTHER_LINES, 1))
     rows, room = ceil(len(names) / columns), console.width // columns - NAME
     faces = faces[: max(room // (SHORTEST + VALUE), 1)]
@@ -36,7 +38,7 @@ def text_bars(names: Sequence[str], faces: Sequence[Face], status: str, console:
             line.append(full * filled, f"dim {DOUBT}" if face.doubt else face_colour(face.id))
             line.append(f"{empty * (length - filled)} {face.aus[name]:.1f} ", "dim")
     foot = Text(status.replace(" ·", ",") if plain else status, "dim")
-    return Text("\n", no_wrap=True, overflow="crop").join([head, *lines, foot])
+    return Text("\n", no_wrap=True, overflow="crop").join([head, *lines, *extra, foot])
 
 
 def _cell(words: str, width: int, style: str) -> Text:

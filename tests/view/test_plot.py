@@ -4,7 +4,7 @@ import pytest
 from matplotlib.colors import same_color
 
 from rtau.errors import InputError
-from rtau.view.plot import GREY, TALL, draw
+from rtau.view.plot import GREY, TALL, draw, save_plot
 from rtau.view.style import face_colour
 from rtau.view.timeline import BINS, Timeline
 
@@ -90,3 +90,14 @@ def test_recordings_that_were_joined_without_names_are_refused():
 def test_one_row_or_no_face_still_gives_a_plot():
     assert extents(plotted(table(1))) == [(0, 0)]
     assert "no face was found" in plotted(table(success=0, AU12_r=np.nan)).get_title("left")
+
+
+@pytest.mark.parametrize(
+    ("asked", "shown", "left_out"),
+    [((), ["AU12", "pose_Tz (mm)", "eye_contact"], ["jawOpen", "x_0"]), (["shapes,X_0"], ["jawOpen", "X_0"], ["AU12"])],
+)
+def test_gaze_and_position_are_drawn_unasked_and_other_channels_by_name(tmp_path, asked, shown, left_out):
+    rows = table(pose_Tz=600.0, eye_contact=0.5, jawOpen=0.2, x_0=1.0, X_0=2.0)
+    save_plot(rows, "t.csv", tmp_path / "p.svg", asked)
+    drawing = (tmp_path / "p.svg").read_text()
+    assert all(f"<!-- {name}" in drawing for name in shown) and not any(f"<!-- {name}" in drawing for name in left_out)

@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -6,9 +7,10 @@ import pytest
 
 import rtau
 from rtau.limits import MAX_FACES, MAX_OUTPUTS
-from rtau.results import AUS, Result
+from rtau.results import AUS, Box, Gaze, Position, Result
 from rtau.view import fonts
 from rtau.view.bars import Bars
+from rtau.view.overlay import doubt_words, readout
 from rtau.view.paint import blank, text
 from rtau.view.scene import Scene
 from rtau.view.style import AMBER, WELL, bgr, face_colour
@@ -126,3 +128,23 @@ def test_the_trace_forgets_what_has_scrolled_out():
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert held < 100_000
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_the_rays_leave_the_pupils_in_the_direction_of_the_gaze(landmarks, flipped):
+    plain = replace(face(landmarks=landmarks), box=Box(0, 0, 200, 250))
+    looking = replace(plain, gaze=Gaze((0,) * 6, (0, 0), 0.1, (0.5, 0)))
+    bare, rayed = (drawn([each], mesh=False, flipped=flipped) for each in (plain, looking))
+    x, y, width, _ = cv2.boundingRect(coloured(bare, RED).astype(np.uint8))
+    rows, columns = np.nonzero((bare != rayed).any(axis=2)[y + 80 :])  # below the words
+    across = (columns - x) * 640 / width
+    across = 640 - across if flipped else across
+    assert (across.min(), across.max()) == pytest.approx((landmarks[468, 0], landmarks[473, 0] + 100), abs=7)
+    assert (rows.mean() + 80) * 640 / width == pytest.approx(landmarks[[468, 473], 1].mean(), abs=4)
+
+
+def test_the_readout_names_what_is_included():
+    shapes = {"jawOpen": 0.3, "tongueOut": 0.0, "mouthSmileLeft": 0.9}
+    whole = replace(face(), position=Position(0, 0, 612), shapes=shapes, hidden=frozenset({"eyes", "brows"}))
+    assert readout(face()) == [] and readout(whole) == ["61 cm away", "mouthSmileLeft 0.90", "jawOpen 0.30"]
+    assert doubt_words(whole) == ["brows and eyes hidden"]

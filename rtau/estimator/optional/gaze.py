@@ -28,6 +28,7 @@ class ReadGaze(Stage):
 
     def report(self, reading: Reading) -> None:
         face, seen = reading.face, reading.observation
+        face.gaze = None
         if face.aus.get("AU45", 0) < SHUT_LEVEL and face.doubt != "covered":
             across, down, odds = reading.smoothed[self.at]
             face.gaze = as_gaze((across, down), (1 + math.tanh(odds / 2)) / 2, seen.head, seen.landmarks)

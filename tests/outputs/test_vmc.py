@@ -1,0 +1,132 @@
+"""What an avatar program receives, as python-osc's own server decodes it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pythonosc.dispatcher import Dispatcher
+from pythonosc.osc_server import BlockingOSCUDPServer
+from scipy.spatial.transform import Rotation
+
+import rtau
+from rtau.results import AUS, SHAPES, Change, Pose, Result, Run
+from tests.rig import face
+
+PRESETS = {"A", "I", "U", "E", "O", "Joy", "Angry", "Sorrow", "Fun", "Blink_L", "Blink_R"}
+RIGHT, UP, FORWARD = np.eye(3)  # the avatar's, on Unity's axes
+
+
+class Receiver:
+    """An output to put after the sender. For each frame it keeps the weights that were applied, and the bones."""
+
+    def __init__(self):
+        self.frames, self._pending, dispatcher = [], {}, Dispatcher()
+        dispatcher.map("/VMC/Ext/Blend/Val", lambda _, name, weight: self._pending.update({name: weight}))
+        dispatcher.map("/VMC/Ext/Bone/Pos", lambda _, name, *numbers: self._pending.update({name: numbers}))
+        dispatcher.map("/VMC/Ext/OK", lambda _, loaded: self._pending.update(loaded=loaded))
+        dispatcher.map("/VMC/Ext/T", lambda _, time: self._pending.update(time=time))
+        dispatcher.map("/VMC/Ext/Blend/Apply", lambda _: self.frames.append(self._pending))
+        self.server = BlockingOSCUDPServer(("127.0.0.1", 0), dispatcher)
+        self.port = self.server.server_address[1]
+
+    def open(self, run): ...
+
+    def write(self, result):
+        count, self._pending = len(self.frames), {}
+        while len(self.frames) == count:
+            self.server.handle_request()
+
+    def close(self, finished): ...
+
+
+@pytest.fixture
+def receiver():
+    receiver = Receiver()
+    with receiver.server:
+        yield receiver
+
+
+@pytest.fixture
+def send(receiver):
+    def send(frames, calibrated_at=None, **settings):
+        output = rtau.VmcOutput(f"127.0.0.1:{receiver.port}")
+        output.open(Run(AUS, "", settings=settings))
+        for at, faces in enumerate(frames):
+            changes = (Change("calibration", at + 1, at / 30, 0),) * (at == calibrated_at)
+            output.write(Result(at + 1, at / 30, tuple(faces), changes=changes))
+            receiver.write(None)
+        output.close(True)
+        return receiver.frames
+
+    return send
+
+
+def posed(face_id=0, pose=(0, 0, 0), hidden=(), **shapes):
+    shapes = dict.fromkeys(SHAPES, 0.0) | shapes
+    return replace(face(face_id), pose=Pose(*pose), shapes=shapes, hidden=frozenset(hidden))
+
+
+def turn(frame, bone="Head"):
+    return Rotation.from_quat(frame[bone][3:])
+
+
+def test_a_video_drives_the_avatar_and_leaves_the_table_as_it_was(receiver, clip):
+    table = rtau.process(clip, outputs=[rtau.VmcOutput(receiver.port), receiver])
+    last = receiver.frames[-1]
+    assert len(receiver.frames) == 90 and "jawOpen" not in table
+    assert set(last) - {name[0].upper() + name[1:] for name in SHAPES} == {
+        *PRESETS, "Head", "LeftEye", "RightEye", "loaded", "time"
+    }  # fmt: skip
+    assert len(last) == 52 + 16 and last["loaded"] == 1 and last["time"] == pytest.approx(89 / 30)
+    assert last["MouthSmileLeft"] > 0.6 and last["Joy"] > 0.3 and last["Blink_L"] < 0.3
+    assert last["Head"][1] > 0 and last["LeftEye"][0] < 0 < last["RightEye"][0]
+
+
+@pytest.mark.parametrize(
+    ("pose", "mirrored", "moved", "towards"),
+    [
+        ((0.3, 0, 0), False, FORWARD, -UP),
+        ((0.3, 0, 0), True, FORWARD, -UP),
+        ((0, 0.3, 0), False, FORWARD, RIGHT),  # the picture's left is the person's right
+        ((0, 0.3, 0), True, FORWARD, -RIGHT),
+        ((0, 0, 0.3), False, UP, -RIGHT),
+        ((0, 0, 0.3), True, UP, RIGHT),
+    ],
+)
+def test_the_head_turns_as_the_persons_does(send, pose, mirrored, moved, towards):
+    (frame,) = send([[posed(pose=pose)]], mirrored=mirrored)
+    assert turn(frame).apply(moved) @ towards == pytest.approx(math.sin(0.3), abs=1e-4)
+
+
+def test_both_eyes_follow_a_look_to_the_left_and_up(send):
+    (frame,) = send([[posed(eyeLookOutLeft=1, eyeLookInRight=1, eyeLookUpLeft=0.5, eyeLookUpRight=0.5)]])
+    for bone in ("LeftEye", "RightEye"):
+        assert turn(frame, bone).apply(FORWARD)[:2] == pytest.approx((-0.21, 0.1), abs=0.01)
+
+
+def test_a_lost_face_eases_to_rest_and_back_but_a_movement_is_not_delayed(send):
+    smiling = [posed(pose=(0, 0.5, 0), mouthSmileLeft=1)]
+    frames = send([[posed()], smiling, *[[]] * 30, *[smiling] * 30])
+    for levels in ([each["MouthSmileLeft"] for each in frames], [2 * turn(each).magnitude() for each in frames]):
+        assert levels[1] == pytest.approx(1) and levels[31] < 0.01 and levels[-1] > 0.99
+        assert np.abs(np.diff(levels[1:])).max() < 0.25 and (np.diff(levels[1:32]) <= 0).all()
+
+
+def test_a_hidden_mouth_rests_while_the_brows_go_on(send):
+    last = send([[posed(jawOpen=1)], *[[posed(hidden=["mouth"], jawOpen=1, browInnerUp=0.5)]] * 30])[-1]
+    assert last["JawOpen"] < 0.01 and last["BrowInnerUp"] == pytest.approx(0.5, abs=0.01)
+
+
+def test_the_avatar_stays_with_its_face_when_another_comes(send):
+    assert send([[posed(1, jawOpen=1)], [posed(0), posed(1, jawOpen=1)]])[-1]["JawOpen"] == 1
+
+
+def test_a_calibration_makes_the_resting_pose_straight_ahead(send):
+    frames = send([*[[posed(pose=(0.3, 0, 0))]] * 60, [posed(pose=(0.5, 0, 0))]], calibrated_at=20)
+    assert [turn(frames[at]).magnitude() for at in (19, 59, 60)] == pytest.approx([0.3, 0, 0.2], abs=0.005)
+
+
+def test_a_bad_address_names_the_flag():
+    with pytest.raises(rtau.SettingError, match="--vmc got 'avatar'"):
+        rtau.VmcOutput("avatar")

@@ -17,20 +17,24 @@ DELIMITERS = "\t,;|"  # a header of one column takes the first, so that its cell
 TITLE_LINES = 50  # the header is looked for this far down
 MAX_LINE_CHARACTERS = 100_000
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
+OPENFACE_UNDERSHOOT = 2.0  # its intensities can fall this far below 0, and are then read as 0
 
-_FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
+# A spreadsheet that splits on semicolons or tabs begins a new cell inside ours, quoted or not.
+_CELL_START = r"(?:\A|(?<=[;\t\r\n]))"
+_FORMULA = r"""(?=(?:['"]|[^\S\t\r\n])*[=+\-@]|'*[\t\r])"""
+_UNGUARDED, _GUARD = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_START}'{_FORMULA}")
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 def as_text(cell: str) -> str:
-    """`cell`, behind an apostrophe if a spreadsheet would run it as a formula. Reading a sheet takes that off."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+    """`cell`, with an apostrophe before whatever a spreadsheet would run. Reading a sheet takes that off."""
+    return _UNGUARDED.sub("'", cell)
 
 
 def from_text(cell: str) -> str:
     """The inverse of `as_text`."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return _GUARD.sub("", cell) if "'" in cell else cell
 
 
 def read_lines(path: PathLike) -> Iterator[str]:
@@ -60,6 +64,7 @@ class Sheet:
     header: tuple[str, ...]  # as written, without the spaces around each name
     header_line: int  # 0 for a file that has no header
     delimiter: str
+    every_cell: bool = True  # otherwise a row may leave out its trailing blank cells
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
         width, header = len(self.header), list(self.header)
@@ -70,8 +75,9 @@ class Sheet:
             for row in reader:
                 cells = _clean(row)
                 if any(cells):
-                    if len(cells) < width or any(cells[width:]):
+                    if (self.every_cell and len(cells) < width) or any(cells[width:]):
                         raise self.error(line, self._misfit(len(cells)))
+                    cells += [""] * (width - len(cells))
                     if cells[:width] != header:  # files that were joined end to end repeat their header
                         yield line, cells[:width]
                 line = self.header_line + reader.line_num + 1
@@ -142,8 +148,13 @@ def _ambiguous(place: str, name: str, cell: str) -> InputError:
     return InputError(f"{place}: {name} is {cell}, which reads two ways; write it without a thousands separator")
 
 
-def read_sheet(path: PathLike, required: Sequence[str], *, max_rows: int = MAX_LABEL_ROWS) -> Sheet:
-    """The table whose header is the first line that names all the `required` columns, in any case and order."""
+def read_sheet(
+    path: PathLike, required: Sequence[str], *, max_rows: int = MAX_LABEL_ROWS, every_cell: bool = False
+) -> Sheet:
+    """The table whose header is the first line that names all the `required` columns, in any case and order.
+
+    `every_cell` refuses a short row: among columns of like numbers, nothing shows which one was left out.
+    """
     wanted = {name.casefold() for name in required}
     for number, line in enumerate(_opening(path, max_rows), 1):
         splits = {delimiter: _split(line, delimiter) for delimiter in DELIMITERS}
@@ -153,7 +164,7 @@ def read_sheet(path: PathLike, required: Sequence[str], *, max_rows: int = MAX_L
             header = splits[delimiter]
             while not header[-1]:
                 header.pop()
-            return Sheet(Path(path), tuple(header), number, delimiter)
+            return Sheet(Path(path), tuple(header), number, delimiter, every_cell)
     raise InputError(f"{path} has no header line that names {' and '.join(required)}; add one above the rows")
 
 

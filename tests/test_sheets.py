@@ -1,8 +1,9 @@
 import csv
 import math
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from rtau.errors import InputError
@@ -23,6 +24,10 @@ def test_rows_keep_the_numbers_of_their_lines(path):
     sheet = read(path, 'Study 4, day 2\n\nVideo; note\na;"two\nlines"\n;\n\nb; x ;;\n')
     assert (sheet.header, sheet.header_line, sheet.find("video"), sheet.find("age")) == (("Video", "note"), 3, 0, None)
     assert list(sheet) == [(4, ["a", "two\nlines"]), (8, ["b", "x"])]
+
+
+def test_a_typed_row_may_leave_out_its_trailing_blank_cells(path):
+    assert list(read(path, "video,start,end\na\nb,1\n")) == [(2, ["a", "", ""]), (3, ["b", "1", ""])]
 
 
 def test_a_single_column_may_hold_commas_and_semicolons(path):
@@ -56,7 +61,7 @@ def test_a_table_without_a_header_finds_its_delimiter(path, text):
 )
 def test_what_cannot_be_read_for_certain_is_named(path, text, message):
     with pytest.raises(InputError, match=message):
-        list(read(path, text))
+        list(read(path, text, every_cell=True))
 
 
 def test_a_missing_file_is_named(tmp_path):
@@ -91,9 +96,12 @@ def test_what_may_hold_a_thousands_separator_is_not_guessed(path):
     assert to_whole("", "frame", "12.0") == 12
 
 
-@given(st.text("'=+-@\t\r a1"))
+@example("x;=3+3")
+@example('x;"=3+3"')
+@given(st.text("'=+-@\t\r\n;\" a1"))
 def test_a_guarded_cell_is_no_formula_and_reads_back(cell):
-    assert not as_text(cell).lstrip().startswith(tuple("=+-@"))
+    for part in re.split("[;\t\r\n]", as_text(cell)):
+        assert not part.lstrip(' "').startswith(tuple("=+-@"))
     assert from_text(as_text(cell)) == cell
 
 

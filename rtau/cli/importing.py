@@ -14,7 +14,9 @@ PATH = click.Path(path_type=Path)
 @click.argument("path", type=PATH)
 @click.option("-o", "--output", type=PATH, required=True, metavar="LABELS.csv", help="The label file to write.")
 @click.option("--media", type=PATH, metavar="DIR", help="Where the videos or images are, if not under PATH.")
-@click.option("--subject", metavar="REGEX", help="elan, openface: picks the subject out of each video's name.")
+@click.option(
+    "--subject", metavar="REGEX", help="elan, openface: picks the subject out of each video's name or folder."
+)
 @click.option("--key-frames", type=PATH, metavar="CSV", help="bu4dfe: subject,expression,onset,apex,offset.")
 @click.option("--fill-zero", is_flag=True, help="elan: frames outside a tier's annotations are 0, not unlabelled.")
 @options.overwrite
@@ -47,5 +49,6 @@ def command(
     )
     click.echo(f"Wrote {output}")
     click.echo(f"  frames    {len(labels):,}")
-    click.echo(f"  subjects  {len(set(labels.subjects)):,}")
+    unnamed = "not named; rtau evaluate --folds needs them, so give --subject or fill in that column"
+    click.echo(f"  subjects  {f'{len(set(labels.subjects)):,}' if labels.subjects_named else unnamed}")
     click.echo(f"  labels    {' '.join(labels.names)}")

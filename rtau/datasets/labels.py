@@ -8,6 +8,7 @@ import os
 import re
 import unicodedata
 from array import array
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -16,6 +17,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rtau.datasets.names import BOOKKEEPING, au_name, label_names
 from rtau.errors import InputError
 from rtau.files import PathLike
 from rtau.results import MAX_INTENSITY
@@ -39,6 +41,7 @@ class Labels:
     subjects: tuple[str, ...]  # (n,)
     lines: NDArray[np.int64]  # (n,) where each row is in `path`, for messages
     values: NDArray[np.float64]  # (n, len(names)) 0-5, or NaN for unlabelled
+    subjects_named: bool = True  # if not, each video stands in for a person, and they cannot be split into folds
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -48,24 +51,12 @@ class Labels:
         picks = np.asarray(rows)
         index = np.arange(len(self))[picks if picks.size else []]
         videos, subjects = tuple(self.videos[i] for i in index), tuple(self.subjects[i] for i in index)
-        return Labels(
-            self.path, self.names, videos, self.frames[index], subjects, self.lines[index], self.values[index]
-        )
+        rest = {"frames": self.frames[index], "lines": self.lines[index], "values": self.values[index]}
+        return replace(self, videos=videos, subjects=subjects, **rest)
 
     def only(self, outputs: list[bool]) -> "Labels":
         """The outputs that a mask picks. Every row stays, even one that is left without a label."""
         return replace(self, names=tuple(compress(self.names, outputs)), values=self.values[:, outputs])
-
-
-def au_name(text: str) -> str | None:
-    """The name AU01 for `AU1`, `au 01`, `AU01_r` and their like."""
-    match = re.fullmatch(r"au[\s_.-]*0*([1-9][0-9]?)(?:_r)?", text, re.IGNORECASE)
-    return f"AU{int(match[1]):02}" if match else None
-
-
-def label_name(text: str) -> str | None:
-    """The label that a column or a tier names for certain: an AU, or `pain` for `pain_r`."""
-    return au_name(text) or (text[:-2] if text.lower().endswith("_r") and text.isprintable() else None)
 
 
 def intensity(place: str, name: str, cell: str) -> float:
@@ -83,7 +74,7 @@ def read_labels(path: PathLike, root: PathLike | None = None) -> Labels:
 
     Rows for one frame are merged. Rows and columns without any label are left out.
     """
-    sheet = read_sheet(path, KEYS)
+    sheet = read_sheet(path, KEYS, every_cell=True)
     columns = _label_columns(sheet)
     at_video, at_frame, at_subject = map(sheet.index, KEYS)
     videos = _Videos(sheet, Path(path).parent if root is None else Path(root))
@@ -120,7 +111,8 @@ def read_labels(path: PathLike, root: PathLike | None = None) -> Labels:
     names = tuple(name for name, keep in zip(columns, np.ravel(used), strict=True) if keep)
     frames = np.array([frame for _, frame in rows], np.int64)
     paths = tuple(video for video, _ in rows)
-    return Labels(Path(path), names, paths, frames, tuple(subjects), np.array(lines, np.int64), table[:, used])
+    line_numbers = np.array(lines, np.int64)
+    return Labels(Path(path), names, paths, frames, tuple(subjects), line_numbers, table[:, used], videos.named)
 
 
 def label_file(labels: Labels) -> bytes:
@@ -131,7 +123,7 @@ def label_file(labels: Labels) -> bytes:
     writer.writerow([*KEYS, *(name if au_name(name) else as_text(f"{name}_r") for name in labels.names)])
     for video, frame, subject, row in zip(labels.videos, labels.frames, labels.subjects, labels.values, strict=True):
         cells = ("" if math.isnan(value) else f"{value:g}" for value in row.tolist())
-        writer.writerow([names[video], frame, as_text(subject), *cells])
+        writer.writerow([names[video], frame, as_text(subject) if labels.subjects_named else "", *cells])
     return text.getvalue().encode()
 
 
@@ -140,23 +132,33 @@ def _relative(video: Path, folder: Path) -> str:
 
 
 class _Videos:
-    """The videos of one label file, each with its one subject."""
+    """The videos of one label file, each with its one subject. Either every row names a subject, or none does."""
 
     def __init__(self, sheet: Sheet, folder: Path) -> None:
         self._sheet, self._folder = sheet, folder
+        self._first: tuple[int, bool] | None = None  # the first row's line, and whether it names a subject
         self._paths: dict[str, Path] = {}
         self._subjects: dict[Path, tuple[str, int]] = {}
         self._spellings: dict[str, tuple[str, int]] = {}
 
+    @property
+    def named(self) -> bool:
+        return bool(self._first and self._first[1])
+
     def find(self, line: int, video: str, subject: str) -> tuple[Path, str]:
+        first_line, named = self._first = self._first or (line, bool(subject))
+        if not video:
+            raise self._sheet.error(line, "video is blank; fill it in on every row")
+        if named != bool(subject):
+            raise self._sheet.error(line if named else first_line, "subject is blank; fill it in on every row")
         for name, cell in (("video", video), ("subject", subject)):
-            if not cell:
-                raise self._sheet.error(line, f"{name} is blank; fill it in on every row")
             if re.search(r"[\0\r\n]", cell):
                 raise self._sheet.error(line, f"{name} is {quoted(cell)}; look for a stray quotation mark")
         if video not in self._paths:
             self._paths[video] = self._resolve(line, video)
         path = self._paths[video]
+        if not named:
+            return path, self._subjects.setdefault(path, (video, line))[0]
         subject = unicodedata.normalize("NFC", subject)
         if path not in self._subjects:
             self._check_spelling(line, subject)
@@ -184,18 +186,27 @@ class _Videos:
 def _label_columns(sheet: Sheet) -> dict[str, int]:
     """From each label's name to its column.
 
-    AUs and names that end in `_r` are labels. A bare name such as `pain` could as well be a trial number or a note,
-    so it counts only in a file that has no other labels, and only if most of what it holds is intensities.
+    AUs and names that end in `_r` are labels. A bare name such as `pain` could as well be a trial's number or a
+    coder's initial. So it counts only in a file that has no other labels, and only if it holds intensities and is not
+    named like a note. Letters count only where they are all that the file could mean.
     """
     others = {at: name for at, name in enumerate(sheet.header) if name and name.casefold() not in KEYS}
-    named = {at: label for at, name in others.items() if (label := label_name(name))}
+    certain = label_names(sheet.place(sheet.header_line), list(others.values()))
+    named = {at: certain[name] for at, name in others.items() if name in certain}
     bare = {at: name for at, name in others.items() if at not in named and not name.casefold().endswith("_c")}
-    bare = {at: bare[at] for at in _holding_intensities(sheet, bare)}
-    if named and bare:
-        listed = ", ".join(map(quoted, bare.values()))
+    held = _holding_intensities(sheet, bare)
+    if not named:
+        possible = [at for at in held if not BOOKKEEPING.fullmatch(bare[at])]
+        numeric = [at for at in possible if held[at] == "numbers"]
+        named = {at: bare[at] for at in numeric or (possible if len(possible) == 1 else ())}
+        if len(named) > 1:
+            listed = ", ".join(map(quoted, named.values()))
+            log.warning("%s: took all of %s for intensities; if only some are, end those with _r", sheet.path, listed)
+    if named and (ignored := [quoted(bare[at]) for at in held if at not in named]):
+        listed = ", ".join(ignored)
         log.warning("%s: ignored the columns %s; end a name with _r if it is an intensity", sheet.path, listed)
     columns: dict[str, int] = {}
-    for at, name in (named or bare).items():
+    for at, name in named.items():
         if not name.isprintable():
             raise sheet.error(sheet.header_line, f"{quoted(sheet.header[at])} cannot name a label; rename the column")
         if name.casefold() in map(str.casefold, columns):
@@ -206,10 +217,12 @@ def _label_columns(sheet: Sheet) -> dict[str, int]:
     return {name: columns[name] for name in sorted(columns, key=lambda name: (not au_name(name), name))}
 
 
-def _holding_intensities(sheet: Sheet, columns: Iterable[int]) -> list[int]:
-    votes = dict.fromkeys(columns, 0)
-    for _, cells in sheet if votes else ():
-        for at in votes:
+def _holding_intensities(sheet: Sheet, columns: Iterable[int]) -> dict[int, str]:
+    """The columns that mostly hold what could be intensities, each with "numbers" or "letters"."""
+    counts: dict[int, Counter[str]] = {at: Counter() for at in columns}
+    for _, cells in sheet if counts else ():
+        for at, count in counts.items():
             if cell := cells[at]:
-                votes[at] += 1 if is_number(cell) or cell.upper() in LETTERS else -1
-    return [at for at, vote in votes.items() if vote > 0]
+                count["numbers" if is_number(cell) else "letters" if cell.upper() in LETTERS else "text"] += 1
+    mostly = {at: count for at, count in counts.items() if 2 * count["text"] < count.total()}
+    return {at: "numbers" if count["numbers"] else "letters" for at, count in mostly.items()}

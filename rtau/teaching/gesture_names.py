@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from rtau.datasets.labels import au_name
+from rtau.datasets.names import au_name
 from rtau.errors import SettingError
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
 from rtau.model.frozen import Model

@@ -35,6 +35,8 @@ def evaluate_model(model: Model, labels: Labels, progress: Progress = silent) ->
         log.warning("%s; scoring the rest", lacking)
         labels = labels.only([name in model.names for name in labels.names])
         labels = labels.take(np.isfinite(labels.values).any(axis=1))
+    if not labels.subjects_named:
+        log.warning("%s names no subjects, so the intervals count each video as a person", labels.path)
     _warn_of_training_subjects(model, labels)
     corpus = load_corpus(labels, progress=progress)
     return corpus.labels, replay(model, corpus, progress=progress)
@@ -55,6 +57,11 @@ def evaluate_plan(
 
 def subject_folds(labels: Labels, count: int) -> list[frozenset[str]]:
     """Subjects sorted by falling number of rows and then by name, and dealt round to `count` folds."""
+    if not labels.subjects_named:
+        raise InputError(
+            f"{labels.path} names no subjects, so one person could be in both training and test folds; "
+            "fill in the column subject, or import again with --subject"
+        )
     rows = Counter(labels.subjects)
     if len(rows) == 1:
         raise InputError(

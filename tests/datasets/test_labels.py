@@ -13,6 +13,7 @@ from rtau.datasets.labels import Labels, label_file, read_labels
 from rtau.errors import InputError
 from rtau.limits import MAX_LABEL_ROWS
 from rtau.results import AUS
+from rtau.training.evaluate import subject_folds
 
 NAN = math.nan
 CLEAN = "video,frame,subject,AU01,AU12\nclips/a.mp4,1,ann,0,1.5\nb é.mp4,20,007,,5\n"
@@ -63,6 +64,15 @@ def test_a_subject_is_one_person_however_an_accent_is_encoded(path):
     assert labels.subjects == ("Zoë",) * 3
 
 
+def test_subjects_are_named_on_every_row_or_on_none(path):
+    labels = read(path, "video,frame,subject,AU12\na.mp4,1,,1\n./a.mp4,2,,1\nb.mp4,1,,1\n").take([0, 1, 2])
+    assert (labels.subjects, labels.subjects_named) == (("a.mp4", "a.mp4", "b.mp4"), False)
+    with pytest.raises(InputError, match=r"names no subjects.*--subject"):
+        subject_folds(labels, 2)
+    with pytest.raises(InputError, match="line 2: subject is blank"):
+        read(path, "video,frame,subject,AU12\na.mp4,1,,1\nb.mp4,1,bo,1\n")
+
+
 def test_the_stored_sample_opens():
     labels = read_labels(Path(__file__).parents[1] / "data" / "sample_labels.csv")
     assert (labels.names, len(labels), labels.values[0, 2]) == (AUS, 15, 1.5)
@@ -97,7 +107,17 @@ def test_a_bad_row_is_an_error_that_names_its_line(path, row, message):
 
 @pytest.mark.parametrize(
     ("header", "row", "message"),
-    [("AU1,AU01_r", "1,1", "two columns label AU01"), ("note", "blurry", "no column holds"), ("AU1", "9", "no labels")],
+    [
+        ("AU1,AU01_r", "1,1", "two columns label AU01"),
+        ("note", "blurry", "no column holds"),
+        ("AU1", "9", "no labels"),
+        ("coder", "A", "no column holds"),
+        ("lab,pain", "A,B", "no column holds"),
+        ("AU12_L,AU12_R", "4,0", "'AU12_R' stands beside a left side.* one AU12 "),
+        ("AU04,au12_r,au12_l", "1,0,4", "'au12_r' stands beside a left side"),
+        ("AU14_L,AU12_R", "4,0", "'AU12_R' stands beside a left side"),
+        ("wink_l,wink_r", "4,0", "one wink_r "),
+    ],
 )
 def test_a_file_without_clear_labels_is_refused(path, header, row, message):
     with pytest.raises(InputError, match=message):
@@ -112,6 +132,12 @@ def test_a_file_without_clear_labels_is_refused(path, header, row, message):
         ("AU12,coder", "1,B", ("AU12",), True),
         ("AU12,puff_r", "1,2", ("AU12", "puff"), False),
         ("pain,note", "2,blurry", ("pain",), False),
+        ("pain,coder", "2,A", ("pain",), True),
+        ("pain,lab", "2,A", ("pain",), True),
+        ("pain,Rater ID,trial", "C,1,2", ("pain",), True),
+        ("AU12,AU12_L,AU12_R", "4,4,0", ("AU12",), True),
+        ("AU12_r,AU12_left,AU12_right", "4,4,0", ("AU12",), True),
+        ("AU12_R", "4", ("AU12",), False),
         ("AU12,AU04", "1,", ("AU12",), False),
     ],
 )

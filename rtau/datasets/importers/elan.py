@@ -7,7 +7,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from rtau.datasets.importers.job import ImportJob
-from rtau.datasets.labels import intensity, label_name
+from rtau.datasets.labels import intensity
+from rtau.datasets.names import label_names
 from rtau.errors import InputError
 from rtau.extras import require
 from rtau.sheets import quoted, to_whole
@@ -29,7 +30,9 @@ def elan(job: ImportJob) -> None:
         if not (video := job.only(_candidates(job, file, linked), file.name)):
             continue
         origin = to_whole(str(file), "TIME_ORIGIN", linked.get("TIME_ORIGIN", "0"))  # the video's time at ELAN's zero
-        times = [round(frame.time * 1000) - origin for frame in frames(video)]
+        with frames(video) as source:  # ELAN counts from the start of the media, which may be that of its sound
+            shown = {frame.number: round((frame.time + source.offset) * 1000) - origin for frame in source}
+        numbers, times = list(shown), list(shown.values())
         subject = job.subject_of(video)
         for name, spans in tiers.items():
             covered = set()
@@ -37,10 +40,10 @@ def elan(job: ImportJob) -> None:
                 where = _place(file, start)
                 for index in _frames_within(times, start, end, f"{where}: {name}", video):
                     covered.add(index)
-                    job.add(where, video, index + 1, subject, {name: value})
+                    job.add(where, video, numbers[index], subject, {name: value})
             for index in range(len(times)) if job.fill_zero else ():
                 if index not in covered:
-                    job.add(file, video, index + 1, subject, {name: 0.0})
+                    job.add(file, video, numbers[index], subject, {name: 0.0})
 
 
 def _parse(file: Path) -> Any:
@@ -54,12 +57,13 @@ def _parse(file: Path) -> Any:
 def _tiers(file: Path, document: Any) -> dict[str, list[Span]]:
     tiers: dict[str, list[Span]] = {}
     ignored = []
+    names = label_names(str(file), [tier.strip() for tier in document.get_tier_names()])
     for tier in document.get_tier_names():
         try:
             annotations = [annotation[:3] for annotation in document.get_annotation_data_for_tier(tier)]
         except KeyError:  # an annotation refers to one that has no times
             annotations = [(None, None, "")]
-        if name := label_name(tier.strip()):
+        if name := names.get(tier.strip()):
             tiers.setdefault(name, []).extend(_span(file, name, *annotation) for annotation in annotations)
         elif annotations:
             ignored.append(quoted(tier))
@@ -85,6 +89,8 @@ def _frames_within(times: list[int], start: int, end: int, what: str, video: Pat
     last_shown_for = times[-1] - times[-2] if len(times) > 1 else 0
     if start > times[-1] + last_shown_for:
         raise InputError(f"{what} starts after the end of {video}; check that it is the right video")
+    if end <= times[0]:
+        return range(0)
     shown = max(bisect_right(times, start) - 1, 0)
     return range(bisect_left(times, start), bisect_left(times, end)) or range(shown, shown + 1)
 

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -80,11 +81,13 @@ class ImportJob:
         return candidates[0] if candidates else None
 
     def subject_of(self, video: Path) -> str:
+        """From the video's name, or else its folders. Blank unless the user has said how to tell."""
         if self.subject is None:
-            return video.stem
-        match = self.subject.search(video.stem)
+            return ""
+        path = Path(os.path.relpath(video, self._media_folder)).as_posix()
+        match = self.subject.search(video.stem) or self.subject.search(path.removesuffix(video.suffix))
         if not match or not (subject := match[1 if self.subject.groups else 0]):
-            raise InputError(f"--subject {quoted(self.subject.pattern)} matches nothing in the name of {video}")
+            raise InputError(f"--subject {quoted(self.subject.pattern)} matches nothing in {path}")
         return subject
 
     def add(self, where: object, video: Path, frame: int, subject: str, values: dict[str, float]) -> None:
@@ -118,4 +121,5 @@ class ImportJob:
             subjects=tuple(subject for subject, _ in self._rows.values()),
             lines=np.arange(2, len(self._rows) + 2, dtype=np.int64),
             values=np.array([[values.get(name, math.nan) for name in names] for _, values in self._rows.values()]),
+            subjects_named=all(subject for subject, _ in self._rows.values()),
         )

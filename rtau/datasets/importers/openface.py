@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from rtau.datasets.importers.job import ImportJob
-from rtau.datasets.labels import au_name, intensity
-from rtau.sheets import read_sheet
+from rtau.datasets.labels import intensity
+from rtau.datasets.names import au_name
+from rtau.sheets import OPENFACE_UNDERSHOOT, read_sheet, to_number
 
 
 def openface(job: ImportJob) -> None:
@@ -22,7 +23,7 @@ def _is_drawn_on(video: Path, table: Path, job: ImportJob) -> bool:
 
 
 def _add_table(job: ImportJob, file: Path, video: Path) -> None:
-    sheet = read_sheet(file, ("frame", "success"))
+    sheet = read_sheet(file, ("frame", "success"), every_cell=True)
     at_frame, at_success = sheet.index("frame"), sheet.index("success")
     columns = {au: sheet.index(name) for name in sheet.header if name.lower().endswith("_r") and (au := au_name(name))}
     if not columns:
@@ -39,5 +40,10 @@ def _add_table(job: ImportJob, file: Path, video: Path) -> None:
         if at_face is not None and faces.setdefault(frame, cells[at_face]) != cells[at_face]:
             raise sheet.error(line, f"frame {frame} has a second face; labels need a video of one person")
         place = sheet.place(line)
-        values = {name: intensity(place, name, cells[at]) for name, at in columns.items()}
+        values = {name: _estimate(place, name, cells[at]) for name, at in columns.items()}
         job.add(place, video, frame, subject, values)
+
+
+def _estimate(place: str, name: str, cell: str) -> float:
+    slightly_negative = cell.startswith("-") and to_number(place, name, cell) >= -OPENFACE_UNDERSHOOT
+    return 0.0 if slightly_negative else intensity(place, name, cell)

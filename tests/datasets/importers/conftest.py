@@ -41,9 +41,10 @@ def imported(folder):
         import_labels(kind, folder / path, folder.parent / "labels.csv", **options)
         labels = read_labels(folder.parent / "labels.csv")
         videos = [video.relative_to(folder).as_posix() for video in labels.videos]
+        subjects = labels.subjects if labels.subjects_named else [""] * len(labels)
         return {
             key: {name: value for name, value in zip(labels.names, row, strict=True) if not math.isnan(value)}
-            for key, row in zip(zip(videos, labels.frames, labels.subjects, strict=True), labels.values, strict=True)
+            for key, row in zip(zip(videos, labels.frames, subjects, strict=True), labels.values, strict=True)
         }
 
     return imported

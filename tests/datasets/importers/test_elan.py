@@ -19,7 +19,7 @@ def annotate(write, video):
 
 
 def by_frame(rows):
-    assert {(video, subject) for video, _, subject in rows} == {("clips/a b.mp4", "a b")}
+    assert {(video, subject) for video, _, subject in rows} == {("clips/a b.mp4", "")}
     return {frame: values for (_, frame, _), values in rows.items()}
 
 
@@ -40,6 +40,13 @@ def test_the_medias_offset_moves_the_annotations(annotate, imported):
     assert by_frame(imported("elan")) == {4: {"AU12": 2}}
 
 
+def test_annotations_count_from_the_sound_if_that_starts_first(annotate, imported, folder, ffmpeg):
+    annotate({"AU12": [(0, 1000, "5"), (2100, 2150, "2")]})
+    (video := folder / "clips" / "a b.mp4").rename(early := folder.parent / "early.mp4")
+    ffmpeg("-itsoffset", 2, "-i", early, "-f", "lavfi", "-i", "sine=d=3", "-c:v", "copy", video)
+    assert by_frame(imported("elan")) == {2: {"AU12": 2}}
+
+
 def test_a_video_that_has_moved_is_found_by_its_name(annotate, imported):
     annotate({"AU12": [(0, 100, "2")]}, link=None)
     assert by_frame(imported("elan")) == {1: {"AU12": 2}}
@@ -51,6 +58,7 @@ def test_a_video_that_has_moved_is_found_by_its_name(annotate, imported):
         ({"AU12": [(100, 200, "strong")]}, "at 0.100 s: AU12 is 'strong'"),
         ({"AU12": [(5000, 6000, "1")]}, "at 5.000 s: AU12 starts after the end"),
         ({"AU12": [(0, 200, "1")], "au12": [(100, 200, "2")]}, "at 0.100 s: AU12 is 2, but that frame already has 1"),
+        ({"AU12_L": [(0, 100, "4")], "AU12_R": [(0, 100, "0")]}, "beside a left side"),
         ({"smile": [(0, 100, "1")]}, "no tier of intensities"),
     ],
 )

@@ -1,11 +1,14 @@
 """Cameras, through OpenCV."""
 
+import logging
 import os
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,12 +19,18 @@ from rtau.results import Frame, Image
 from rtau.video.base import Frames, Source, check_size, reporter
 from rtau.video.threads import Newest
 
+log = logging.getLogger(__name__)
+
 LISTED = 10  # `list_cameras` tries the numbers below this
 NUMBERS = range(100)  # OpenCV reads the hundreds as the name of a back end, and a negative number as "any camera"
 FIRST_FRAME_SECONDS = 3.0  # some cameras fail a few reads while they wake
 LOST_SECONDS = 1.0
 RETRY_SECONDS = 0.02
 SILENT = 0  # OpenCV's LOG_LEVEL_SILENT
+PERMISSION_SECONDS, ASK_AGAIN_SECONDS = 60.0, 0.5
+# What OpenCV prints on macOS when the camera is denied, restricted, absent or not among those that are there.
+MACOS_REFUSALS = ("access has been denied", "(status 1)", "didn't find any", "out device of bound")
+_OVERHEARING = threading.Lock()
 
 
 def open_camera(number: int, size: tuple[int, int] | None, fps: float | None) -> Source:
@@ -30,16 +39,11 @@ def open_camera(number: int, size: tuple[int, int] | None, fps: float | None) ->
         raise InputError(f"cannot open {name}: cameras are numbered 0-{NUMBERS[-1]}; for a file, write ./{number}")
     problems: list[str] = []
     with _hushed():
-        capture = cv2.VideoCapture(number)
+        capture = _open_when_allowed(number)
         if not capture.isOpened():
             raise InputError(f"cannot open {name}: {_why_not(number)}")
-        if size or fps:  # over USB, most cameras reach their larger sizes and rates only when they compress
-            capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
-        if size:
-            capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
-            capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
-        if fps:
-            capture.set(cv2.CAP_PROP_FPS, fps)
+        for setting, value in _settings(size, fps):
+            capture.set(setting, value)
         width, height = round(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), round(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
         rate = max(capture.get(cv2.CAP_PROP_FPS), 0) or None
     feed = Newest(lambda stop: _watch(capture, name, stop))
@@ -56,11 +60,55 @@ def list_cameras() -> list[int]:
     numbers = []
     with _hushed():
         for number in range(LISTED):
-            capture = cv2.VideoCapture(number)
+            capture, _ = _open(number)
             if capture.isOpened():
                 numbers.append(number)
             capture.release()
     return numbers
+
+
+def _open(number: int) -> tuple[cv2.VideoCapture, str]:
+    """The capture, which may have failed, and what OpenCV printed meanwhile on macOS, where it cannot be hushed."""
+    if sys.platform == "win32":  # the default, Media Foundation, can take seconds to open, and again for each setting
+        capture = cv2.VideoCapture(number, cv2.CAP_DSHOW)
+        return (capture if capture.isOpened() else cv2.VideoCapture(number)), ""
+    if sys.platform != "darwin":
+        return cv2.VideoCapture(number), ""
+    with _OVERHEARING, tempfile.TemporaryFile() as printed:
+        standard_error = os.dup(2)
+        try:
+            os.dup2(printed.fileno(), 2)
+            capture = cv2.VideoCapture(number)
+        finally:
+            os.dup2(standard_error, 2)
+            os.close(standard_error)
+        printed.seek(0)
+        return capture, printed.read().decode(errors="replace")
+
+
+def _open_when_allowed(number: int) -> cv2.VideoCapture:
+    """On its first use macOS asks the user, and OpenCV fails without waiting for the answer."""
+    deadline = time.monotonic() + PERMISSION_SECONDS
+    for attempt in count():
+        capture, printed = _open(number)
+        hopeless = sys.platform != "darwin" or any(words in printed for words in MACOS_REFUSALS)
+        if capture.isOpened() or hopeless or time.monotonic() > deadline:
+            break
+        if not attempt:
+            log.warning("waiting for macOS to allow the camera; answer its question")
+        time.sleep(ASK_AGAIN_SECONDS)
+    return capture
+
+
+def _settings(size: tuple[int, int] | None, fps: float | None) -> list[tuple[int, float]]:
+    """Over USB, most cameras reach their larger sizes and rates only when they compress.
+
+    DirectShow forgets the compression at each change of size or rate, so there it is asked for last.
+    """
+    compressed = [(cv2.CAP_PROP_FOURCC, float(cv2.VideoWriter.fourcc(*"MJPG")))] if size or fps else []
+    sized = [(cv2.CAP_PROP_FRAME_WIDTH, float(size[0])), (cv2.CAP_PROP_FRAME_HEIGHT, float(size[1]))] if size else []
+    rate = [(cv2.CAP_PROP_FPS, fps)] if fps else []
+    return rate + sized + compressed if sys.platform == "win32" else compressed + sized + rate
 
 
 def _watch(capture: cv2.VideoCapture, name: str, stop: threading.Event) -> Frames:

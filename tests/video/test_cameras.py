@@ -1,5 +1,8 @@
 """No test here has a real camera: `device` stands in for the driver."""
 
+import os
+from types import SimpleNamespace
+
 import cv2
 import pytest
 
@@ -78,3 +81,49 @@ def test_cameras_are_listed_across_gaps_without_taking_a_picture(device, monkeyp
     monkeypatch.setattr(cv2, "VideoCapture", lambda number: device if number in (0, 2) else closed)
     assert list_cameras() == [0, 2]
     assert device.released and not device.reads
+
+
+@pytest.fixture
+def mac(device, monkeypatch):
+    """OpenCV on macOS: each line of `answers` is printed by one failed opening, and then the camera opens."""
+    answers, closed = [], type(device)()
+    closed.isOpened = lambda: False
+
+    def capture(number):
+        if number:
+            os.write(2, b"OpenCV: out device of bound (0-0): %d\n" % number)
+        elif answers:
+            os.write(2, answers.pop(0))
+        else:
+            return device
+        return closed
+
+    monkeypatch.setattr(cv2, "VideoCapture", capture)
+    monkeypatch.setattr(cameras, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(cameras, "ASK_AGAIN_SECONDS", 0)
+    return answers
+
+
+ASKING = b"OpenCV: not authorized to capture video (status 0), requesting...\n"
+
+
+def test_on_macos_the_first_run_waits_for_permission(mac, capfd, caplog):
+    mac += [ASKING] * 5
+    assert next(iter(frames(0))).number == 1
+    assert list_cameras() == [0]
+    assert caplog.text.count("waiting for macOS") == 1 and capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("number", [0, 1])
+def test_on_macos_a_denied_or_absent_camera_is_not_waited_for(mac, number):
+    mac += [ASKING, b"OpenCV: camera access has been denied. Either run 'tccutil reset Camera' ...\n"]
+    with pytest.raises(InputError, match="privacy settings"):
+        frames(number)
+
+
+def test_on_windows_a_camera_opens_through_directshow_and_compresses_last(device, monkeypatch):
+    opened = []
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *arguments: opened.append(arguments) or device)
+    monkeypatch.setattr(cameras, "sys", SimpleNamespace(platform="win32"))
+    frames(0, size=(64, 48), fps=30).close()
+    assert opened == [(0, cv2.CAP_DSHOW)] and list(device.asked)[-1] == cv2.CAP_PROP_FOURCC

@@ -1,5 +1,6 @@
 """Lab Streaming Layer: the table's rows as one stream, and events as a marker stream."""
 
+import logging
 import math
 import os
 import secrets
@@ -18,6 +19,8 @@ from rtau.outputs.network import age
 from rtau.results import Result, Run
 from rtau.version import __version__
 
+log = logging.getLogger(__name__)
+
 BUFFERED_HUNDREDS = 30  # samples held for an inlet that lags; liblsl counts an irregular stream's buffer in hundreds
 QUIET = "\n[log]\nlevel = -3\n"
 THIS_MACHINE = """
@@ -35,18 +38,20 @@ KnownPeers = {127.0.0.1}
 class LslOutput:
     """Opens the streams "rtau" and "rtau-events", stamped on the LSL clock with the time that each frame arrived.
 
-    They are announced on this machine only, unless `network` is true or an `lsl_api.cfg` file says otherwise. liblsl
-    reads its settings once in a process, on first use. It does not report what it discards, so `dropped` stays 0.
+    As is LSL's convention, anyone on the local network can find and record them, and opening says so. `network=False`
+    announces them on this machine only, and an `lsl_api.cfg` file takes the place of either. liblsl reads its settings
+    once in a process, on first use. It does not report what it discards, so `dropped` stays 0.
     """
 
-    def __init__(self, *, network: bool = False) -> None:
+    def __init__(self, *, network: bool = True) -> None:
         self._network = network
         self._samples: Any = None
         self._markers: Any = None
         self.dropped = 0
 
     def open(self, run: Run) -> None:
-        lsl = _load(self._network)
+        settings, audience = _settings(self._network)
+        lsl = _load(settings)
         self._clock = lsl.local_clock
         self._columns = Columns(replace(run, include=(*run.include, *ALWAYS_STREAMED)))
         self._first = int(run.stills)  # a numeric stream cannot hold the `source` column
@@ -63,6 +68,7 @@ class LslOutput:
             raise OutputError(
                 "--lsl: liblsl has no free port; stop other LSL programs, or check lsl_api.cfg"
             ) from error
+        log.warning("LSL: %s. It has no password, and its data ports are open on every network interface", audience)
 
     def write(self, result: Result) -> None:
         captured = self._clock() - age(result)
@@ -75,23 +81,25 @@ class LslOutput:
         self._samples = self._markers = None  # pylsl closes an outlet when its last reference goes
 
 
-def _load(network: bool) -> ModuleType:
+def _load(settings: str) -> ModuleType:
     try:
         lsl = require("pylsl", "lsl", "--lsl")
-        lsl.set_config_content(_settings(network))
+        lsl.set_config_content(settings)
     except (RuntimeError, AttributeError) as error:  # no liblsl, or one that is too old to take settings
         raise SetupError("--lsl needs pylsl with liblsl 1.17.7 or later. Run: pip install --upgrade pylsl") from error
     return lsl
 
 
-def _settings(network: bool) -> str:
-    """The user's own settings file, from the places where liblsl looks, or else ours; without liblsl's log."""
+def _settings(network: bool) -> tuple[str, str]:
+    """The user's own settings file, from the places where liblsl looks, or else ours; and who can then receive."""
     places = (os.environ.get("LSLAPICFG", ""), "lsl_api.cfg", "~/lsl_api/lsl_api.cfg", "/etc/lsl_api/lsl_api.cfg")
     for path in (Path(place).expanduser() for place in places):
         if path.is_file():
             own = path.read_text(encoding="utf-8-sig", errors="replace")
-            return own if "[log]" in own else own + QUIET
-    return QUIET if network else THIS_MACHINE + QUIET
+            return own if "[log]" in own else own + QUIET, f"{path} decides who can find the streams"
+    if network:
+        return QUIET, "anyone on this machine or your local network can find and record the streams"
+    return THIS_MACHINE + QUIET, "the streams are announced on this machine only"
 
 
 def _described(info: Any, labels: list[str], run: Run) -> Any:

@@ -1,5 +1,6 @@
 """A ZeroMQ publisher."""
 
+import errno
 import time
 from typing import Any
 
@@ -41,7 +42,8 @@ class ZmqOutput:
             )
         except zmq.ZMQError as error:
             self.close(False)
-            raise cannot_listen("--zmq", self._host, self._port, error.errno, zmq.strerror(error.errno)) from error
+            number = errno.EADDRINUSE if error.errno == zmq.EADDRINUSE else error.errno  # they differ on Windows
+            raise cannot_listen("--zmq", self._host, self._port, number, zmq.strerror(error.errno)) from error
 
     def write(self, result: Result) -> None:
         self._count_subscriptions()

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
-from rtau.outputs.lsl import QUIET, THIS_MACHINE
 from rtau.outputs.table import TableOutput
 from rtau.results import AUS, Box, Event, Face, Pose, Result, Run, side_names
 
@@ -85,8 +85,10 @@ def port():
 
 
 @pytest.fixture(autouse=True)
-def lsl_on_loopback(tmp_path_factory, monkeypatch):
-    """Whatever settings this machine has, no test looks for LSL streams beyond it."""
-    path = tmp_path_factory.getbasetemp() / "lsl_api.cfg"
-    path.write_text(THIS_MACHINE + QUIET)
-    monkeypatch.setenv("LSLAPICFG", str(path))
+def lsl_in_isolation(request, tmp_path_factory, monkeypatch):
+    """liblsl opens ports on every interface, so its tests run only where there is no other than loopback."""
+    if "lsl" in request.node.name:
+        if set(psutil.net_if_addrs()) != {"lo"}:
+            pytest.skip("test_lsl.py runs this in a network namespace")
+        (path := tmp_path_factory.getbasetemp() / "lsl_api.cfg").touch()  # LSL's defaults, whatever this machine has
+        monkeypatch.setenv("LSLAPICFG", str(path))

@@ -142,8 +142,8 @@ def opened(stack, output, run):
 
 OUTPUTS = {
     "csv": lambda folder, port: TableOutput(folder / "t.csv"),
-    "live jsonl": lambda folder, port: TableOutput(folder / "t.jsonl", live=True),
-    "parquet": lambda folder, port: TableOutput(folder / "t.parquet", live=True),
+    "live jsonl": lambda folder, port: TableOutput(folder / "t.jsonl", live=True, overwrite=True),
+    "parquet": lambda folder, port: TableOutput(folder / "t.parquet", live=True, overwrite=True),
     "memory": lambda folder, port: MemoryOutput(),
     "events": lambda folder, port: EventsOutput(folder / "e.csv"),
     "elan": lambda folder, port: EventsOutput(folder / "e.eaf"),

@@ -1,6 +1,7 @@
+import json
 import os
 import pickle
-import secrets
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,29 +9,58 @@ from pathlib import Path
 import psutil
 import pytest
 
-from rtau.outputs.lsl import THIS_MACHINE
+from rtau.outputs.lsl import QUIET
 
-PROGRAM = """
-import psutil, pylsl
+ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-ec"]
+LOOPBACK_ONLY = "ip link set lo up multicast on; ip route add 224.0.0.0/4 dev lo"
+
+
+def test_the_streams_pass_their_tests_in_a_network_namespace():
+    if not shutil.which("unshare") or subprocess.run([*ISOLATED, LOOPBACK_ONLY], capture_output=True).returncode:
+        pytest.skip("this system gives no network namespace")
+    tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "lsl and not namespace"]
+    files = [__file__, Path(__file__).with_name("test_contract.py")]
+    command = [*ISOLATED, f'{LOOPBACK_ONLY}; exec "$@"', "sh", *tests, *files]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0 and "skipped" not in done.stdout, done.stdout
+
+
+# By default, a recorder built on liblsl 1.17.7 or older asks for streams only at the discovery port, as this does.
+PROGRAM = r"""
+import contextlib, json, re, socket, sys
 from rtau.outputs.lsl import LslOutput
 from rtau.results import AUS, Run
-output = LslOutput()
+output = LslOutput(**json.loads(sys.argv[1]))
 output.open(Run(AUS, ""))
-discovery = {c.laddr.ip for c in psutil.Process().net_connections() if c.laddr.port == 16571}
-print(*discovery, output._samples.get_info().session_id())
+found = set()
+with socket.socket(type=socket.SOCK_DGRAM) as asker, contextlib.suppress(TimeoutError):
+    asker.bind(("127.0.0.1", 0))
+    asker.settimeout(1)
+    query = f"LSL:shortinfo\r\nsession_id='{sys.argv[2]}'\r\n{asker.getsockname()[1]} 1\r\n"
+    asker.sendto(query.encode(), ("224.0.0.183", 16571))
+    while len(found) < 2:
+        found.add(re.search("<name>(.*?)<", asker.recv(65536).decode())[1])
+print(*sorted(found))
 """
-OWN = "[ports]\nIPv6=disable\n[multicast]\nResolveScope=machine\nListenAddress=127.0.0.1\n[lab]\nSessionID=pilot\n"
+BOTH = ["rtau", "rtau-events"]
 
 
-@pytest.mark.parametrize(("settings", "session"), [(None, "default"), (OWN, "pilot")])
-def test_lsl_is_quiet_and_announced_on_loopback_or_as_the_users_file_says(tmp_path, settings, session):
-    if settings:
-        (tmp_path / "lsl_api.cfg").write_text(settings)
+@pytest.mark.parametrize(
+    ("options", "session", "found", "words"),
+    [
+        ({}, "default", BOTH, "anyone on this machine or your local network"),
+        ({}, "pilot", BOTH, "lsl_api.cfg decides"),
+        ({"network": False}, "default", [], "on this machine only"),
+    ],
+)
+def test_lsl_says_who_can_receive_and_a_recorder_finds_both_streams(tmp_path, options, session, found, words):
+    if session != "default":
+        (tmp_path / "lsl_api.cfg").write_text(f"[lab]\nSessionID={session}\n")
     environment = {**os.environ, "LSLAPICFG": "", "HOME": str(tmp_path)}
-    done = subprocess.run(
-        [sys.executable, "-c", PROGRAM], cwd=tmp_path, env=environment, capture_output=True, text=True
-    )
-    assert (done.stdout.split(), done.stderr) == (["127.0.0.1", session], "")
+    command = [sys.executable, "-c", PROGRAM, json.dumps(options), session]
+    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.stdout.split() == found
+    assert words in done.stderr and "every network interface" in done.stderr and done.stderr.count("\n") == 1
 
 
 SENDER = """
@@ -52,9 +82,8 @@ print(psutil.Process().memory_info().rss - before)
 """
 
 
-def test_the_receiver_prints_the_smile_and_costs_no_memory_when_it_freezes(stack, run, results, tmp_path):
-    # The receiver takes any stream named "rtau". A session of their own hides those of other tests from it.
-    (tmp_path / "own.cfg").write_text(f"{THIS_MACHINE}SessionID = {secrets.token_hex()}\n[log]\nlevel = -3\n")
+def test_the_lsl_receiver_prints_the_smile_and_costs_no_memory_when_it_freezes(stack, run, results, tmp_path):
+    (tmp_path / "own.cfg").write_text(QUIET)
     environment = {**os.environ, "LSLAPICFG": str(tmp_path / "own.cfg")}
 
     def start(*arguments):

@@ -39,10 +39,10 @@ def command(output: str, no_window: bool, overwrite: bool) -> None:
     video = VideoOutput(beside(table, VIDEO), SAMPLE_CLIP, credit=SAMPLE_CREDIT, overwrite=overwrite)
     outputs: list[Output] = [TableOutput(table, overwrite=overwrite), video]
     check(plot, table, overwrite=overwrite)
-    click.echo(f"Reading the bundled clip ({SAMPLE_CREDIT})")
     with ExitStack() as stack:
         window = stack.enter_context(Window("rtau demo")) if not no_window and has_screen() else None
         session = stack.enter_context(Session(SAMPLE_CLIP, looking_ahead(Settings.of()), outputs))
+        click.echo(f"Reading the bundled clip ({SAMPLE_CREDIT})")
         progress, began = stack.enter_context(progress_bar()), 0.0
         for result in session:
             progress("Reading faces", result.frame, session.source.count)

@@ -145,7 +145,7 @@ def test_a_display_whose_server_has_gone_is_no_screen(tmp_path, monkeypatch):
 def test_a_busy_port_gets_one_line_and_costs_no_earlier_recording(clip):
     Path("t.csv").write_text("earlier")
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        result = live(clip, "-o", "t.csv", "--ws", taken.getsockname()[1])
+        result = live(clip, "-o", "t.csv", "--overwrite", "--ws", taken.getsockname()[1])
     assert (result.exit_code, len(result.stderr.splitlines())) == (1, 1) and "choose another port" in result.stderr
     assert [path.read_text() for path in Path().iterdir()] == ["earlier"]
 

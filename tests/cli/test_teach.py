@@ -73,13 +73,21 @@ def test_times_make_no_sense_on_a_live_source(actor, tmp_path):
 
 def test_a_lesson_that_fails_keeps_the_file_that_was_there(clip, tmp_path):
     (model := tmp_path / "model.npz").write_text("earlier")
-    result = teach("grin", clip, "-o", model, "--rest", "0,9", "--peak", "0.1,9.5")
+    result = teach("grin", clip, "-o", model, "--rest", "0,9", "--peak", "0.1,9.5", "--overwrite")
     assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
     assert "rest time 9 s is outside" in result.stderr
     assert model.read_text() == "earlier"
 
 
-def test_the_output_never_replaces_an_input(clip, tmp_path):
-    (model := tmp_path / "model.npz").write_text("earlier")
-    for result in (teach("x", clip, "-o", clip, *MARKS), teach("x", clip, "-o", model, "--model", model, *MARKS)):
-        assert (result.exit_code, "is an input" in result.stderr) == (2, True)
+def test_the_output_never_replaces_the_video(clip):
+    result = teach("x", clip, "-o", clip, "--overwrite", *MARKS)
+    assert (result.exit_code, "is an input" in result.stderr) == (2, True)
+
+
+def test_a_taught_model_is_replaced_only_to_add_a_gesture(clip, tmp_path):
+    model = tmp_path / "mine.npz"
+    assert teach("grin", clip, "-o", model, *MARKS).exit_code == 0
+    assert f"--model {model} would add to it" in teach("beam", clip, "-o", model, *MARKS).stderr
+    assert "already knows Grin" in teach("Grin", clip, "-o", model, "--model", model, *MARKS).stderr
+    assert teach("beam", clip, "-o", model, "--model", model, *MARKS).exit_code == 0
+    assert rtau.Model.load(model).names[-2:] == ("grin", "beam")

@@ -129,7 +129,7 @@ def test_a_save_that_fails_leaves_the_earlier_file(model, saved, monkeypatch):
 
 def test_saving_replaces_only_a_model_that_gains_a_gesture(model, saved):
     def taught(model, name):
-        return replace(model, blocks=(*model.blocks, replace(model.blocks[-1], names=(name,))))
+        return replace(model, blocks=(*model.blocks, replace(model.blocks[1], names=(name,))))
 
     model.save(saved)
     (grin := taught(model, "grin")).save(saved)

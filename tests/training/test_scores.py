@@ -42,7 +42,7 @@ def test_a_report_keeps_names_as_text_and_draws_outputs_without_labels(tmp_path)
     labels = labelled(["=1+1", "$\\frac$", "田中\x1b"], **{"@a$_$": [0, 1, 2], "AU14": [NAN] * 3})
     predicted = np.array([[0.25, 1, 2], [1, 1, 1]]).T
     write_report(tmp_path, labels, predicted, scores(labels, predicted))
-    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(FILES)
+    assert sorted(path.name for path in tmp_path.iterdir() if ".meta." not in path.name) == sorted(FILES)
     header, first = (tmp_path / "predictions.csv").read_text(encoding="utf-8").splitlines()[:2]
     assert header == "video,frame,subject,'@a$_$_label,'@a$_$_predicted,AU14_label,AU14_predicted"
     assert first.endswith("v.mp4,1,'=1+1,0,0.25,,1")

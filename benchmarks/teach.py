@@ -67,7 +67,7 @@ def score(corpus: Corpus, base: rtau.Model, people: list[str]) -> None:
             if keys := choose_keys(person, levels):
                 lesson, others = lesson_of(person, keys), np.delete(np.arange(len(levels)), keys["rest"] + keys["peak"])
                 read, truth = learner.scores(learner.fit(lesson), person.features[others]), levels[others]
-                failed = not check_gesture(learner, lesson).learnt
+                failed = not check_gesture(learner, lesson, np.zeros(0)).learnt
                 rows[au].append((np.nan_to_num(pcc(truth, read)), np.median(read[truth == 0]), failed))
     print("Against model-labelled frames. Lessons that fail teach's own check are scored too.")
     print("      lessons  median PCC  quartiles  median reading where absent   failed")

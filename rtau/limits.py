@@ -8,6 +8,7 @@ MAX_OUTPUTS = 256  # AUs and taught gestures in one model
 MAX_NAME_LENGTH = 100  # of an output
 MAX_TRIGGERS = 64
 MAX_TRIGGER_LENGTH = 1_000  # characters
+MAX_OTHER_SECONDS = 300  # of a lesson's counter-examples: in spans, and again in further videos
 MAX_SMOOTH_MS = 5_000
 MAX_LAG_MS = 60_000
 MIN_FOV, MAX_FOV = 2, 170  # degrees; less is a mistake for radians

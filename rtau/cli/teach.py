@@ -17,6 +17,12 @@ _TIMES = options.Numbers("0.2,3.1")
 @click.option("-o", "--output", metavar="MODEL", required=True, help="The model file to write.")
 @click.option("--rest", metavar="S,S...", type=_TIMES, multiple=True, help="Seconds at which the gesture is absent.")
 @click.option("--peak", metavar="S,S...", type=_TIMES, multiple=True, help="Seconds at which it is at its strongest.")
+@click.option(
+    "--other",
+    metavar="S-S|VIDEO",
+    multiple=True,
+    help="Seconds of the video, or a further video, in which the gesture is never made. It may be repeated.",
+)
 @options.model
 @options.roi
 @options.mirrored
@@ -28,6 +34,7 @@ def command(
     output: str,
     rest: tuple[tuple[float, ...], ...],
     peak: tuple[tuple[float, ...], ...],
+    other: tuple[str, ...],
     overwrite: bool,
     **settings: Any,
 ) -> None:
@@ -35,17 +42,17 @@ def command(
     from rtau.assets import DEFAULT_MODEL
     from rtau.claims import Claim
     from rtau.files import refuse_overwrite
-    from rtau.teaching.teach import report, teach
+    from rtau.teaching.teach import recommendation, report, teach
 
-    refuse_overwrite([output], [source, DEFAULT_MODEL])
+    refuse_overwrite([output], [source, *other, DEFAULT_MODEL])
     with (
         Claim(output, overwrite=overwrite or _adds(name, settings["model"], output)) as claim,
         progress_bar() as progress,
     ):
         rests, peaks = (sum(given, ()) or None for given in (rest, peak))
-        model = teach(name, source, rest=rests, peak=peaks, prompt=_show, progress=progress, **settings)
+        model = teach(name, source, rest=rests, peak=peaks, other=other, prompt=_show, progress=progress, **settings)
         claim.write(model.packed())
-    click.echo(f"{report(model)}\nWrote {output}")
+    click.echo(f"{report(model)}\n{recommendation(model)}\nWrote {output}")
 
 
 def _adds(name: str, model: str | None, output: str) -> bool:

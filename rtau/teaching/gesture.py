@@ -16,7 +16,7 @@ from rtau.learn.settings import HeadSettings
 from rtau.model.blocks import Block, View, view_of
 from rtau.model.frozen import Model
 from rtau.results import MAX_INTENSITY, Floats
-from rtau.teaching.lesson import Lesson
+from rtau.teaching.lesson import Lesson, thinned
 
 SETTINGS = HeadSettings("censored", ridge=0.02, rank=100, smooth=0, nonneg=0, gain=False)
 # The typical standard deviation of a feature over many faces: of shape, of pose, of appearance.
@@ -61,7 +61,7 @@ class Learner:
         change = changes.mean(axis=0)
         labelled = [(rows, _AT_REST, 1 / len(lesson.rest)) for rows in lesson.rest]
         labelled += [(rows, MAX_INTENSITY, 1 / len(lesson.peak)) for rows in lesson.peak]
-        labelled.append((lesson.other, 0, OTHER_WEIGHT))
+        labelled.append((thinned(lesson.other, 300), 0, OTHER_WEIGHT))
         groups = [(self.inputs(lesson.features[rows]), label, weight) for rows, label, weight in labelled]
         if self.view == "both" and _is_one_sided(changes * scale):
             groups.append(((origin + _on_both_sides(change))[None], 0, 1))

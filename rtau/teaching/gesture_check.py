@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rtau.results import Floats
 from rtau.teaching.gesture import Learner
 from rtau.teaching.lesson import Lesson, Rise
 
@@ -39,25 +40,36 @@ def describe_lesson(record: dict[str, Any]) -> str:
     return f"{'Personalised' if record['personalised'] else 'Learnt'} {record['name']}: {Check(**record['check'])}."
 
 
-def check_gesture(learner: Learner, lesson: Lesson) -> Check:
-    """Keys are dealt to the folds in order of time, so a peak is left out with the rest next to it."""
+def check_gesture(learner: Learner, lesson: Lesson, others: Floats) -> Check:
+    """Keys are dealt to the folds in order of time, so a peak is left out with the rest next to it.
+
+    `others` are the readings that `read_left_out` gives.
+    """
     folds = min(len(lesson.rest), len(lesson.peak), MAX_FOLDS)
-    dealt = (np.array_split(np.arange(len(part)), folds) for part in (lesson.rest, lesson.peak, lesson.other))
-    readings, others = [], []
-    for rests, peaks, other in zip(*dealt, strict=True):
-        block = learner.fit(_without(lesson, rests.tolist(), peaks.tolist(), other.tolist()))
-        scores = learner.scores(block, lesson.features)
-        rest = np.mean([scores[lesson.rest[place]].mean() for place in rests])
-        readings += [(rest, scores[lesson.peak[place]].mean()) for place in peaks]
-        others += scores[lesson.other[other]].tolist()
+    readings = []
+    for rests, peaks in zip(
+        *(np.array_split(range(len(keys)), folds) for keys in (lesson.rest, lesson.peak)), strict=True
+    ):
+        block = learner.fit(_without(lesson, rests.tolist(), peaks.tolist()))
+        rest = np.mean([learner.scores(block, lesson.features[lesson.rest[place]]).mean() for place in rests])
+        readings += [(rest, learner.scores(block, lesson.features[lesson.peak[place]]).mean()) for place in peaks]
     low, high = np.transpose(readings)
-    stray = round(float(np.quantile(others, 0.95)), 2) if others else None
+    stray = round(float(np.quantile(others, 0.95)), 2) if len(others) else None
     recognised = int(np.sum(high - low >= MIN_RISE))
     return Check(len(readings), recognised, round(float(low.mean()), 2), round(float(high.mean()), 2), stray)
 
 
-def _without(lesson: Lesson, rests: list[int], peaks: list[int], other: list[int]) -> Lesson:
-    """Less these places in its rests, peaks and other frames, and less every rise that touches one of those keys."""
+def read_left_out(learner: Learner, lesson: Lesson) -> Floats:
+    """The reading of each frame of the counter-examples, by a gesture that was learnt without that part of them."""
+    scores = np.zeros(len(lesson.other))
+    for part in filter(len, np.array_split(np.arange(len(scores)), MAX_FOLDS)):
+        block = learner.fit(replace(lesson, other=np.delete(lesson.other, part)))
+        scores[part] = learner.scores(block, lesson.features[lesson.other[part]])
+    return scores
+
+
+def _without(lesson: Lesson, rests: list[int], peaks: list[int]) -> Lesson:
+    """Less these places in its rests and peaks, and less every rise that touches one of those keys."""
     rest = [place for place in range(len(lesson.rest)) if place not in rests]
     peak = [place for place in range(len(lesson.peak)) if place not in peaks]
     return replace(
@@ -69,5 +81,4 @@ def _without(lesson: Lesson, rests: list[int], peaks: list[int], other: list[int
             for low, high, rows in lesson.rises
             if low in rest and high in peak
         ),
-        other=np.delete(lesson.other, other),
     )

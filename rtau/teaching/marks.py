@@ -3,12 +3,12 @@
 import logging
 import math
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, product
 from numbers import Real
 
 from rtau.errors import InputError, SettingError
 from rtau.estimator.estimator import Estimator
-from rtau.estimator.settings import Settings
+from rtau.estimator.settings import Settings, Span
 from rtau.results import Progress
 from rtau.teaching.lesson import MAX_RISE_S, MIN_KEYS, Footage, Lesson, Shot, make_lesson
 from rtau.video.sources import Source
@@ -41,32 +41,43 @@ def check_marks(rest: Iterable[float] | None, peak: Iterable[float] | None) -> d
     return marks
 
 
-def marked_lesson(source: Source, marks: dict[str, list[float]], settings: Settings, progress: Progress) -> Lesson:
-    """Only the frames around and between the marks are tracked."""
+def marked_lesson(
+    source: Source, marks: dict[str, list[float]], other: list[Span], settings: Settings, progress: Progress
+) -> Lesson:
+    """Only the frames around and between the marks, and in the spans of `other`, are tracked."""
     if source.stills:
         raise SettingError(f"{source.name} is not a sequence, so it has no times; give a video, or an fps for images")
+    for span, peak in product(other, marks["peak"]):
+        if span.start <= peak <= span.end:
+            raise SettingError(f"the counter-example {span} s holds the peak time {peak:g} s; leave the gesture out")
     times = sorted(marks["rest"] + marks["peak"])
-    wanted = [(time - LEAD_S, time + LEAD_S) for time in times]
+    wanted = [(time - LEAD_S, time + LEAD_S) for time in times] + [(start - LEAD_S, end) for start, end in other]
     wanted += [(start, end) for start, end in pairwise(times) if end - start <= MAX_RISE_S]
-    expected = min((times[-1] + LEAD_S) * (source.fps or 0), source.count or 0)
+    stop = max(end for _, end in wanted)
+    expected = min(stop * (source.fps or 0), source.count or 0)
     footage, last = Footage(settings.model.recipe), 0.0
     with Estimator.of(settings) as estimator:
         for frame in source:
-            if (last := frame.time) > times[-1] + LEAD_S:
+            if (last := frame.time) > stop:
                 break
             progress("Tracking the face", frame.number, int(expected) or None)
-            if any(start <= frame.time <= end for start, end in wanted):
+            if footage.due(frame.time) and any(start <= frame.time <= end for start, end in wanted):
                 [result] = estimator.feed(frame)
                 footage.add(estimator.observed, result)
+    for span in other:
+        if span.start > last:
+            raise InputError(f"the counter-example {span} s is outside {source.name}, which ends at {last:.2f} s")
+        if all(shot.features is None for shot in footage.shots if span.start <= shot.time <= span.end):
+            raise InputError(f"no face was found in {source.name} in the counter-example {span} s; choose another")
     for kind, keys in marks.items():
         if keys[-1] > last + 1 / (source.fps or 1 / _NEAR_S) + 1e-3:
             raise InputError(
                 f"the {kind} time {keys[-1]:g} s is outside {source.name}, which ends at {last:.2f} s; give seconds"
             )
-    return lesson_at(footage.shots, marks, source.name)
+    return lesson_at(footage.shots, marks, source.name, other)
 
 
-def lesson_at(shots: list[Shot], marks: dict[str, list[float]], name: str) -> Lesson:
+def lesson_at(shots: list[Shot], marks: dict[str, list[float]], name: str, other: Iterable[Span] = ()) -> Lesson:
     """Each mark moves to its nearest frame. `name` is the video's."""
     keys: dict[float, tuple[str, float]] = {}  # the mark of each key frame's time
     for kind, times in marks.items():
@@ -86,4 +97,4 @@ def lesson_at(shots: list[Shot], marks: dict[str, list[float]], name: str) -> Le
     if any(keys[start][0] == keys[end][0] == "peak" for start, end in pairwise(sorted(keys)) if end - start < 1):
         log.warning("peaks within a second of each other are one repetition, so the check will flatter the gesture")
     rest, peak = ([time for time, (kind, _) in keys.items() if kind == wanted] for wanted in ("rest", "peak"))
-    return make_lesson(shots, rest, peak, HOLD_S)
+    return make_lesson(shots, rest, peak, HOLD_S, other)

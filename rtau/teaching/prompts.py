@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from rtau.errors import InputError
+from rtau.estimator.settings import Span
 from rtau.face.observer import Observed
 from rtau.results import Result
 from rtau.teaching.lesson import MIN_KEYS, Footage, Lesson, make_lesson
@@ -55,8 +56,7 @@ class Coach:
         if self._began is None and result.faces:
             self._began = result.time
         if self._began is not None:
-            shots = self._footage.shots
-            if not shots or result.time - shots[-1].time >= 0.01:  # bounds the memory, whatever the clock does
+            if self._footage.due(result.time):
                 self._footage.add(observed, result)
         elif result.time - self._opened > PATIENCE_S:
             raise InputError(f"no face was seen for {PATIENCE_S:g} s; face the camera in good light, and try again")
@@ -76,4 +76,4 @@ class Coach:
                     "stay in view, and try again"
                 )
         end = began + len(self._steps) * STEP_S
-        return make_lesson(shots, keys["rest"], keys["peak"], hold, (end - OTHER_STEPS * STEP_S, end))
+        return make_lesson(shots, keys["rest"], keys["peak"], hold, [Span(end - OTHER_STEPS * STEP_S, end)])

@@ -5,17 +5,21 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from rtau.errors import InputError, SettingError
 from rtau.estimator.estimator import Estimator
 from rtau.estimator.settings import Settings
 from rtau.files import PathLike
 from rtau.model.frozen import Model
 from rtau.results import Progress, silent
+from rtau.teaching.advice import Advice, advise
 from rtau.teaching.gesture import Learner, is_taught
-from rtau.teaching.gesture_check import MIN_RISE, check_gesture, describe_lesson
+from rtau.teaching.gesture_check import MIN_RISE, check_gesture, describe_lesson, read_left_out
 from rtau.teaching.gesture_names import check_name
 from rtau.teaching.lesson import Footage, Lesson
 from rtau.teaching.marks import check_marks, marked_lesson
+from rtau.teaching.others import Other, check_others, read_others
 from rtau.teaching.prompts import Coach
 from rtau.version import __version__
 from rtau.video.sources import Source, frames
@@ -31,6 +35,7 @@ def teach(
     *,
     rest: Iterable[float] | None = None,
     peak: Iterable[float] | None = None,
+    other: Other | Iterable[Other] | None = None,
     model: Model | PathLike | None = None,
     prompt: Callable[[str], object] | None = None,
     fps: float | None = None,
@@ -44,32 +49,39 @@ def teach(
     `prompt`, such as `print`: it is called with each instruction for the person. `source` and `fps` are as for
     `frames`, and `mirrored` and `roi` as for `Estimator`. An AU's name personalises that AU.
 
-    The last entry of the new model's `card["taught"]` says how well it learnt. If the gesture cannot be told from
-    rest, that is an `InputError` where the face hardly moved, and a warning where it moved differently each time.
+    `other` holds counter-examples, in which the gesture is never made: spans of the recording such as (4.4, 7.5), and
+    further videos.
+
+    The last entry of the new model's `card["taught"]` says how well it learnt, and recommends a trigger. If the gesture
+    cannot be told from rest, that is an `InputError` where the face hardly moved, and a warning where it moved
+    differently each time.
     """
     settings = Settings.of(model, mirrored=mirrored, roi=roi)
     name = check_name(name, settings.model)
     marks = None if rest is None and peak is None else check_marks(rest, peak)
+    spans, videos = check_others(other)
+    stretches = read_others(videos, settings, fps, progress)  # first, so that a bad one does not waste a lesson
     with frames(source, fps=fps) as opened:
         if not opened.live:
             if marks is None:
                 raise SettingError(
                     f"{opened.name} is a recording, so give its rest and peak times: --rest 0.2,3.1 --peak 1.4,4.0"
                 )
-            lesson = marked_lesson(opened, marks, settings, progress)
-        elif marks:
-            raise SettingError(f"{opened.name} is live, so leave out the rest and peak times and follow the prompts")
+            lesson = marked_lesson(opened, marks, spans, settings, progress)
+        elif marks or spans:
+            raise SettingError(f"{opened.name} is live, so leave out the times and follow the prompts")
         elif prompt is None:
             raise SettingError(f"{opened.name} is live, so give a function that shows the prompts: prompt=print")
         else:
             lesson = _prompted_lesson(opened, name, settings, prompt)
-    return add_gesture(settings.model, name, lesson)
+    return add_gesture(settings.model, name, lesson.with_others(stretches))
 
 
 def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
     """`name` has passed `check_name`. An earlier lesson under that name is replaced, and its column keeps its place."""
     learner = Learner.of(name, model)
-    check = check_gesture(learner, lesson)
+    others, clear = read_left_out(learner, lesson), np.isfinite(lesson.other_times)
+    check = check_gesture(learner, lesson, others)
     if not check.learnt and learner.size(lesson) < MIN_SIZE:
         raise InputError(f"{name} cannot be told from rest ({check}); show it more strongly")
     if not check.learnt:
@@ -88,6 +100,8 @@ def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
         "base_model": model.hash,
         "rtau_version": __version__,
         "check": asdict(check),
+        "learnt": check.learnt,
+        "trigger": asdict(advise(name, model.names, check.peak, lesson.other_times[clear], others[clear])),
     }
     earlier = [each for each in _records(model) if each.get("name") != name]
     return replace(model, blocks=tuple(blocks), card={**model.card, "taught": [*earlier, record]})
@@ -96,6 +110,11 @@ def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
 def report(model: Model) -> str:
     """One line on the lesson that has just made `model`."""
     return describe_lesson(_records(model)[-1])
+
+
+def recommendation(model: Model) -> str:
+    """Two lines on the trigger for that lesson's gesture."""
+    return str(Advice(**_records(model)[-1]["trigger"]))
 
 
 def _records(model: Model) -> list[dict[str, Any]]:

@@ -4,10 +4,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import rtau
+from rtau.channels import OPTIONS
 from rtau.errors import InputError, SettingError
 from rtau.limits import MAX_OUTPUTS
 from rtau.outputs.columns import Columns
@@ -175,16 +176,22 @@ def test_a_name_that_would_clash_or_break_a_line_is_refused(name, base):
         check_name(name, base)
 
 
-@given(st.text(max_size=20) | st.sampled_from(["frame", "pose", "=1+1", "AU02_left", "AU1_r", "au18"]))
-def test_any_accepted_name_gives_distinct_columns(base, given_name):
-    try:
-        name = check_name(given_name, base)
-    except SettingError:
-        return
-    names = tuple(dict.fromkeys((*AUS, name)))
-    columns = [len({each.casefold() for each in Columns(Run(of, "", include=("sides",))).kinds}) for of in (AUS, names)]
-    assert columns[1] - columns[0] == 2 * (len(names) - len(AUS))
+@given(
+    st.from_regex(r"[^\W_]([^\W_]|[ =+.-]){0,18}[^\W_]", fullmatch=True) | st.sampled_from(["frame", "=1+1", "au18"])
+)
+def test_any_ordinary_name_is_accepted_and_adds_two_columns_of_its_own(base, given_name):
+    name = check_name(given_name, base)
+    assume(name not in AUS)
+    before, after = (
+        {each.casefold() for each in Columns(Run(names, "", include=OPTIONS)).kinds} for names in (AUS, (*AUS, name))
+    )
+    assert after - before == {f"{name.casefold()}_r", f"{name.casefold()}_c"}
     assert check_name(name, base) == name
+
+
+@given(st.sampled_from(["AU12", "au12", "AU 12", "Au_012", "AU12_r"]), st.text(" \t", max_size=3))
+def test_any_spelling_of_an_au_is_that_au(base, spelling, spaces):
+    assert check_name(spaces + spelling + spaces, base) == "AU12"
 
 
 def test_a_full_model_takes_no_new_gesture(taught):

@@ -27,6 +27,16 @@ class Check:
     def learnt(self) -> bool:
         return 2 * self.recognised > self.repetitions
 
+    def caution(self, name: str) -> str:
+        """What the teacher of the gesture `name` should be warned of, or ""."""
+        if not self.learnt:
+            return f"{name} cannot be told from rest reliably; show it alike each time, with the head still"
+        if self.recognised < self.repetitions or self.rest >= MIN_RISE:
+            return f"{name} differed between repetitions, so it may be unreliable; show it alike each time"
+        if (self.other or 0) >= MIN_RISE:
+            return f"other movements also raise {name}; if it was not among them, choose a more distinct gesture"
+        return ""
+
     def __str__(self) -> str:
         other = "" if self.other is None else f" and other movements up to {self.other:.1f}"
         return (

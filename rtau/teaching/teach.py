@@ -15,7 +15,7 @@ from rtau.model.frozen import Model
 from rtau.results import Progress, silent
 from rtau.teaching.advice import Advice, advise
 from rtau.teaching.gesture import Learner, is_taught
-from rtau.teaching.gesture_check import MIN_RISE, check_gesture, describe_lesson, read_left_out
+from rtau.teaching.gesture_check import check_gesture, describe_lesson, read_left_out
 from rtau.teaching.gesture_names import check_name
 from rtau.teaching.lesson import Footage, Lesson
 from rtau.teaching.marks import check_marks, marked_lesson
@@ -84,12 +84,8 @@ def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
     check = check_gesture(learner, lesson, others)
     if not check.learnt and learner.size(lesson) < MIN_SIZE:
         raise InputError(f"{name} cannot be told from rest ({check}); show it more strongly")
-    if not check.learnt:
-        log.warning("%s cannot be told from rest reliably; show it alike each time, with the head still", name)
-    elif check.recognised < check.repetitions or check.rest >= MIN_RISE:
-        log.warning("%s differed between repetitions, so it may be unreliable; show it alike each time", name)
-    elif (check.other or 0) >= MIN_RISE:
-        log.warning("other movements also raise %s; if it was not among them, choose a more distinct gesture", name)
+    if warning := check.caution(name):
+        log.warning("%s", warning)
     block = learner.fit(lesson)
     blocks = [block if is_taught(each) and each.names == block.names else each for each in model.blocks]
     if block not in blocks:
@@ -100,7 +96,6 @@ def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
         "base_model": model.hash,
         "rtau_version": __version__,
         "check": asdict(check),
-        "learnt": check.learnt,
         "trigger": asdict(advise(name, model.names, check.peak, lesson.other_times[clear], others[clear])),
     }
     earlier = [each for each in _records(model) if each.get("name") != name]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from rtau.outputs.osc_sender import OscSender
+from rtau.parts import parts_of
 from rtau.results import SHAPES, Face, Floats, Result, Run
 
 EASE_S = 0.15  # the time constant with which the avatar leaves a face, and takes one up
@@ -15,7 +16,6 @@ REST_FRAMES = 30  # the head's rest is its mean over this many frames at the end
 EYE_TURN = math.radians(12)  # of an eye's bone at the end of its travel; an avatar's eyes turn less than real ones
 # Metres from the parent bone in a usual avatar. Some receivers apply them, so zeros would sink the head into the neck.
 BONES = {"Head": (0.0, 0.08, 0.01), "LeftEye": (-0.02, 0.06, 0.02), "RightEye": (0.02, 0.06, 0.02)}
-_PARTS = ["brows" if name.startswith("brow") else "eyes" if name.startswith("eye") else "mouth" for name in SHAPES]
 
 
 class VmcOutput:
@@ -88,7 +88,7 @@ class Avatar:
             self._from_rest = Rotation.from_euler("XYZ", self._poses).mean().inv()
         head = self._from_rest * Rotation.from_euler("XYZ", self._poses[-1])
         assert face.shapes, "the estimator must include the shapes"
-        weights = [face.shapes[name] * (part not in face.hidden) for name, part in zip(SHAPES, _PARTS, strict=True)]
+        weights = [face.shapes[name] * parts_of(name).isdisjoint(face.hidden) for name in SHAPES]
         return np.concatenate([weights, head.as_rotvec()])
 
 

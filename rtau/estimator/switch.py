@@ -10,6 +10,7 @@ from rtau.triggers import Trigger
 
 ARM_S = 0.06  # a face that has just appeared must be seen without the gesture for this long
 RELEASE_S = 0.15  # a shorter dip does not end a gesture
+UNKNOWN_S = 0.5  # nor does a shorter time without a value, as gaze has in a blink
 _SLACK_S = 1e-6  # so that nine frames at 30 a second make 300 ms
 
 
@@ -25,13 +26,14 @@ class Switch:
         self._met_at: float | None = None  # since when the conditions have been met, ...
         self._unmet_at: float | None = None  # ... have not, ...
         self._released_at: tuple[float, float] | None = None  # ... or have been released, with the reading then
-        self._fired_at = -math.inf
+        self._fired_at = self._known_at = -math.inf
 
     def follow(self, time: float, face: Face, sight: Sight) -> list[Event]:
         readings = [condition.column.read(face) for condition in self.trigger.conditions]
         if self._parts & sight.unseen or math.isnan(sum(readings)):
             self._met_at = self._unmet_at = None
-            return self.lose() if self._parts & sight.lost else []
+            return self.lose() if self._parts & sight.lost or time - self._known_at > UNKNOWN_S else []
+        self._known_at = time
         pairs = list(zip(self.trigger.conditions, readings, strict=True))
         if self._spent:
             if any(each.sign * (reading - each.release) <= 0 for each, reading in pairs):

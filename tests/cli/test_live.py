@@ -85,9 +85,10 @@ def test_a_signal_leaves_a_valid_table(endless, stop):
         _, said = process.communicate(timeout=60)
     table = read_table("t.csv")
     assert len(table) >= seen and table["AU12_r"].min() > 2.5 and table.attrs["finished"] is False
+    assert pd.read_csv("t.events.csv").query("name == 'AU12'")["cut"].tolist() == ["both"]
     if stop != "SIGKILL":
         assert process.returncode == 0 and f"Read {len(table)} frames" in said
-        assert read_sidecar("t.csv").rows == len(table) and "AU12" in set(pd.read_csv("t.events.csv")["name"])
+        assert read_sidecar("t.csv").rows == len(table)
         assert not list(Path().glob(".rtau-*"))
 
 

@@ -9,6 +9,7 @@ import rtau
 from rtau.errors import SettingError
 from rtau.estimator.events import EventFinder, Rules
 from rtau.estimator.settings import Settings
+from rtau.results import Gaze
 from tests.rig import acted, face
 
 DOUBT = -1
@@ -158,6 +159,27 @@ def test_a_running_estimator_takes_new_triggers_whole_or_not_at_all(pictures):
 
 def test_a_trigger_takes_the_place_of_a_built_in_event_of_its_name():
     assert Rules(Settings.of(triggers="Nod: pose_Rx > 10deg")).names == ["shake", "Nod"]
+
+
+def test_eye_contact_is_an_event_even_if_it_is_there_from_the_start_and_outlasts_a_blink():
+    rules, finder = Rules(Settings.of(triggers="away: gaze_angle_x > 20deg")), EventFinder(0)
+    gazes = [each and Gaze((0,) * 6, (0, 0), each) for each in [0.9] * 4 + [None] * 2 + [0.4, 0.9] + [0.1] * 3]
+    events = [
+        each for at, gaze in enumerate(gazes) for each in finder.follow(at / 10, replace(face(), gaze=gaze), rules)
+    ]
+    assert [(event.name, event.kind, event.time, event.cut) for event in events[::2]] == [
+        ("eye_contact", "onset", 0.1, True),
+        ("eye_contact", "offset", 0.8, False),
+    ]
+
+
+def test_a_value_that_stays_unknown_ends_its_event():
+    rules, finder = Rules(Settings.of(include="gaze")), EventFinder(0)
+    gazes = [Gaze((0,) * 6, (0, 0), 0.9)] * 4 + [None] * 8
+    events = [
+        each for at, gaze in enumerate(gazes) for each in finder.follow(at / 10, replace(face(), gaze=gaze), rules)
+    ]
+    assert (events[-1].kind, events[-1].time, events[-1].cut) == ("offset", 0.3, True)
 
 
 def test_a_blink_is_counted_on_the_frame_where_its_event_ends():

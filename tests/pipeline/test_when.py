@@ -1,13 +1,18 @@
 """Triggers and markers in a runner, on real video."""
 
+import json
+import socket
 import time
 
 import pandas as pd
 import pympi
 import pytest
+from click.testing import CliRunner
+from pythonosc.osc_packet import OscPacket
 
 import rtau
 from rtau.assets import SAMPLE_CLIP
+from rtau.cli import main
 from tests.rig import Camera, until
 
 
@@ -41,6 +46,37 @@ def test_a_trigger_reaches_the_files_and_the_callbacks_alike(squints, tmp_path):
     assert rows[["onset", "offset", "cut"]].to_numpy().tolist() == [[0.8, 1.5, ""], [2.3, 2.9, "end"]]
     tier = pympi.Eaf(tmp_path / "e.eaf").get_annotation_data_for_tier("shut")
     assert [annotation[:2] for annotation in tier] == [(800, 1500), (2300, 2900)]
+
+
+def test_the_commands_take_triggers_and_point_at_a_mistake(squints, tmp_path):
+    def run(*arguments):
+        return CliRunner().invoke(main, list(map(str, arguments)))
+
+    triggers = "--trigger", "shut: AU45 > 2", "--trigger", "open: AU45 < 2"
+    assert run("process", squints, "-o", tmp_path / "t.csv", "--events", *triggers).exit_code == 0
+    assert pd.read_csv(tmp_path / "t.events.csv").name.value_counts()[["shut", "open"]].tolist() == [2, 1]
+    refused = run("live", squints, "--no-window", "--trigger", "shut: AU45 > 2 for 300")
+    assert refused.exit_code == 2 and '"shut: AU45 > 2 for 300[here]", character 23' in refused.stderr
+
+
+def test_triggers_and_markers_reach_the_streams(squints, capfd):
+    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
+        receiver.bind(("127.0.0.1", 0))
+        receiver.settimeout(30)
+        outputs = [rtau.OscOutput(f"127.0.0.1:{receiver.getsockname()[1]}"), rtau.StdoutOutput()]
+        runner = rtau.Runner(squints, pace=False, outputs=outputs)
+        runner.set_triggers("shut: AU45 > 2")
+        runner.when("shut")(lambda face: runner.mark("seen"))
+        runner.on_event(lambda event: event.kind == "marker" and runner.close())
+        with runner:
+            runner.wait()
+        heard = []
+        while [-1, "seen", "marker"] not in heard:
+            messages = [each.message for each in OscPacket(receiver.recv(65536)).messages]
+            heard += [each.params[:3] for each in messages if each.address == "/rtau/event"]
+    assert [0, "shut", "onset"] in heard
+    printed = [event for line in capfd.readouterr().out.splitlines() for event in json.loads(line)["events"]]
+    assert {"face_id": -1, "name": "seen", "kind": "marker", "timestamp": 0.5, "intensity": None} in printed
 
 
 @pytest.mark.parametrize(

@@ -163,7 +163,7 @@ def test_a_trigger_takes_the_place_of_a_built_in_event_of_its_name():
 
 def test_eye_contact_is_an_event_even_if_it_is_there_from_the_start_and_outlasts_a_blink():
     rules, finder = Rules(Settings.of(triggers="away: gaze_angle_x > 20deg")), EventFinder(0)
-    gazes = [each and Gaze((0,) * 6, (0, 0), each) for each in [0.9] * 4 + [None] * 2 + [0.4, 0.9] + [0.1] * 3]
+    gazes = [each and Gaze((0,) * 6, (0, 0), each, (0, 0)) for each in [0.9] * 4 + [None] * 2 + [0.4, 0.9] + [0.1] * 3]
     events = [
         each for at, gaze in enumerate(gazes) for each in finder.follow(at / 10, replace(face(), gaze=gaze), rules)
     ]
@@ -175,7 +175,7 @@ def test_eye_contact_is_an_event_even_if_it_is_there_from_the_start_and_outlasts
 
 def test_a_value_that_stays_unknown_ends_its_event():
     rules, finder = Rules(Settings.of(include="gaze")), EventFinder(0)
-    gazes = [Gaze((0,) * 6, (0, 0), 0.9)] * 4 + [None] * 8
+    gazes = [Gaze((0,) * 6, (0, 0), 0.9, (0, 0))] * 4 + [None] * 8
     events = [
         each for at, gaze in enumerate(gazes) for each in finder.follow(at / 10, replace(face(), gaze=gaze), rules)
     ]

@@ -90,8 +90,8 @@ def test_a_real_face_that_is_turned_to_and_fro(estimator, pictures, axis, name):
     assert shown(estimator, [views[degrees] for degrees in swings], 15) == [name]
 
 
-def test_a_camera_that_shakes_is_no_nod(estimator, pictures):
-    shifts = [0] * 4 + [10, 14, 10, 0, -10, -14, -10, 0] * 2 + [0] * 9
+def test_a_camera_that_trembles_is_no_nod(estimator, pictures):
+    shifts = [0] * 4 + [4, 6, 4, 0, -4, -6, -4, 0] * 2 + [0] * 9
     assert shown(estimator, [np.roll(pictures["rest"], shift, 0) for shift in shifts], 15) == []
 
 

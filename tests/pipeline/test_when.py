@@ -13,6 +13,7 @@ from pythonosc.osc_packet import OscPacket
 import rtau
 from rtau.assets import SAMPLE_CLIP
 from rtau.cli import main
+from rtau.outputs.stdout import StdoutOutput
 from tests.rig import Camera, until
 
 
@@ -63,7 +64,7 @@ def test_triggers_and_markers_reach_the_streams(squints, capfd):
     with socket.socket(type=socket.SOCK_DGRAM) as receiver:
         receiver.bind(("127.0.0.1", 0))
         receiver.settimeout(30)
-        outputs = [rtau.OscOutput(f"127.0.0.1:{receiver.getsockname()[1]}"), rtau.StdoutOutput()]
+        outputs = [rtau.OscOutput(f"127.0.0.1:{receiver.getsockname()[1]}"), StdoutOutput()]
         runner = rtau.Runner(squints, pace=False, outputs=outputs)
         runner.set_triggers("shut: AU45 > 2")
         runner.when("shut")(lambda face: runner.mark("seen"))

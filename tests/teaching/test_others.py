@@ -57,7 +57,9 @@ def test_a_bad_counter_example_names_its_cause(videos, monkeypatch, other, error
         rtau.teach("x", "lesson.mp4", other=other, **MARKS)
 
 
-@pytest.mark.parametrize("given", ["4.4-7.5", "4,4-7,5", (4.4, 7.5), [(4.4, 7.5)], ["4.4-6, 5-7.5"], ["6-7.5", [4.4, 7]]])
+@pytest.mark.parametrize(
+    "given", ["4.4-7.5", "4,4-7,5", (4.4, 7.5), [(4.4, 7.5)], ["4.4-6, 5-7.5"], ["6-7.5", [4.4, 7]]]
+)
 def test_spans_may_be_given_in_any_form_and_count_once(given):
     assert check_others(given) == ([(4.4, 7.5)], [])
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from rtau.pipeline.calls import process, stream
     from rtau.pipeline.runner import Runner
     from rtau.results import AU_NAMES, Event, Face, Frame, Output, Result, Run
+    from rtau.study.study import Study
     from rtau.teaching.teach import teach
     from rtau.video.sources import frames
 
@@ -47,6 +48,7 @@ __all__ = [
     "Runner",
     "SettingError",
     "SetupError",
+    "Study",
     "TableOutput",
     "VmcOutput",
     "WebSocketOutput",
@@ -75,6 +77,7 @@ _HOMES = {
     "pipeline.calls": ("process", "stream"),
     "pipeline.runner": ("Runner",),
     "results": ("AU_NAMES", "Event", "Face", "Frame", "Output", "Result", "Run"),
+    "study.study": ("Study",),
     "teaching.teach": ("teach",),
     "video.sources": ("frames",),
 }

@@ -170,11 +170,11 @@ class Claim:
 
 
 @contextmanager
-def claim_folder(folder: PathLike) -> Iterator[None]:
-    """Make `folder`, and keep other batches out of it for the block. Each file in it still needs its `Claim`."""
+def claim_folder(folder: PathLike, seconds: float = 3600) -> Iterator[None]:
+    """Make `folder`, and wait for the turn to sum it up. Each file in it still needs its `Claim`."""
     with writing(folder):
         Path(folder).mkdir(parents=True, exist_ok=True)
-        if not (lock := Lock(Path(folder), "0" * 12)).acquire():
+        if not (lock := Lock(Path(folder), "0" * 12)).acquire(seconds):
             raise OutputError(f"another run of rtau is writing to {folder}; wait for it, or choose another folder")
     try:
         clear_drafts(Path(folder))

@@ -77,7 +77,7 @@ def test_two_runs_share_neither_a_file_nor_a_folder(tmp_path, source):
     with claim_folder(tmp_path), Claim(tmp_path / "t.csv", source):
         with pytest.raises(OutputError, match="another run"):
             Claim(tmp_path / "t.csv", source, overwrite=True)
-        with pytest.raises(OutputError, match="another run"), claim_folder(tmp_path):
+        with pytest.raises(OutputError, match="another run"), claim_folder(tmp_path, 0):
             pass
     with claim_folder(tmp_path):
         make(tmp_path / "t.csv", source)

@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
-from rtau.batch.jobs import Job, Outcome, Outcomes, Ticks
+from rtau.batch.jobs import Outcome, Outcomes, TableJob, Ticks
 from rtau.batch.work import attempt
 from rtau.errors import InputError, RtauError, SettingError, SetupError
 from rtau.extras import require
@@ -24,7 +24,7 @@ class _Abandoned(BaseException):
     """Ends a job that nobody waits for any more. `attempt` lets it through."""
 
 
-def on_cluster(address: str, jobs: Sequence[Job], ticks: Ticks) -> Outcomes:
+def on_cluster(address: str, jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes:
     """The executor whose workers belong to the scheduler at `address`. Dask gives a dead worker's job to another."""
     distributed, dask = (require(module, "cluster", "--scheduler") for module in ("distributed", "dask"))
     name = without_password(address)
@@ -45,7 +45,7 @@ def on_cluster(address: str, jobs: Sequence[Job], ticks: Ticks) -> Outcomes:
         raise InputError(f"lost the Dask scheduler at {name}; finished tables are kept, so run again") from None
 
 
-def _feed(client: Any, jobs: Sequence[Job], ticks: Ticks) -> Outcomes:
+def _feed(client: Any, jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes:
     topic, versions = f"rtau-{secrets.token_hex(8)}", _versions()
     news: queue.SimpleQueue[list[Any]] = queue.SimpleQueue()  # ticks, and the indices of jobs that have ended
     client.subscribe_topic(topic, lambda event: news.put(event[1]))
@@ -68,7 +68,7 @@ def _feed(client: Any, jobs: Sequence[Job], ticks: Ticks) -> Outcomes:
                     ticks(index, *tick)
 
 
-def _outcome(future: Any, job: Job) -> Outcome:
+def _outcome(future: Any, job: TableJob) -> Outcome:
     from distributed import KilledWorker
 
     try:
@@ -86,7 +86,7 @@ def _versions() -> str:
     return f"rtau {__version__}"
 
 
-def _task(job: Job, index: int, topic: str, versions: str) -> Outcome:
+def _task(job: TableJob, index: int, topic: str, versions: str) -> Outcome:
     from distributed import Status, get_worker
 
     worker = get_worker()

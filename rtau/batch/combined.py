@@ -2,51 +2,69 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from rtau.batch.jobs import Job, Outcome
-from rtau.batch.plan import Plan
-from rtau.batch.summary import save
+from rtau.batch.jobs import BatchOptions
+from rtau.channels import channel_of
 from rtau.errors import InputError
 from rtau.extras import require
-from rtau.outputs.columns import Columns, Kinds, Row
-from rtau.outputs.formats import Csv, Encoder, JsonLines, Parquet
+from rtau.outputs.columns import TIME_DIGITS, Columns, Kinds, Row, encodable
+from rtau.outputs.formats import suffix_format
 from rtau.results import Progress, Run
 from rtau.sheets import from_text
+from rtau.study.listing import LEADING, TRIAL_TIME, Trial
+from rtau.study.study import Study
 
-LABELS = {"trial": int, "video": str, "subject": str, "condition": str}
 BATCH_ROWS = 2048
 
 Rows = Iterator[Mapping[str, Any]]
 
 
-def write_combined(path: Path, plan: Plan, outcomes: Sequence[Outcome], progress: Progress) -> None:
-    """Each row is led by its trial's labels. If a trial failed, the sidecar says that the table is unfinished."""
-    recipe = plan.jobs[0].recipe
-    jobs = [job for job, outcome in zip(plan.jobs, outcomes, strict=True) if not outcome.error]
-    stills = not recipe.fps and any("source" in row for job in jobs for row in islice(_rows(job), 1))
-    columns = Columns(Run(recipe.settings.names, "", stills=stills, include=recipe.settings.include)).kinds
-
-    def batches() -> Iterator[list[Row]]:
-        for done, job in enumerate(jobs):
-            progress("Combining", done, len(jobs))
-            labels, rows = [job.labels[name] for name in LABELS], _rows(job)
-            while batch := [[*labels, *map(row.get, columns)] for row in islice(rows, BATCH_ROWS)]:
-                yield batch
-
-    encoder = _FORMATS[recipe.format][0]({**LABELS, **columns})
-    save(path, encoder, plan, batches(), finished=len(jobs) == len(plan.jobs))
+def combined_columns(study: Study, options: BatchOptions) -> Kinds:
+    """The trials' labels, and each column that any of their tables has."""
+    trials = [trial for _, trial in _with_tables(study)]
+    found = dict.fromkeys(name for trial in trials for row in islice(_rows(trial), 1) for name in row)
+    run = Run(options.settings.names, "", stills="source" in found, include=options.settings.include)
+    usual = Columns(run, openface=options.openface).kinds
+    others = {
+        name: int if (channel := channel_of(name)) and channel.form == "set" else float
+        for name in found
+        if name not in usual
+    }
+    timed = {TRIAL_TIME: float} if any("marker" in trial.labels for trial in trials) else {}
+    return {**dict.fromkeys(LEADING, str), "trial": int, **timed, **usual, **others}
 
 
-def _rows(job: Job) -> Rows:
+def combined_rows(study: Study, columns: Kinds, progress: Progress) -> Iterator[list[Row]]:
+    trials, names = _with_tables(study), list(columns)[len(LEADING) :]
+    for done, (place, trial) in enumerate(trials):
+        progress("Combining", done, len(trials))
+        labels = [encodable(cell) if isinstance(cell, str) else cell for cell in study.leading(place).values()]
+        rows = _rows(trial)
+        if TRIAL_TIME in columns:
+            rows = _with_time(rows, trial.zero)
+        while batch := [[*labels, *map(row.get, names)] for row in islice(rows, BATCH_ROWS)]:
+            yield batch
+
+
+def _with_tables(study: Study) -> list[tuple[int, Trial]]:
+    return [(place, each.trial) for place, each in enumerate(study.measured()) if each.trial.status == "ok"]
+
+
+def _with_time(rows: Rows, zero: float) -> Rows:
+    return ({**row, TRIAL_TIME: round(row["timestamp"] - zero, TIME_DIGITS) + 0.0} for row in rows)
+
+
+def _rows(trial: Trial) -> Rows:
+    assert trial.table
     try:
-        yield from _FORMATS[job.recipe.format][1](job.table)
+        yield from _READERS[suffix_format(trial.table)](trial.table)
     except (OSError, ValueError, csv.Error) as error:
         cause = getattr(error, "strerror", None) or "it is damaged"
-        raise InputError(f"cannot read {job.table} to combine it ({cause}); delete it and run again") from error
+        raise InputError(f"cannot read {trial.table} to combine it ({cause}); delete it and run again") from error
 
 
 def _csv_rows(table: Path) -> Rows:
@@ -74,8 +92,4 @@ def _parquet_rows(table: Path) -> Rows:
             yield from batch.to_pylist()
 
 
-_FORMATS: dict[str, tuple[Callable[[Kinds], Encoder], Callable[[Path], Rows]]] = {
-    "csv": (Csv, _csv_rows),
-    "jsonl": (JsonLines, _json_rows),
-    "parquet": (Parquet, _parquet_rows),
-}
+_READERS: dict[str, Callable[[Path], Rows]] = {"csv": _csv_rows, "jsonl": _json_rows, "parquet": _parquet_rows}

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from rtau.errors import RtauError, SettingError
 from rtau.estimator.settings import WHOLE, Settings, Span
 from rtau.outputs.columns import Cell
-from rtau.outputs.companions import beside
+from rtau.outputs.companions import EVENTS, beside
 from rtau.outputs.storage import STANDARD_OUTPUT
 
 
 @dataclass(frozen=True)
-class Recipe:
+class BatchOptions:
     """What all the jobs of a run share."""
 
     settings: Settings
@@ -22,6 +22,7 @@ class Recipe:
     format: str = "csv"
     openface: bool = False
     companions: tuple[str, ...] = ()  # the endings of the files to write beside each table
+    overwrite: bool = False
 
     def __post_init__(self) -> None:
         if self.fps is not None and not 0 < self.fps < math.inf:
@@ -34,17 +35,21 @@ class Rest(NamedTuple):
     path: Path
     span: Span | None = None
 
+    def __str__(self) -> str:
+        return self.path.name if self.span is None else f"{self.span} s of {self.path.name}"
+
 
 @dataclass(frozen=True)
-class Job:
+class TableJob:
     """One source, or one stretch of it, into one table."""
 
     source: Path
     table: Path
-    recipe: Recipe
+    options: BatchOptions
     labels: Mapping[str, Cell]  # the first cells of its rows in the summary
     span: Span = WHOLE
-    rest: Rest | None = None  # takes the place of the recipe's neutral
+    rest: Rest | None = None  # takes the place of the neutral in the settings
+    events: bool = False  # write them, whatever the options say
     key: str = ""  # a hash of all that decides the table
 
     @property
@@ -53,29 +58,17 @@ class Job:
 
     @property
     def companions(self) -> dict[str, Path]:
-        return {ending: beside(self.table, ending) for ending in self.recipe.companions}
+        return {ending: beside(self.table, ending) for ending in [*[EVENTS] * self.events, *self.options.companions]}
 
-    def absolute(self) -> "Job":
+    def absolute(self) -> "TableJob":
         """The same job for a process that has another working folder."""
         rest = self.rest and self.rest._replace(path=self.rest.path.absolute())
         return replace(self, source=self.source.absolute(), table=self.table.absolute(), rest=rest)
 
 
 @dataclass(frozen=True)
-class FaceSummary:
-    """One face id over one table."""
-
-    face_id: int
-    tracked: int  # frames in which it was found
-    clear: int  # those of them that were not doubtful
-    means: list[float]  # over the clear frames, in the order of the model's outputs; empty if there were none
-    peaks: list[float]
-
-
-@dataclass(frozen=True)
 class Outcome:
-    frames: int = 0
-    faces: list[FaceSummary] = field(default_factory=list)
+    frames: int = 0  # that were read in this run
     warnings: list[str] = field(default_factory=list)
     error: RtauError | None = None
     skipped: bool = False  # an earlier run's table was up to date
@@ -84,4 +77,4 @@ class Outcome:
 Tick = Callable[[int, int | None], None]  # told the frames done, and the frames to expect
 Ticks = Callable[[int, int, int | None], None]  # the same, after the job's index
 Outcomes = Generator[tuple[int, Outcome], None, None]  # each with its job's index, as they end
-Executor = Callable[[Sequence[Job], Ticks], Outcomes]  # closing the generator stops the work
+Executor = Callable[[Sequence[TableJob], Ticks], Outcomes]  # closing the generator stops the work

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import wait
 
-from rtau.batch.jobs import Job, Outcome, Outcomes, Ticks
+from rtau.batch.jobs import Outcome, Outcomes, TableJob, Ticks
 from rtau.batch.worker import serve
 from rtau.errors import RtauError
 from rtau.video.threads import POLL_SECONDS
@@ -25,7 +25,7 @@ class _Worker:
             self.process.start()
         self.index: int | None = None  # of the job in hand
 
-    def give(self, index: int, job: Job) -> None:
+    def give(self, index: int, job: TableJob) -> None:
         self.index = index
         with suppress(OSError):  # a worker that has died is noticed when its reports end
             self.orders.send(job)
@@ -38,7 +38,7 @@ class _Worker:
         self.reports.close()
 
 
-def on_workers(count: int, jobs: Sequence[Job], ticks: Ticks) -> Outcomes:
+def on_workers(count: int, jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes:
     """The executor with up to `count` workers. One that dies fails its job, and is replaced."""
     waiting = deque(enumerate(jobs))
     workers: list[_Worker] = []
@@ -76,7 +76,7 @@ def on_workers(count: int, jobs: Sequence[Job], ticks: Ticks) -> Outcomes:
             worker.bury(deadline)
 
 
-def _died(job: Job, code: int) -> Outcome:
+def _died(job: TableJob, code: int) -> Outcome:
     how = f"signal {-code}" if code < 0 else f"exit status {code}"
     advice = "it crashed, was killed or ran out of memory; run again to retry"
     return Outcome(error=RtauError(f"the worker that was reading {job.source} died ({how}): {advice}"))

@@ -3,15 +3,19 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from rtau.batch.jobs import FaceSummary, Job, Outcome, Recipe
+from rtau.batch.jobs import Outcome, TableJob
 from rtau.files import atomic, writing
 from rtau.outputs.sidecar import finished_sidecar
 from rtau.pipeline.session import describe_run
 from rtau.stamps import sidecar_path
+from rtau.study.notes import receipt_of
 from rtau.version import __version__
 from rtau.video.discovery import walk
 from rtau.video.names import is_image
@@ -39,44 +43,54 @@ def fingerprint(source: Path) -> str:
     return digest.hexdigest()
 
 
-def recipe_key(recipe: Recipe) -> str:
-    described = describe_run(recipe.settings, recipe.fps)
-    return json.dumps([__version__, recipe.settings.model.hash, described, recipe.format, recipe.openface])
+def with_keys(jobs: Sequence[TableJob]) -> list[TableJob]:
+    """A key is a hash of how the table is made, a colon, and a hash of the files that it is made from.
+
+    Take them before the jobs run, so that a file that is still growing is redone.
+    """
+    options, of = jobs[0].options, cache(fingerprint)
+    described = describe_run(options.settings, options.fps)
+    shared = _digest([__version__, options.settings.model.hash, described, options.format, options.openface])
+
+    def key(job: TableJob) -> str:
+        how, files = [shared, job.span, job.rest and job.rest[1:]], [of(job.source), job.rest and of(job.rest.path)]
+        return f"{_digest(how)}:{_digest(files)}"
+
+    return [replace(job, key=key(job)) for job in jobs]
 
 
-def job_key(job: Job, shared: str) -> str:
-    """`shared` is the `recipe_key`. Take this before the job runs, so that a file that is still growing is redone."""
-    rest = job.rest and (fingerprint(job.rest.path), job.rest.span)
-    return hashlib.sha256(json.dumps([shared, fingerprint(job.source), job.span, rest]).encode()).hexdigest()
-
-
-def write_receipt(job: Job, outcome: Outcome) -> None:
-    """Call last, when the table and all its companions are in place."""
+def write_receipt(job: TableJob, warnings: Sequence[str], neutral: str | None) -> None:
+    """Call last, when the table and all its companions are in place. `neutral` says what it was calibrated on."""
     path = sidecar_path(job.table)
     with writing(path):
         sidecar = json.loads(path.read_bytes())
-        sidecar["receipt"] = {
-            "key": job.key,
-            "companions": _sizes(job),
-            "frames": outcome.frames,
-            "faces": [asdict(face) for face in outcome.faces],
-            "warnings": outcome.warnings,
-        }
+        sidecar["receipt"] = {"key": job.key, "companions": _sizes(job), "neutral": neutral, "warnings": warnings}
         with atomic(path) as draft:
             draft.write_bytes(json.dumps(sidecar, indent=2).encode() + b"\n")
 
 
-def recall(job: Job) -> Outcome | None:
-    """The outcome of an earlier run of this very job, if all that it wrote is still whole."""
-    if job.piped or not finished_sidecar(job.table):
-        return None
+def recall(job: TableJob) -> Outcome | None:
+    """The outcome of an earlier run of this very job, if all that it wrote is still there."""
     with suppress(OSError, ValueError, LookupError, TypeError):
-        receipt = json.loads(sidecar_path(job.table).read_bytes())["receipt"]
+        receipt = _receipt(job)
         if receipt["key"] == job.key and _sizes(job).items() <= dict(receipt["companions"]).items():
-            faces = [FaceSummary(**face) for face in receipt["faces"]]
-            return Outcome(int(receipt["frames"]), faces, list(map(str, receipt["warnings"])), skipped=True)
+            return Outcome(skipped=True)
     return None
 
 
-def _sizes(job: Job) -> dict[str, int]:
+def same_settings(job: TableJob) -> bool:
+    """Whether the job's table is there, and was made as the job would make it, from whatever its files were then."""
+    return str(_receipt(job).get("key")).partition(":")[0] == job.key.partition(":")[0]
+
+
+def _receipt(job: TableJob) -> dict[str, Any]:
+    sidecar = None if job.piped else finished_sidecar(job.table)
+    return receipt_of(sidecar)
+
+
+def _sizes(job: TableJob) -> dict[str, int]:
     return {ending: path.stat().st_size for ending, path in job.companions.items()}
+
+
+def _digest(values: object) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:32]

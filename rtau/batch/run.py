@@ -1,78 +1,123 @@
-"""Running a plan: skip what is up to date, do the rest, and sum it all up."""
+"""Running a plan: check that nothing would be lost, skip what is up to date, do the rest, and sum it all up."""
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
+from itertools import chain
+from pathlib import Path
 
+from rtau import claims
 from rtau.batch.cluster import on_cluster
-from rtau.batch.combined import write_combined
-from rtau.batch.jobs import Executor, Job, Outcome
-from rtau.batch.plan import Plan
+from rtau.batch.earlier import Earlier, is_away
+from rtau.batch.jobs import Executor, Outcome, TableJob
+from rtau.batch.plan import BatchPlan
 from rtau.batch.pool import on_workers
-from rtau.batch.receipts import job_key, recall, recipe_key
-from rtau.batch.summary import write_summary
+from rtau.batch.receipts import files_of, recall, with_keys
+from rtau.batch.summary import write_sums
 from rtau.batch.work import in_this_process
 from rtau.errors import SetupError
-from rtau.files import writing
+from rtau.files import clear_drafts, refuse_overwrite
+from rtau.outputs.companions import beside
 from rtau.results import Progress, silent
+from rtau.stamps import sidecar_path
+from rtau.study.listing import Trial
+from rtau.study.study import Study, still_baseline
 from rtau.text import printable
 
 log = logging.getLogger(__name__)
 
 
-def choose_executor(plan: Plan, workers: int, scheduler: str | None) -> Executor:
+def choose_executor(plan: BatchPlan, workers: int, scheduler: str | None) -> Executor:
     """Several jobs go to a worker even if it is the only one, so that a crash does not end the run."""
     if scheduler is not None:
         return partial(on_cluster, scheduler)
     return in_this_process if len(plan.jobs) == 1 else partial(on_workers, workers)
 
 
-def run(plan: Plan, executor: Executor, failed: Callable[[str], None], progress: Progress = silent) -> list[Outcome]:
-    """The outcome of each job, in the plan's order. `failed` is told each failure once, as it happens."""
-    if plan.summary:
-        with writing(plan.summary.parent):
-            plan.summary.parent.mkdir(parents=True, exist_ok=True)
-    shared = recipe_key(plan.jobs[0].recipe)
-    jobs = [replace(job, key=job_key(job, shared)) for job in plan.jobs]
+def protect_inputs(plan: BatchPlan, others: Iterable[object]) -> None:
+    """Stop if a file that the plan writes is one that it reads, or one of `others`."""
+    written = [
+        *plan.sums,
+        *(path for job in plan.jobs if not job.piped for path in (job.table, *job.companions.values())),
+    ]
+    sources = {job.source for job in plan.jobs} | {job.rest.path for job in plan.jobs if job.rest}
+    refuse_overwrite([*written, *map(sidecar_path, written)], chain(others, plan.given, *map(files_of, sources)))
+
+
+def run(
+    plan: BatchPlan, executor: Executor, failed: Callable[[str], None], progress: Progress = silent
+) -> tuple[Study, list[Outcome]]:
+    """The output's tables, and the outcome of each job. `failed` is told each failure once, as it happens."""
+    jobs = with_keys(plan.jobs)
+    if plan.folder is None:
+        (job,) = jobs
+        _check(plan, {})
+        outcomes = _do(jobs, executor, failed, progress)
+        made = [] if job.piped or outcomes[0].error else [Trial(job.labels, job.table)]
+        return Study(job.table.parent, made), outcomes
+    with claims.claim_folder(plan.folder):
+        earlier = Earlier(plan)
+        _check(plan, earlier.renames)
+        earlier.protect_combined()
+        earlier.rename()
+        for folder in {job.table.parent for job in jobs}:
+            clear_drafts(folder)
+    outcomes = _do(jobs, executor, failed, progress)
+    with claims.claim_folder(plan.folder):
+        earlier.read()  # another batch may have ended meanwhile
+        trials, batches = earlier.merged(jobs, outcomes)
+        study = Study(plan.folder, trials, plan.baseline or still_baseline(earlier.baseline, trials))
+        write_sums(plan, study, batches, progress)
+    return study, outcomes
+
+
+def _check(plan: BatchPlan, renames: Mapping[Path, Path]) -> None:
+    """Refuse, before any work, to replace what the user may need. A job whose video is away will write nothing."""
+    for path in plan.sums:
+        claims.check(path, plan.folder, overwrite=plan.options.overwrite)
+    for job in plan.jobs:
+        if not job.piped and not is_away(job):
+            table = renames.get(job.table, job.table)
+            for path in (table, *(beside(table, ending) for ending in job.companions)):
+                claims.check(path, job.source, overwrite=plan.options.overwrite)
+
+
+def _do(
+    jobs: Sequence[TableJob], executor: Executor, failed: Callable[[str], None], progress: Progress
+) -> list[Outcome]:
     outcomes = {place: outcome for place, job in enumerate(jobs) if (outcome := recall(job))}
     places = [place for place in range(len(jobs)) if place not in outcomes]
     places.sort(key=lambda place: -_size(jobs[place]))  # or the last worker could be left alone with the longest
     if places:
         todo = [jobs[place] for place in places]
-        meter, said = _Meter(len(todo), progress), set()
-        with closing(executor(todo, meter.tick)) as ending:
+        count, said = _FrameCount(len(todo), progress), set()
+        with closing(executor(todo, count.tick)) as ending:
             for index, outcome in ending:
                 if isinstance(outcome.error, SetupError):  # every other job would fail in the same way
                     raise outcome.error
                 outcomes[places[index]] = outcome
-                meter.tick(index, outcome.frames, outcome.frames)
+                count.tick(index, outcome.frames, outcome.frames)
                 news = [(log.warning, text) for text in outcome.warnings if executor is not in_this_process]
                 for tell, text in [*news, *([(failed, str(outcome.error))] if outcome.error else [])]:
                     if (line := _naming(todo[index], text)) not in said:
                         said.add(line)
                         tell(line)
-    ordered = [outcomes[place] for place in range(len(jobs))]
-    if plan.combined:
-        write_combined(plan.combined, plan, ordered, progress)
-    if plan.summary:
-        write_summary(plan.summary, plan, ordered)
-    return ordered
+    return [outcomes[place] for place in range(len(jobs))]
 
 
-def _size(job: Job) -> int:
+def _size(job: TableJob) -> int:
     return os.path.getsize(job.source) if os.path.exists(job.source) else 0  # noqa: PTH110, PTH202
 
 
-def _naming(job: Job, text: str) -> str:
+def _naming(job: TableJob, text: str) -> str:
     """`text` as one line that says which file it is about."""
     about = [job.source, job.table, *job.companions.values(), *([job.rest.path] if job.rest else [])]
     return printable(text if any(str(path) in text for path in about) else f"{job.source}: {text}")
 
 
-class _Meter:
+class _FrameCount:
     """The frames of all jobs as one count. A job of unknown length is taken to be as long as the others."""
 
     def __init__(self, jobs: int, progress: Progress) -> None:

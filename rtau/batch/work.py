@@ -10,9 +10,8 @@ from functools import cache, lru_cache, partial
 import cv2
 from threadpoolctl import threadpool_limits
 
-from rtau.batch.jobs import Job, Outcome, Outcomes, Rest, Tick, Ticks
+from rtau.batch.jobs import Outcome, Outcomes, Rest, TableJob, Tick, Ticks
 from rtau.batch.receipts import fingerprint, write_receipt
-from rtau.batch.tally import Tally
 from rtau.errors import InputError, RtauError
 from rtau.estimator.neutral import measure_rest, resolve_neutral
 from rtau.estimator.settings import Neutral, Settings, Span
@@ -30,13 +29,13 @@ TICK_SECONDS = 0.25
 SHORT_SECONDS = 0.5  # a video may end this long before its trial does without a warning
 
 
-def in_this_process(jobs: Sequence[Job], ticks: Ticks) -> Outcomes:
+def in_this_process(jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes:
     """The executor without workers. Warnings are logged as they arise."""
     for index, job in enumerate(jobs):
         yield index, attempt(job, partial(ticks, index))
 
 
-def attempt(job: Job, tick: Tick) -> Outcome:
+def attempt(job: TableJob, tick: Tick) -> Outcome:
     """Whatever goes wrong with the job is in the outcome. Only an interrupt or a closed pipe is raised."""
     _one_thread()
     warnings = Notices()
@@ -52,33 +51,34 @@ def attempt(job: Job, tick: Tick) -> Outcome:
         return Outcome(warnings=warnings, error=RtauError(f"{job.source} could not be processed ({cause})"))
 
 
-def _process(job: Job, tick: Tick, warnings: Notices) -> Outcome:
-    tally, settings = Tally(), _settings(job, warnings)
-    with Session(job.source, settings, [tally, *_outputs(job)], fps=job.recipe.fps, span=job.span) as session:
-        total, due = _expected(session.source, job.span), 0.0
-        for _ in session:
+def _process(job: TableJob, tick: Tick, warnings: Notices) -> Outcome:
+    done, due = 0, 0.0
+    with Session(job.source, _settings(job, warnings), _outputs(job), fps=job.options.fps, span=job.span) as session:
+        total = _expected(session.source, job.span)
+        for done, _ in enumerate(session, 1):
             if (now := time.monotonic()) >= due:
                 due = now + TICK_SECONDS
-                tick(tally.frames, total)
+                tick(done, total)
     assert session.frame
     if session.frame.time + SHORT_SECONDS < job.span.end < math.inf:
-        warnings.add(f"{job.source} has no frame after {session.frame.time:.2f} s in the range {job.span} s")
-    outcome = Outcome(tally.frames, tally.faces(), list(dict.fromkeys([*session.notices, *warnings])))
+        last = f"it has no frame after {session.frame.time:.2f} s in the range {job.span} s"
+        warnings.add(f"the trial in {job.source} is cut off: {last}")
+    outcome = Outcome(done, list(dict.fromkeys([*session.notices, *warnings])))
     if not job.piped:
-        write_receipt(job, outcome)
+        write_receipt(job, outcome.warnings, str(job.rest) if job.rest else None)
     return outcome
 
 
-def _outputs(job: Job) -> Iterator[Output]:
-    recipe = job.recipe
-    yield TableOutput(job.table, format=recipe.format, openface=recipe.openface)
+def _outputs(job: TableJob) -> Iterator[Output]:
+    options = job.options
+    yield TableOutput(job.table, format=options.format, openface=options.openface, overwrite=options.overwrite)
     for ending, path in job.companions.items():
         if ending == VIDEO:
             from rtau.pipeline.annotated import VideoOutput
 
-            yield VideoOutput(path, job.source, recipe.fps)
+            yield VideoOutput(path, job.source, options.fps, overwrite=options.overwrite)
         else:
-            yield EventsOutput(path)
+            yield EventsOutput(path, overwrite=options.overwrite)
 
 
 def _expected(source: Source, span: Span) -> int | None:
@@ -89,16 +89,16 @@ def _expected(source: Source, span: Span) -> int | None:
     return max(round(count), 1) if math.isfinite(count) else None
 
 
-def _settings(job: Job, warnings: Notices) -> Settings:
-    settings, rest = job.recipe.settings, job.rest
+def _settings(job: TableJob, warnings: Notices) -> Settings:
+    settings, rest = job.options.settings, job.rest
     if rest is None:
         return settings
     if rest.span and rest.path == job.source:
         return replace(settings, neutral=rest.span)
-    measured = _measured(rest, fingerprint(rest.path), job.recipe.fps, settings.model.hash, str(settings.describe()))
+    measured = _measured(rest, fingerprint(rest.path), job.options.fps, settings.model.hash, str(settings.describe()))
     if not measured:
         try:
-            measured.append((_profile(rest, settings, job.recipe.fps, warnings), warnings.copy()))
+            measured.append((_profile(rest, settings, job.options.fps, warnings), warnings.copy()))
         except RtauError as error:
             raise InputError(f"{job.source} cannot be calibrated: {error}") from error
     profile, warnings[:] = measured[0]

@@ -17,6 +17,7 @@ _MODULES = {
     "live": "live",
     "process": "process",
     "plot": "plot",
+    "report": "report",
     "calibrate": "calibrate",
     "teach": "teach",
     "serve": "serve",

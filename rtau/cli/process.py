@@ -1,10 +1,11 @@
 """`rtau process`"""
 
+import shlex
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,6 +14,12 @@ from rtau.cli.console import progress_bar
 from rtau.errors import SettingError
 from rtau.outputs.companions import ELAN, EVENTS, VIDEO
 from rtau.results import silent
+from rtau.text import printable
+
+if TYPE_CHECKING:
+    from rtau.batch.jobs import Outcome
+    from rtau.batch.plan import BatchPlan
+    from rtau.study.study import Study
 
 MAX_JOBS = 512
 _STOPS = (signal.SIGINT, signal.SIGTERM)
@@ -45,6 +52,11 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 @click.option(
     "--manifest", metavar="STUDY.csv", help="In place of INPUT: rows of video, subject, condition, neutral, start, end."
 )
+@click.option("--markers", metavar="LOG.csv", help="Make a trial around each row of time and label in this log.")
+@click.option("--before", metavar="S", type=float, help="Seconds of baseline before each marker.  [default: 1]")
+@click.option("--after", metavar="S", type=float, help="Seconds of trial after each marker.  [default: 4]")
+@click.option("--baseline", metavar="CONDITION", help="Sum up each subject's change from this condition.")
+@options.overwrite
 def command(
     inputs: tuple[str, ...],
     output: str,
@@ -57,6 +69,11 @@ def command(
     jobs: int | None,
     scheduler: str | None,
     manifest: str | None,
+    markers: str | None,
+    before: float | None,
+    after: float | None,
+    baseline: str | None,
+    overwrite: bool,
     **given: Any,
 ) -> None:
     """Turn videos, images or folders of them into tables.
@@ -64,36 +81,64 @@ def command(
     A folder of tables mirrors the inputs' tree, and has a summary.csv. Running the same command again does only what
     is new, changed or unfinished.
     """
-    if bool(inputs) == (manifest is not None):
+    is_study = manifest is not None or markers is not None
+    window = {name: seconds for name, seconds in (("before", before), ("after", after)) if seconds is not None}
+    if (inputs and manifest is not None) or not (inputs or is_study):
         raise click.UsageError("give either INPUT... or --manifest")
+    if window and markers is None:
+        raise click.UsageError("--before and --after need --markers")
+    if baseline is not None and not is_study:
+        raise click.UsageError("--baseline names a condition, so it needs --manifest or --markers")
     if scheduler is not None and (jobs or output == "-"):
         raise click.UsageError("--scheduler uses the cluster's workers and shared files, so not --jobs or -o -")
     with _stoppable():
-        from rtau.batch.jobs import Recipe
+        from rtau.batch.jobs import BatchOptions
+        from rtau.batch.markers import Window
         from rtau.batch.plan import plan_inputs, plan_study
-        from rtau.batch.run import choose_executor, run
-        from rtau.batch.summary import closing_line, summary_lines
+        from rtau.batch.run import choose_executor, protect_inputs, run
         from rtau.estimator.neutral import resolve_neutral
         from rtau.estimator.settings import Settings
         from rtau.pipeline.session import looking_ahead
 
         companions = tuple(ending for ending, wanted in ((EVENTS, events), (ELAN, elan), (VIDEO, video)) if wanted)
-        recipe = Recipe(
-            looking_ahead(resolve_neutral(Settings.of(**given))), fps, openface=openface, companions=companions
-        )
-        if manifest is None:
-            plan = plan_inputs(inputs, output, recipe, format)
+        settings = looking_ahead(resolve_neutral(Settings.of(**given)))
+        shared = BatchOptions(settings, fps, openface=openface, companions=companions, overwrite=overwrite)
+        if is_study:
+            plan = plan_study(
+                output,
+                shared,
+                format,
+                manifest=manifest,
+                markers=markers,
+                inputs=inputs,
+                window=Window(**window),
+                baseline=baseline,
+            )
         else:
-            plan = plan_study(manifest, output, recipe, format)
-        plan.protect([manifest, given["model"], given["neutral"]])
+            plan = plan_inputs(inputs, output, shared, format)
+        protect_inputs(plan, [given["model"], given["neutral"]])
         with nullcontext(silent) if output == "-" and sys.stdout.isatty() else progress_bar() as progress:
-            outcomes = run(plan, choose_executor(plan, jobs or 1, scheduler), _name_failure, progress)
-    failed = any(outcome.error for outcome in outcomes)
-    if plan.summary or not (failed or output == "-"):
-        text = "\n".join([*summary_lines(plan, outcomes), closing_line(plan, outcomes)])
+            study, outcomes = run(plan, choose_executor(plan, jobs or 1, scheduler), _name_failure, progress)
+    if study.listing:
+        text = "\n".join(_lines(plan, study, outcomes))
         click.echo(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
-    if failed:
-        sys.exit(2 if not plan.summary and isinstance(outcomes[0].error, SettingError) else 1)
+    if any(outcome.error for outcome in outcomes):
+        sys.exit(2 if not plan.folder and isinstance(outcomes[0].error, SettingError) else 1)
+
+
+def _lines(plan: "BatchPlan", study: "Study", outcomes: Sequence["Outcome"]) -> Iterator[str]:
+    from rtau.study.terminal import noted_line, summary_lines
+
+    yield from summary_lines(study, {job.table for job in plan.jobs})
+    failed, skipped = sum(bool(each.error) for each in outcomes), sum(each.skipped for each in outcomes)
+    if plan.folder is None:
+        written = [plan.jobs[0].table, *plan.jobs[0].companions.values()]
+        yield printable(f"{written[0]} is up to date" if skipped else f"Wrote {', '.join(map(str, written))}")
+        return
+    if noted := noted_line(study):
+        yield printable(f"{noted}. See why with: rtau report {shlex.quote(str(plan.folder))} -o report.html")
+    counts = f"{len(outcomes) - failed - skipped:,} processed, {skipped:,} up to date, {failed:,} failed"
+    yield printable(f"{counts}. See {', '.join(map(str, plan.sums))}")
 
 
 def _name_failure(line: str) -> None:

@@ -14,7 +14,7 @@ from rtau.outputs.sidecar import History, Sidecar
 from rtau.outputs.storage import STANDARD_OUTPUT, Store, open_store
 from rtau.results import Result, Run
 
-_ENCODERS: dict[str, Callable[[Kinds], Encoder]] = {"csv": Csv, "jsonl": JsonLines, "parquet": Parquet}
+ENCODERS: dict[str, Callable[[Kinds], Encoder]] = {"csv": Csv, "jsonl": JsonLines, "parquet": Parquet}
 
 
 class TableOutput:
@@ -57,7 +57,7 @@ class TableOutput:
             run = replace(run, include=(*run.include, "sides"))
         self._columns = Columns(run, openface=self._openface)
         sidecar = Sidecar.of(run, self._format, openface=self._openface)
-        encoder, self._history = _ENCODERS[self._format](self._columns.kinds), History(self._live or run.live)
+        encoder, self._history = ENCODERS[self._format](self._columns.kinds), History(self._live or run.live)
         self._store = open_store(
             self.path, encoder, sidecar, live=self._live, paced=run.live, overwrite=self._overwrite
         )

@@ -11,7 +11,7 @@ import pytest
 from distributed import LocalCluster
 
 from rtau.batch import cluster as module
-from rtau.batch.jobs import Recipe
+from rtau.batch.jobs import BatchOptions
 from rtau.batch.plan import plan_inputs
 from rtau.batch.run import run
 from rtau.estimator.settings import Settings
@@ -74,7 +74,7 @@ def test_a_cluster_outlives_a_worker_and_stops_when_its_client_does(
             assert list(Path("stopped").iterdir())
             raise KeyboardInterrupt
 
-    plan = plan_inputs([str(endless)], "stopped", Recipe(Settings.of()), None)
+    plan = plan_inputs([str(endless)], "stopped", BatchOptions(Settings.of()), None)
     with pytest.raises(KeyboardInterrupt):
         run(plan, partial(module.on_cluster, address), print, interrupt)
     until(lambda: not list(Path("stopped").iterdir()))

@@ -8,11 +8,11 @@ import pytest
 
 import rtau
 from rtau.batch import combined
-from rtau.batch.jobs import Outcome, Recipe
-from rtau.batch.plan import plan_study
+from rtau.batch.jobs import BatchOptions
 from rtau.estimator.settings import Settings
 from rtau.outputs.reader import read_table
 from rtau.results import silent
+from tests.study import tables
 
 
 def study(*rows, header="video,subject,condition,neutral,start,end"):
@@ -35,7 +35,7 @@ def test_each_person_is_measured_against_their_own_resting_face(process, put, br
     assert summary["AU12_mean"][2] < summary["AU12_mean"][3] - 0.5
     # The range of a.mp4 calibrates P1's other video just as it would that video itself.
     process(*study("b.mp4,P1,funny,0-0.4,2,")[:-1], "own")
-    assert Path("own/trials/b_2-end.csv").read_bytes() == Path("out", summary["table"][1]).read_bytes()
+    assert Path("own/trials/P1_funny_b_2-end.csv").read_bytes() == Path("out", summary["table"][1]).read_bytes()
 
 
 def test_a_rerun_redoes_only_the_trials_whose_rows_or_neutral_changed(process, put, pictures):
@@ -45,10 +45,10 @@ def test_a_rerun_redoes_only_the_trials_whose_rows_or_neutral_changed(process, p
     arguments = study("b.mp4,P2,renamed,,,", "a.mp4,P1,calm,rest.bmp,,")
     assert "0 processed, 2 up to date" in process(*arguments).stdout
     assert pd.read_csv("out/combined.csv")["condition"].tolist() == ["renamed", "renamed", "calm", "calm"]
-    before = Path("out/trials/a.csv").read_bytes()
+    before = Path("out/trials/P1_calm_a.csv").read_bytes()
     cv2.imwrite("study/rest.bmp", pictures["frown"])
     assert "1 processed, 1 up to date" in process(*arguments).stdout
-    assert Path("out/trials/a.csv").read_bytes() != before
+    assert Path("out/trials/P1_calm_a.csv").read_bytes() != before
 
 
 @pytest.mark.parametrize("format", ["csv", "jsonl", "parquet"])
@@ -60,7 +60,7 @@ def test_the_combined_table_holds_every_trials_rows_in_any_format(process, put, 
     assert table.attrs["finished"]
     assert table["subject"].tolist() == ["=P1", "=P1", "007"]
     assert table["source"][2] == "=face.bmp"
-    alone = read_table(f"out/trials/a.{format}")
+    alone = read_table(f"out/trials/P1_a.{format}")
     pd.testing.assert_frame_equal(table[alone.columns][:2], alone)
 
 
@@ -83,17 +83,15 @@ def test_one_resting_face_for_several_people_is_refused(process, pictures):
     assert "the study has several people" in process(*arguments, "--neutral", "rest.bmp", status=2).stderr
 
 
-def test_combining_a_longer_table_takes_no_more_memory(put, tiny, monkeypatch):
+def test_combining_a_longer_table_takes_no_more_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(combined, "BATCH_ROWS", 20)
-    plan = plan_study(study("a.mp4", header="video")[1], "out", Recipe(Settings.of()), None)
-    rtau.process(tiny, outputs=[rtau.TableOutput("out/trials/a.csv")])
-    header, row, _ = Path("out/trials/a.csv").read_text().splitlines(keepends=True)
-    peaks = []
+    peaks, options = [], BatchOptions(Settings.of())
     for rows in (200, 2000):
-        Path("out/trials/a.csv").write_text(header + row * rows)
+        tables.save(tmp_path / "a.csv", tables.table(rows))
+        loaded = rtau.Study.load(tmp_path)
+        columns = combined.combined_columns(loaded, options)
         tracemalloc.start()
-        combined.write_combined(plan.combined, plan, [Outcome()], silent)
+        assert sum(map(len, combined.combined_rows(loaded, columns, silent))) == rows
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert len(pd.read_csv(plan.combined)) == 2000
     assert peaks[1] < 1.5 * peaks[0]

@@ -1,6 +1,7 @@
+import csv
+import io
 import math
 import re
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from rtau.batch import manifest
 from rtau.batch.jobs import Rest
-from rtau.batch.manifest import COLUMNS, read_manifest
+from rtau.batch.manifest import read_manifest
 from rtau.errors import InputError
 
 STORED = Path(__file__).parents[1] / "data" / "batch_v1" / "study.csv"
@@ -49,8 +50,22 @@ def test_a_blank_neutral_takes_that_of_its_video_and_never_another_persons(read)
 
 
 def test_a_column_that_may_be_misspelt_is_named(read, caplog):
-    read("video,strat\na.mp4,3\n")
-    assert "ignored the columns 'strat'" in caplog.text
+    (trial,) = read("video;strat;site;Notes;dose\na.mp4;3;Leeds;late;1,5\n")
+    assert trial.own == {"strat": "3", "site": "Leeds", "user_Notes": "late", "dose": "1.5"}
+    assert [message.partition(": ")[2] for message in caplog.messages] == [
+        "the column 'strat' is only carried along; did you mean start?"
+    ]
+
+
+def test_rows_may_leave_out_their_trailing_blank_cells(read):
+    header = "video,subject,condition,neutral,start,end,site\n"
+    assert read(header + "a.mp4,P1\nb.mp4\n") == read(header + "a.mp4,P1,,,,,\nb.mp4,,,,,,\n")
+
+
+@pytest.mark.parametrize("total", [",Total,,9", "Total,,,9", "Grand total:,1,,9", ",SUMME,,", "Total"])
+def test_a_total_row_is_not_a_trial(read, total):
+    trials = read(f"condition,video,start,end\nsum,a.mp4,1,9\n{total}\n")
+    assert [(trial.video, trial.condition) for trial in trials] == [("a.mp4", "sum")]
 
 
 @pytest.mark.parametrize(
@@ -81,15 +96,25 @@ def test_too_many_trials_are_refused(read):
         read("video\n" + "a.mp4\n" * (manifest.MAX_TRIALS + 1))
 
 
-CELLS = st.sampled_from(["", "a.mp4", "0-1", "2", "1,5", "1e999", "rest.jpg", "/", '"', "\0"]) | st.text(max_size=4)
+WORDS = st.text('aé顔7 ,;"=', min_size=1, max_size=5).map(lambda text: f"x{text}x")
+ROWS = st.lists(st.tuples(WORDS, WORDS, WORDS, st.integers(0, 99), st.integers(1, 99)), min_size=1, max_size=4)
+FAULTS = {0: ["", "rtsp://a/b", "a\nb"], 3: ["soon", "-1", "1:30", "1e999", "999"], 4: ["0", "x", "-2"]}
 
 
-@given(st.lists(st.lists(CELLS, min_size=6, max_size=6), max_size=3))
-def test_any_cells_give_sound_trials_or_a_clear_error(read, rows):
-    with suppress(InputError):
-        for trial in read("\n".join(map(";".join, [COLUMNS, *rows]))):
-            assert trial.video
-            assert 0 <= trial.span.start < trial.span.end
+def typed(rows, delimiter):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows([["video", "condition", "site", "start", "end"], *rows])
+    return text.getvalue()
+
+
+@given(ROWS, st.sampled_from(",;\t"), st.data())
+def test_any_sound_rows_read_back_and_one_fault_among_them_is_refused_with_its_line(read, rows, delimiter, data):
+    rows = [[*texts, start, start + length] for *texts, start, length in rows]
+    assert [[t.video, t.condition, t.own["site"], *t.span] for t in read(typed(rows, delimiter))] == rows
+    row, column = data.draw(st.integers(0, len(rows) - 1)), data.draw(st.sampled_from(list(FAULTS)))
+    rows[row][column] = data.draw(st.sampled_from(FAULTS[column]))
+    with pytest.raises(InputError, match=f"line {row + 2}: "):
+        read(typed(rows, delimiter))
 
 
 @given(st.integers(0, 10**6), st.integers(1, 10**6), st.sampled_from([",.", ";,", "\t.", "\t,"]))

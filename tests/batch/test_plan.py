@@ -8,17 +8,17 @@ import pandas as pd
 import pytest
 
 import rtau
-from rtau.batch.jobs import Recipe
+from rtau.batch.jobs import BatchOptions
 from rtau.batch.plan import plan_inputs
 from rtau.estimator.settings import Settings
 
 
 @pytest.fixture(scope="module")
 def tables():
-    recipe = Recipe(Settings.of())
+    options = BatchOptions(Settings.of())
 
     def of(*inputs, out="out", format=None):
-        return [job.table.as_posix() for job in plan_inputs(inputs, out, recipe, format).jobs]
+        return [job.table.as_posix() for job in plan_inputs(inputs, out, options, format).jobs]
 
     return of
 

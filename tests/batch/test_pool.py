@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from rtau.batch.jobs import Recipe
+from rtau.batch.jobs import BatchOptions
 from rtau.batch.plan import plan_inputs
 from rtau.batch.pool import on_workers
 from rtau.batch.run import run
@@ -26,8 +26,8 @@ def test_a_dead_worker_costs_only_its_file(put, endless):
             killed.extend(multiprocessing.active_children())
             killed[0].kill()
 
-    plan = plan_inputs(["a.mp4", "b.mp4"], "out", Recipe(Settings.of()), None)
-    lost, done = run(plan, partial(on_workers, 1), failures.append, kill_at_the_first_frame)
+    plan = plan_inputs(["a.mp4", "b.mp4"], "out", BatchOptions(Settings.of()), None)
+    _, (lost, done) = run(plan, partial(on_workers, 1), failures.append, kill_at_the_first_frame)
     assert failures == [str(lost.error)]
     assert "the worker that was reading a.mp4 died" in failures[0]
     assert (done.error, done.frames) == (None, 2)

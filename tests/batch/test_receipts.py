@@ -6,9 +6,6 @@ from pathlib import Path
 import pytest
 
 import rtau
-from rtau.batch.jobs import FaceSummary, Job, Recipe
-from rtau.batch.receipts import recall
-from rtau.estimator.settings import Settings
 
 STORED = Path(__file__).parents[1] / "data" / "batch_v1"
 
@@ -42,15 +39,15 @@ def test_a_rerun_skips_a_finished_table_even_from_a_moved_folder(process, put, s
     [
         lambda: os.utime("a.mp4", (1, 1)),
         lambda: edit_in_place(Path("a.mp4")),
-        lambda: replace(rtau.Model.load(), card={"another": 1}).save("model.npz"),
-        lambda: os.truncate("a.csv", 100),
+        lambda: replace(rtau.Model.load(), card={"another": 1}).save("model.npz", overwrite=True),
+        lambda: Path("a.csv").unlink(),
         lambda: Path("a.events.csv").unlink(),
         lambda: spoil_receipt([]),
         lambda: ["--smooth", 10],
         lambda: ["--sides"],
         lambda: ["--elan"],
     ],
-    ids=["time", "content", "model", "cut table", "lost events", "receipt", "setting", "columns", "new companion"],
+    ids=["time", "content", "model", "lost table", "lost events", "receipt", "setting", "columns", "new companion"],
 )
 def test_a_rerun_redoes_a_table_after_a_change(process, put, change):
     put("a.mp4")
@@ -61,10 +58,9 @@ def test_a_rerun_redoes_a_table_after_a_change(process, put, change):
     assert "Wrote a.csv" in process(*arguments, *(change() or [])).stdout
 
 
-def test_a_stored_receipt_is_read():
-    job = Job(Path("a.mp4"), STORED / "a.csv", Recipe(Settings.of()), {})
-    assert recall(job) is None
-    outcome = recall(replace(job, key=json.loads((STORED / "a.csv.meta.json").read_text())["receipt"]["key"]))
-    (face,) = outcome.faces
-    assert (outcome.frames, replace(face, means=[], peaks=[])) == (2, FaceSummary(0, 2, 2, [], []))
-    assert len(face.means) == len(face.peaks) == 17
+def test_a_table_of_the_first_release_is_made_again_and_not_refused(process, put):
+    put("a.mp4")
+    for name in ("a.csv", "a.csv.meta.json"):
+        put(name, source=STORED / name)
+    assert "Wrote a.csv" in process("a.mp4", "-o", "a.csv").stdout
+    assert json.loads(Path("a.csv.meta.json").read_text())["rtau_version"] == rtau.__version__

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 from rtau.batch import work
-from rtau.batch.jobs import Recipe
+from rtau.batch.jobs import BatchOptions
 from rtau.batch.plan import plan_inputs
 from rtau.batch.run import run
 from rtau.cli import main
@@ -114,8 +114,13 @@ def test_progress_counts_frames_without_a_frame_count(put, tiny, ffmpeg):
     put("b.mp4")
     shown = []
     for inputs in (["a.webm"], ["a.webm", "b.mp4", "missing.mp4"]):
-        plan = plan_inputs(inputs, f"out{len(inputs)}", Recipe(Settings.of()), None)
-        run(plan, work.in_this_process, lambda _: None, lambda _, *count: shown.append(count))
+        plan = plan_inputs(inputs, f"out{len(inputs)}", BatchOptions(Settings.of()), None)
+        run(
+            plan,
+            work.in_this_process,
+            lambda _: None,
+            lambda stage, *count: shown.append(count) if "Frames" in stage else None,
+        )
     assert shown[:2] == [(0, None), (1, None)]
     assert (2, 2) in shown
     assert shown[-1] == (4, 4)

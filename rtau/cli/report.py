@@ -1,0 +1,37 @@
+"""`rtau report`"""
+
+from pathlib import Path
+
+import click
+
+from rtau.cli import options
+from rtau.cli.console import progress_bar
+from rtau.errors import SettingError
+from rtau.text import printable
+
+
+@click.command("report")
+@click.argument("folder")
+@click.option("-o", "--output", metavar="PAGE", required=True, help="An .html file.")
+@click.option("--baseline", metavar="CONDITION", help="Show each subject's change from this condition.")
+@click.option("--all-trials", is_flag=True, help="Also compare the trials that need a look.")
+@click.option("--faces-shown", is_flag=True, help="Add a picture from each trial's video. By default there is none.")
+@options.overwrite
+def command(
+    folder: str, output: str, baseline: str | None, all_trials: bool, faces_shown: bool, overwrite: bool
+) -> None:
+    """Write one page about a study, or about any folder of rtau's or OpenFace's tables.
+
+    It shows the trials that need a look, the conditions side by side, a methods paragraph and each trial's timeline.
+    """
+    from rtau.claims import Claim
+    from rtau.study.report.page import render
+    from rtau.study.study import Study
+    from rtau.study.terminal import noted_line
+
+    if Path(output).suffix.lower() not in (".html", ".htm"):
+        raise SettingError(f"the report is a web page, so end the name {output} in .html")
+    study = Study.load(folder, baseline=baseline)
+    with Claim(output, folder, overwrite=overwrite) as claim, progress_bar() as progress:
+        claim.write(render(study, faces_shown=faces_shown, all_trials=all_trials, progress=progress).encode())
+    click.echo(printable(". ".join(filter(None, [f"Wrote {output}", noted_line(study)]))))

@@ -1,0 +1,87 @@
+import json
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import rtau
+from rtau.batch.jobs import Rest
+from rtau.batch.markers import Window, read_markers
+from rtau.batch.rows import TrialRequest
+from rtau.estimator.settings import Span
+
+A, B = (TrialRequest(2, f"{name}/talk.mp4", Path(f"{name}/talk.mp4"), name.upper()) for name in ("p1", "p2"))
+ALONE = TrialRequest(0, "talk.mp4", Path("talk.mp4"))
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def of(text, *recordings, **options):
+        Path("log.csv").write_text(text, encoding="utf-8")
+        return read_markers("log.csv", recordings, Window(1, 2), **options)
+
+    return of
+
+
+def test_a_marker_gives_a_window_its_columns_and_the_baseline_before_it(read):
+    first, second = read("My log\nOnset;Trial;trial_type\n0,4;a;joke\n10,1;b;sad\nTotal;;2\n", ALONE)
+    assert (first.span, first.rest.span) == ((0, 2.4), (0, 0.4))
+    assert (second.marker, second.condition, second.own) == (10.1, "sad", {"user_Trial": "b"})
+    assert (second.span, second.rest) == ((9.1, 12.1), Rest(ALONE.path, (9.1, 10.1)))
+
+
+def test_a_neutral_that_was_given_is_kept(read):
+    rest = Rest(Path("rest.jpg"))
+    assert read("time,label\n5,a", TrialRequest(2, "a", Path("a"), rest=rest))[0].rest == rest
+    assert read("time,label\n5,a", ALONE, calibrate=False)[0].rest is None
+
+
+@pytest.mark.parametrize(
+    ("text", "recordings", "found"),
+    [
+        ("time,label\n5,a", [A, B], [("p1/talk.mp4", "P1"), ("p2/talk.mp4", "P2")]),
+        ("time,label,subject\n5,a,p2\n6,a,P9", [A, B], [("p2/talk.mp4", "P2")]),
+        ("time,label,video\n5,a,p2\\talk.mp4", [A, B], [("p2/talk.mp4", "P2")]),
+        ("time,label,video,subject\n5,a,talk,S", [ALONE], [("talk.mp4", "S")]),
+        ("time,label,subject\n5,a,S", [ALONE], [("talk.mp4", "S")]),
+        ("time,label,video,subject\n5,a,x.mp4,S", [], [("x.mp4", "S")]),
+        ("time,label\n5,a\n50,b", [TrialRequest(2, "a", Path("a"), span=Span(40, 60))], [("a", "")]),
+        ("face_id,name,onset,apex,peak\n0,AU12,1,2,3\n-1,go,5,5,", [ALONE], [("talk.mp4", "")]),
+    ],
+)
+def test_a_marker_goes_to_the_recordings_that_it_names(read, text, recordings, found):
+    assert [(trial.video, trial.subject) for trial in read(text, *recordings)] == found
+
+
+@pytest.mark.parametrize(
+    ("text", "recordings", "message"),
+    [
+        ("when,label\n5,a", [A], "no header line that names time and label"),
+        ("time,label\n", [A], "lists no marker"),
+        ("time,label\n1,a\n,b", [A], "line 3: time is blank"),
+        ("time,label\n-2,a", [A], "line 2: time is '-2'"),
+        ("time,label\n00:01:30,a", [A], "line 2: a time with a colon"),
+        ("time,label\n5,a", [], "line 2: no video is named"),
+        ("time,label,video\n5,a,talk.mp4", [A, B], "line 2: 'talk.mp4' could be"),
+        ("time,label,subject\n5,a,S\n6,a,T", [ALONE], "line 2: nothing says which video shows 'S'"),
+        ("time,label,subject\n5,a,P9", [A], "no marker is for these recordings"),
+    ],
+)
+def test_a_log_that_reads_two_ways_or_none_is_refused(read, text, recordings, message):
+    with pytest.raises(rtau.InputError, match=re.escape(message)):
+        read(text, *recordings)
+
+
+def test_a_log_becomes_trials_with_time_from_the_stimulus(process, put, brief):
+    put("talk.mp4", source=brief)
+    Path("log.csv").write_text("time,label,rating\n0.5,joke,4\n")
+    process("talk.mp4", "--markers", "log.csv", "--before", 0.5, "--after", 2, "-o", "out")
+    (row,), frames = pd.read_csv("out/summary.csv").to_dict("records"), pd.read_csv("out/combined.csv")
+    assert (row["condition"], row["marker"], row["rating"]) == ("joke", 0.5, 4)
+    assert frames["trial_time"].tolist() == pytest.approx([number / 3 - 0.5 for number in range(8)], abs=1e-5)
+    before, after = frames.groupby(frames["trial_time"] >= 0)["AU12_r"].mean()
+    assert row["AU12_change"] == pytest.approx(after - before, abs=0.002) and row["AU12_change"] > 0.1
+    assert json.loads(Path("out/summary.csv.meta.json").read_text())["settings"]["neutral"] == "0-0.5 s of talk.mp4"

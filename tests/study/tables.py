@@ -1,0 +1,62 @@
+"""Tables whose every number is known, written as rtau and OpenFace write them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rtau.results import AUS
+
+
+def table(frames=100, fps=10, start=0.0, face_id=0, confidence=0.9, lost=(), **intensities):
+    """A face at rest, but for `intensities`: a number, or one for each frame."""
+    levels = {name: np.broadcast_to(intensities.get(name, 0.0), frames).round(3) for name in AUS}
+    counts = {
+        "frame": np.arange(frames) + 1,
+        "face_id": face_id,
+        "timestamp": (start + np.arange(frames) / fps).round(6),
+    }
+    made = pd.DataFrame(
+        {**counts, "confidence": confidence, "success": 1}
+        | {f"{name}_r": values for name, values in levels.items()}
+        | {f"{name}_c": (values >= 1).astype(float) for name, values in levels.items()}
+    )
+    made.loc[list(lost), ["face_id", "confidence", "success"]] = 0
+    made.loc[list(lost), made.columns[5:]] = np.nan
+    return made
+
+
+def pulses(frames, *spans, height=2.0):
+    values = np.zeros(frames)
+    for start, end in spans:
+        values[start:end] = height
+    return values
+
+
+def save(path, made, neutral=None, **recorded):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    made.to_csv(path, index=False)
+    settings = {"neutral": neutral, "smooth_ms": 50.0, "lag_ms": 1000.0, "max_faces": 1, "tracker": "a tracker"}
+    sidecar = {"format_version": 1, "rtau_version": "0.1.0", "format": "csv", "model_hash": "ab" * 32}
+    sidecar |= {"source": f"{path.stem}.mp4", "settings": settings, "sides": False, "openface": False}
+    sidecar |= {"finished": True, "rows": len(made), "bytes": path.stat().st_size}
+    Path(f"{path}.meta.json").write_text(json.dumps(sidecar | recorded))
+
+
+def save_openface(path, made):
+    """With its spaces after commas, its zeros for a lost face, and an AU that has no intensity."""
+    made = made.fillna(0).assign(gaze_angle_x=0.25, x_0=320.5, p_scale=1.1, AU28_c=0)
+    Path(path).write_text(made.to_csv(index=False).replace(",", ", "))
+
+
+def study(folder, *trials):
+    """Each trial is its labels and its table."""
+    rows = []
+    for number, (labels, made) in enumerate(trials, 1):
+        save(Path(folder, f"trials/{number}.csv"), made)
+        rows.append({"trial": number, "video": f"{number}.mp4", "subject": "", "condition": "", **labels})
+    listed = pd.DataFrame(rows).assign(table=lambda rows: "trials/" + rows["trial"].astype(str) + ".csv")
+    listed.assign(status="ok", notes="").to_csv(Path(folder, "summary.csv"), index=False)
+    return folder

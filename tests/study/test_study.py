@@ -1,0 +1,139 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rtau
+from tests.study.tables import pulses, save, save_openface, study, table
+
+DATA = Path(__file__).parents[1] / "data"
+
+
+def test_a_study_that_the_first_release_wrote_opens_whole():
+    loaded = rtau.Study.load(DATA / "study_v1")
+    stored = pd.read_csv(DATA / "study_v1/summary.csv", dtype={"subject": str}).fillna({"table": ""})
+    same = stored.columns.drop("notes")
+    pd.testing.assert_frame_equal(loaded.trials[same], stored[same], check_dtype=False, atol=0.0011)
+    assert all(old in new for old, new in zip(stored["notes"].fillna(""), loaded.trials["notes"], strict=True))
+    combined = pd.read_csv(DATA / "study_v1/combined.csv", dtype={"subject": str})
+    pd.testing.assert_frame_equal(loaded.frames[combined.columns], combined, check_dtype=False)
+    assert loaded.frames.groupby("trial")["trial_time"].min().tolist() == pytest.approx([0, 1 / 6, 1 / 6], abs=1e-5)
+    assert loaded.events.groupby("subject")["trial"].unique().map(list).to_dict() == {"007": [1, 2], "P02": [3]}
+
+
+def test_a_plain_folder_gives_each_result_table_and_passes_other_files_over(tmp_path):
+    shutil.copytree(DATA / "tables_v1", tmp_path / "old")
+    save_openface(tmp_path / "openface.csv", table(AU12=1.5, lost=range(10)))
+    (tmp_path / "summary.csv").write_text("my,own\n1,2\n")
+    (tmp_path / "legacy.csv").write_bytes("naïve,file".encode("latin-1"))
+    loaded = rtau.Study.load(tmp_path)
+    trials = loaded.trials.drop_duplicates("trial").set_index("table")
+    assert list(trials.index) == ["old/table.csv", "old/table.jsonl", "old/table.parquet", "openface.csv"]
+    assert trials.loc["openface.csv", ["video", "clear", "AU12_mean"]].tolist() == ["openface.csv", 0.9, 1.5]
+    assert loaded.frames["trial"].value_counts().to_dict() == {1: 8, 2: 8, 3: 8, 4: 100}
+
+
+def test_a_table_that_cannot_be_read_costs_only_its_trial(tmp_path):
+    study(tmp_path, *[({}, table())] * 3)
+    Path(tmp_path, "trials/1.csv").unlink()
+    save(tmp_path / "trials/2.csv", table(AU12=1500))
+    trials = rtau.Study.load(tmp_path).trials
+    assert trials["status"].tolist() == ["failed", "failed", "ok"]
+    assert "trials/1.csv is missing" in trials["notes"][0]
+    assert "AU12_r is '1500" in trials["notes"][1]
+
+
+@pytest.mark.parametrize(("name", "cause"), [("gone", "does not exist"), ("a.txt", "not a folder"), ("", "no table")])
+def test_what_is_no_study_is_refused_by_name(tmp_path, name, cause):
+    (tmp_path / "a.txt").touch()
+    with pytest.raises(rtau.InputError, match=cause):
+        rtau.Study.load(tmp_path / name)
+
+
+def test_the_users_columns_are_numbers_only_where_that_loses_nothing(tmp_path):
+    own = [{"subject": "01", "order": "2", "room": "007"}, {"subject": "NA", "order": "", "room": "12"}]
+    trials = rtau.Study.load(study(tmp_path, *((labels, table()) for labels in own))).trials
+    assert trials[["subject", "room"]].to_numpy().tolist() == [["01", "007"], ["NA", "12"]]
+    assert trials["order"].tolist() == pytest.approx([2, np.nan], nan_ok=True)
+
+
+def test_rates_and_shares_count_only_the_clear_time(tmp_path):
+    smiles = pulses(700, (10, 40), (100, 130), (650, 690))
+    closures = pulses(700, (50, 52), (200, 203), (300, 330), height=4)
+    save(tmp_path / "a.csv", table(700, AU12=smiles, AU45=closures, confidence=[0.9] * 600 + [0.2] * 100))
+    row = rtau.Study.load(tmp_path).trials.iloc[0]
+    wanted = {"AU12_mean": 0.2, "AU12_peak": 2, "AU12_active": 0.1, "AU12_per_min": 2, "AU01_per_min": 0}
+    assert row[[*wanted, "AU45_per_min", "blinks_per_min"]].tolist() == [*wanted.values(), 3, 2]
+
+
+def test_the_active_share_is_of_time_and_not_of_frames(tmp_path):
+    made = table(30, AU12=pulses(30, (0, 10)))
+    save(tmp_path / "a.csv", made.assign(timestamp=np.cumsum([0] + [0.4] * 10 + [0.1] * 19)))
+    assert rtau.Study.load(tmp_path).trials["AU12_active"][0] == pytest.approx(4 / 6, abs=0.001)
+
+
+def test_an_events_file_is_what_is_counted_where_there_is_one(tmp_path):
+    for name, names in (("a", ["AU12", "nod", "nod", "AU45_blink", "nod"]), ("b", [])):
+        save(tmp_path / f"{name}.csv", table(310, confidence=[0.9] * 40 + [0.1] * 10 + [0.9] * 260), format_version=2)
+        times = np.arange(len(names)) + 0.5
+        events = pd.DataFrame({"face_id": 0, "name": names, "onset": times, "apex": times})
+        save(tmp_path / f"{name}.events.csv", events)
+    save(tmp_path / "c.csv", table(300))
+    rates = rtau.Study.load(tmp_path).trials[["AU12_per_min", "nod_per_min", "blinks_per_min"]]
+    np.testing.assert_array_equal(rates, [[2, 4, 2], [0, 0, 0], [0, np.nan, 0]])
+
+
+def test_other_channels_get_a_mean_and_a_spread_but_landmarks_do_not(tmp_path):
+    save(tmp_path / "a.csv", table(4).assign(gaze_angle_x=[0.1, 0.3, np.nan, np.nan], AU12_left=2.0, x_0=5.0))
+    row = rtau.Study.load(tmp_path).trials.iloc[0]
+    assert row[["gaze_angle_x_mean", "gaze_angle_x_sd", "AU12_left_mean"]].tolist() == [0.2, 0.1, 2]
+    assert "x_0_mean" not in row
+
+
+def test_separate_images_have_no_rates(tmp_path):
+    save(tmp_path / "a.csv", table(4, AU12=[0, 0, 0, 2]).assign(source=list("abcd"), frame=1, timestamp=0.0))
+    row = rtau.Study.load(tmp_path).trials.iloc[0]
+    assert row[["frames", "AU12_active", "notes"]].tolist() == [4, 0.25, ""]
+    assert row[["AU12_per_min", "blinks_per_min"]].isna().all()
+
+
+def test_change_is_from_each_subjects_own_clear_baseline_trials(tmp_path):
+    rows = [("A", "Rest", 1, 0.9), ("A", "Rest", 2, 0.9), ("A", "joke", 4, 0.9), ("B", "joke", 3, 0.9)]
+    rows += [("B", "Rest", 0.5, 0.9), ("B", "Rest", 5, [0.9] + [0.1] * 99), ("C", "joke", 2, 0.9)]
+    study(tmp_path, *(({"subject": s, "condition": c}, table(AU12=level, confidence=q)) for s, c, level, q in rows))
+    assert "AU12_change" not in rtau.Study.load(tmp_path).trials
+    change = rtau.Study.load(tmp_path, baseline="rest").trials["AU12_change"]
+    np.testing.assert_array_equal(change, [-0.5, 0.5, 2.5, 2.5, 0, 4.5, np.nan])
+    with pytest.raises(rtau.SettingError, match="choose from 'Rest', 'joke'"):
+        rtau.Study.load(tmp_path, baseline="calm")
+
+
+def test_around_a_marker_the_frames_before_it_are_the_baseline(tmp_path):
+    made = table(50, start=9, AU12=[0.5] * 10 + [2.0] * 40)
+    loaded = rtau.Study.load(study(tmp_path, ({"start": 9, "end": 14, "marker": 10}, made)))
+    assert loaded.trials.loc[0, ["AU12_mean", "AU12_change"]].tolist() == [2, 1.5]
+    assert loaded.frames["trial_time"].tolist() == pytest.approx(np.arange(-10, 40) / 10)
+
+
+def test_notes_name_each_reason_and_are_empty_for_a_usable_trial(tmp_path):
+    crowd = pd.concat([table(), table(face_id=1)]).sort_values("frame", kind="stable")
+    cases = {
+        "fine": (table(lost=range(5)), {}, ""),
+        "crowd": (crowd, {}, ""),
+        "hidden": (table(lost=range(30)), {}, "clear in only 70% of the frames (lost in 30%)"),
+        "swapped": (table(face_id=[0] * 90 + [1] * 10), {}, "the person changed at 9.0 s"),
+        "stopped": (table(), {"finished": False}, "cut off"),
+        "damaged": (table(), {"receipt": {"warnings": ["a.mp4 is cut off"]}}, "a.mp4 is cut off"),
+        "raw": (table(), {"neutral": None}, "uncalibrated"),
+        "mixed": (table(), {"model_hash": "cd" * 32}, "another model"),
+    }
+    for name, (made, recorded, _) in cases.items():
+        save(tmp_path / f"{name}.csv", made, **{"neutral": "0-1", **recorded})
+    loaded = rtau.Study.load(tmp_path)
+    notes = loaded.trials.drop_duplicates("trial").set_index("table")["notes"]
+    for name, (_, _, note) in cases.items():
+        assert note in notes[f"{name}.csv"] and bool(note) == bool(notes[f"{name}.csv"])
+        assert " | " not in notes[f"{name}.csv"]
+    assert loaded.compared()["table"].tolist() == ["crowd.csv", "fine.csv"]

@@ -16,9 +16,9 @@ def command(table: str, output: str, aus: tuple[str, ...], overwrite: bool) -> N
     """Draw a table's intensities over time. It may be rtau's or OpenFace's."""
     from rtau.claims import check
     from rtau.outputs.reader import read_table
-    from rtau.view.plot import picture_format, save_plot
+    from rtau.view.plot import columns_for, picture_format, save_plot
 
     check(output, Path(table), overwrite=overwrite)
     picture_format(output)
-    save_plot(read_table(table), table, output, aus, overwrite=overwrite)
+    save_plot(read_table(table, columns_for(aus), compact=True), table, output, aus, overwrite=overwrite)
     click.echo(f"Wrote {output}")

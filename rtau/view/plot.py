@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
 import matplotlib
@@ -23,7 +23,7 @@ from rtau.results import AUS, Floats
 from rtau.text import drawable
 from rtau.view.fonts import font_for, main_font
 from rtau.view.style import DOUBT, FACES, face_colour, label
-from rtau.view.timeline import Timeline, thinned
+from rtau.view.timeline import Timeline, Trace
 
 FORMATS = ("png", "jpg", "jpeg", "svg", "pdf")
 WIDTH, DPI = 11, 120  # inches
@@ -36,6 +36,17 @@ def picture_format(path: PathLike) -> str:
     if (suffix := Path(path).suffix[1:].lower()) not in FORMATS:
         raise SettingError(f"cannot tell a picture format from the name {path}; end it in .png, .jpg, .svg or .pdf")
     return suffix
+
+
+def columns_for(aus: Iterable[str]) -> Callable[[str], bool]:
+    """Whether a plot of `aus` may need a column that is no intensity, so that the others need not be read."""
+    asked = {part.strip().casefold() for each in aus for part in each.split(",")}
+
+    def needed(column: str) -> bool:
+        channel = FIXED_COLUMNS.get(column)
+        return bool(channel and (channel.plotted or asked & {column.casefold(), channel.name}))
+
+    return needed
 
 
 def save_plot(
@@ -59,12 +70,13 @@ def draw(timeline: Timeline, lanes: dict[str, str], title: str) -> Figure:
     height = 1.3 + len(lanes) * max(0.36, min(4 / len(lanes), 1.2)) + bool(timeline.parts)
     figure = Figure((WIDTH, height), layout="constrained")
     axes, floors = figure.subplots(), -np.arange(len(lanes), dtype=float)
-    bottoms, tops = np.transpose([_range(timeline.rows[column]) for column in lanes])
-    zeros = floors + TALL * np.clip(-bottoms / (tops - bottoms), 0, 1)
-    faces = dict(timeline.faces())
-    for face_id, rows in faces.items():
-        levels = floors + (rows[list(lanes)].to_numpy(float) - bottoms) * TALL / (tops - bottoms)
-        _draw_face(axes, rows, levels, floors, zeros, face_colour(face_id), len(faces) == 1, timeline.stills)
+    bottoms, tops = np.transpose([_range(timeline.table[column]) for column in lanes])
+    gains = TALL / (tops - bottoms)
+    scales = dict(zip(lanes, zip(floors - bottoms * gains, gains, strict=True), strict=True))
+    zeros = floors + np.clip(-bottoms * gains, 0, TALL)
+    faces = timeline.faces
+    for face_id, trace in faces.items():
+        _draw_face(axes, trace, scales, floors, zeros, face_colour(face_id), len(faces) == 1, timeline.stills)
     for floor, bottom, top in zip(floors, bottoms, tops, strict=True):
         axes.axhspan(floor, floor + TALL, color=PALE, linewidth=0, zorder=0)
         for y, level, edge in ((floor, bottom, "bottom"), (floor + TALL, top, "top")):
@@ -78,7 +90,7 @@ def draw(timeline: Timeline, lanes: dict[str, str], title: str) -> Figure:
     keys: list[Line2D | Patch] = []
     if 1 < len(faces) <= len(FACES):
         keys += [Line2D([], [], color=face_colour(face_id), label=f"face {face_id}") for face_id in faces]
-    if any(rows["doubtful"].any() for rows in faces.values()):
+    if any(trace.doubtful.any() for trace in faces.values()):
         keys.append(Patch(facecolor=(DOUBT, 0.25), edgecolor=GREY, label="doubtful"))
     axes.legend(handles=keys, loc="lower right", bbox_to_anchor=(1, 1), ncols=9, frameon=False, borderaxespad=0)
     return figure
@@ -95,19 +107,28 @@ def _range(values: pd.Series) -> tuple[float, float]:
 
 def _draw_face(
     axes: Axes,
-    rows: pd.DataFrame,
-    levels: Floats,
+    trace: Trace,
+    scales: dict[str, tuple[float, float]],
     floors: Floats,
     zeros: Floats,
     colour: str,
     alone: bool,
     stills: bool,
 ) -> None:
-    """Clear readings in colour and doubtful ones in grey. With other faces about, only the confidence is shaded."""
-    x, doubtful = rows["x"].to_numpy(), rows["doubtful"].to_numpy() == 1
-    reaching = np.convolve(doubtful, np.ones(3))[1:-1] > 0  # one row further each way, so that the lines meet
-    for shown, ink in ((reaching, GREY), (~doubtful, colour)):
-        across, up = thinned(x, np.where(shown[:, None], levels, np.nan))
+    """Clear readings in colour and doubtful ones in grey. With other faces about, only the confidence is shaded.
+
+    `scales` gives each lane's column with the height of its 0 and of its unit.
+    """
+    x, doubtful = trace.x, trace.doubtful
+    reaching = doubtful | np.append(doubtful[1:], False) | np.append(False, doubtful[:-1])  # so that the lines meet
+    grey: list[Floats] = []
+    clear: list[Floats] = []
+    for column, (zero, gain) in scales.items():
+        values = trace.values(column)
+        for lanes, shown in ((grey, reaching), (clear, ~doubtful)):
+            across, heights = trace.thinned(np.where(shown, values, np.nan))
+            lanes.append(zero + gain * heights)
+    for up, ink in ((np.transpose(grey), GREY), (np.transpose(clear), colour)):
         line = np.pad(up, ((0, 1), (0, 0)), constant_values=np.nan).T.ravel()  # every lane, with breaks between them
         lonely = np.isfinite(line) & np.isnan(np.roll(line, 1)) & np.isnan(np.roll(line, -1))
         along, marks = np.tile(np.append(across, np.nan), len(floors)), np.flatnonzero(lonely).tolist()
@@ -115,16 +136,16 @@ def _draw_face(
     if alone and not stills:  # under the clear readings, which were drawn last
         for zero, heights in zip(zeros, up.T, strict=True):
             axes.fill_between(across, zero, heights, color=colour, alpha=0.3, linewidth=0)
-    across, marked = thinned(x, np.where(doubtful, 1, np.nan)[:, None])
-    edges = np.flatnonzero(np.diff(np.isfinite(marked[:, 0]), prepend=False, append=False)).reshape(-1, 2)
-    reach = 0.5 if stills else np.median(np.diff(x)) / 2 if len(x) > 1 else 0
+    across, marked = trace.thinned(np.where(doubtful, np.float32(1), np.nan))
+    edges = np.flatnonzero(np.diff(np.isfinite(marked), prepend=False, append=False)).reshape(-1, 2)
+    reach = 0.5 if stills else np.median(np.diff(x[:100_000])) / 2 if len(x) > 1 else 0
     spans = [(across[first] - reach, across[end - 1] - across[first] + 2 * reach) for first, end in edges]
     band = floors[-1], TALL + (len(floors) - 1) * alone
     axes.broken_barh(spans, band, color=DOUBT, alpha=0.2, linewidth=0, zorder=0.5)
 
 
 def _label_time(axes: Axes, timeline: Timeline) -> None:
-    first, last = timeline.rows["x"].min(), timeline.rows["x"].max()
+    first, last = timeline.ends
     margin = 0.5 if timeline.stills or first == last else 0
     axes.set_xlim(first - margin, last + margin)
     axes.set_xlabel(timeline.unit)

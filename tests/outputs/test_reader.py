@@ -1,7 +1,6 @@
 import csv
 import io
 import math
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from rtau.errors import InputError
+from rtau.outputs import parsing
 from rtau.outputs.formats import FORMATS
 from rtau.outputs.memory import MemoryOutput
 from rtau.outputs.reader import read_table
@@ -72,6 +72,8 @@ def test_a_table_that_lost_rows_says_so(table, tmp_path, caplog):
         ("t.csv", HEADER + "1,0,1,1,2\n\n2,,1,1,2\n", "line 4: timestamp is missing"),
         ("t.csv", HEADER + "1,0,1,2,2\n", "line 2: success is '2', but it must be 0 or 1"),
         ("t.csv", HEADER + "1.234,0,1,1,2\n", "line 2: frame is 1.234"),
+        ("t.csv", HEADER + "1,0,1,1,2,5\n", "line 2: 6 cells"),
+        ("t.csv", HEADER + "1,0,1,1", "line 2: 4 cells"),
         ("t.csv", HEADER + "1,0,1", "line 2: 3 cells"),
         ("t.csv", HEADER.replace("\n", ",au12_R\n"), "two columns"),
         ("t.csv", HEADER.replace("AU12_r", "x"), "no column of intensities"),
@@ -91,15 +93,52 @@ def test_a_bad_table_gets_a_line_that_names_the_cause(tmp_path, name, text, word
         read_table(tmp_path / name)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(where=st.floats(0, 1), cut=st.integers(0, 30), patch=st.binary(max_size=3))
-def test_a_damaged_table_is_refused_or_stays_in_range(tmp_path, format, where, cut, patch):
-    whole = (STORED / f"table.{format}").read_bytes()
-    start = int(where * len(whole))
-    (tmp_path / f"t.{format}").write_bytes(whole[:start] + patch + whole[start + cut :])
-    with suppress(InputError):
-        assert read_table(tmp_path / f"t.{format}").filter(regex="_r$").fillna(0).stack().between(0, 5).all()
+@given(row=st.integers(0, 3), cell=st.floats(-9, 9).map("{:.3f}".format) | st.sampled_from(['"x"', "1e9", "[1]"]))
+def test_a_changed_cell_is_read_if_it_is_an_intensity_and_else_named(tmp_path, format, row, cell):
+    cells = [cell if at == row else "1.5" for at in range(4)]
+    pattern = {"csv": "%d,0,1,1,%s\n", "jsonl": '{"frame":%d,"timestamp":0,"confidence":1,"success":1,"AU12_r":%s}\n'}
+    header = HEADER if format == "csv" else "\n"
+    (path := tmp_path / f"t.{format}").write_text(header + "".join(pattern[format] % each for each in enumerate(cells)))
+    if cell[-1].isdigit() and -2 <= float(cell) <= 5:  # OpenFace's intensities fall a little below 0
+        assert read_table(path)["AU12_r"].tolist() == [max(float(each), 0) for each in cells]
+    else:
+        with pytest.raises(InputError, match=f"line {row + 2}: AU12_r is"):
+            read_table(path)
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(where=st.floats(0, 1, exclude_max=True), patch=st.binary(max_size=3))
+def test_damage_to_one_line_is_refused_or_leaves_the_others_as_they_were(tmp_path, format, where, patch):
+    *lines, last = (STORED / f"table.{format}").read_bytes().splitlines(keepends=True)
+    at, before = int(where * len(last)), read_table(STORED / f"table.{format}").iloc[:-1]
+    (path := tmp_path / f"t.{format}").write_bytes(b"".join(lines))
+    assert_frame_equal(read_table(path), before)
+    path.write_bytes(b"".join(lines) + last[:at] + patch + last[at + 1 :])
+    try:
+        assert_frame_equal(read_table(path).iloc[: len(before)], before)
+    except InputError as error:
+        assert f"line {len(lines) + 1}:" in str(error) or "not UTF-8" in str(error)
+
+
+@pytest.mark.parametrize("format", [*FORMATS, "edited"])
+def test_a_table_reads_the_same_in_parts_and_nearly_so_when_compact(feed, run, results, tmp_path, monkeypatch, format):
+    images = [replace(result, source=f"{count},a.png") for count, result in enumerate(results * 30)]
+    path = feed(
+        TableOutput(tmp_path / "t", format=format.replace("edited", "csv")), images, replace(run, stills=True)
+    ).path
+    if format == "edited":
+        path.write_bytes(b"A title\n" + path.read_bytes())
+    else:
+        monkeypatch.delattr(parsing, "edited_csv")
+    whole = read_table(path)
+    monkeypatch.setattr(parsing, "PART_CELLS", 1)
+    assert_frame_equal(read_table(path), whole, check_exact=True)
+    compact = read_table(path, lambda name: name == "pose_Rx", compact=True)
+    assert "pose_Rx" in compact and "pose_Ry" not in compact and len(whole) == 240
+    assert_frame_equal(compact.astype(whole[list(compact)].dtypes), whole[list(compact)], atol=0.002)
 
 
 @pytest.mark.parametrize("convert", [pd.to_timedelta, pd.to_datetime])

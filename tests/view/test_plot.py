@@ -74,6 +74,15 @@ def test_images_are_named_points():
     assert len(axes.lines[-1].get_markevery()) == 6
 
 
+def test_openfaces_images_lie_in_the_order_of_their_frames():
+    axes = plotted(table(3, timestamp=0.0, AU12_r=[1.0, 2, 3]))
+    assert pieces(axes)[0] == pytest.approx(np.array([[1, 1], [2, 2], [3, 3]])) and axes.get_xlabel() == "frames"
+
+
+def test_a_row_that_is_repeated_is_drawn_once():
+    assert len(pieces(plotted(pd.concat([table(), table()])))[0]) == 100
+
+
 def test_the_recordings_of_a_study_follow_one_another():
     axes = plotted(pd.concat([table(video="a.mp4", subject="p"), table(video="b.mp4", subject="p", AU12_r=4.0)]))
     first, second = pieces(axes)

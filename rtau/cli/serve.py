@@ -1,6 +1,7 @@
 """`rtau serve`"""
 
 from contextlib import suppress
+from typing import Any
 
 import click
 
@@ -9,16 +10,19 @@ from rtau.cli import options
 
 @click.command("serve")
 @click.option("--port", type=click.IntRange(0, 65535), default=8417, show_default=True, help="0 takes any free one.")
-@click.option("--host", default="127.0.0.1", show_default=True, help="Another address opens it to your network.")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any other address needs a token.")
 @click.option("--open", "launch", is_flag=True, help="Open the page in your browser.")
 @options.model
 @options.smooth
-def command(port: int, host: str, launch: bool, model: str | None, smooth_ms: float) -> None:
+@options.fov
+@options.include
+@options.trigger
+def command(port: int, host: str, launch: bool, **settings: Any) -> None:
     """Show the dashboard in a browser, for its camera or a dropped video."""
     from rtau.estimator.settings import Settings
     from rtau.server.dashboard import Dashboard
 
-    dashboard = Dashboard(Settings.of(model, smooth_ms=smooth_ms), host, port)
+    dashboard = Dashboard(Settings.of(**settings), host, port)
     with suppress(KeyboardInterrupt):
         click.echo(f"The dashboard is at {dashboard.url} (Ctrl-C stops it)")
         if launch:

@@ -2,6 +2,7 @@
 
 import ipaddress
 import logging
+import secrets
 import socket
 
 from rtau.estimator.settings import Settings
@@ -29,12 +30,13 @@ class Dashboard:
             raise cannot_listen("rtau serve", host, port, number, reason) from error
         bound, port = self._listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
-        if not address.is_loopback:
-            log.warning("anyone who can reach %s may use the dashboard, and video sent to it is not encrypted", host)
+        token = None if address.is_loopback else secrets.token_hex(24)
+        if token:
+            log.warning("other machines can use the dashboard with the token in its address; nothing is encrypted")
         shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
-        self.url = f"http://{shown}:{port}/"
+        self.url = f"http://{shown}:{port}/" + (f"?token={token}" if token else "")
         config = uvicorn.Config(
-            make_app(settings, host),
+            make_app(settings, host, token),
             lifespan="off",
             log_config=None,
             log_level="error",

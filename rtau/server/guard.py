@@ -1,9 +1,11 @@
 """Who may reach the dashboard, and what its page may load."""
 
 import ipaddress
+import secrets
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
@@ -15,27 +17,43 @@ POLICY = (
 HEADERS = {
     "Content-Security-Policy": POLICY,
     "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",  # or an upgrade of rtau would meet the scripts of the version before
 }
 
 
 class Guard:
-    """Refuses other sites' pages, which a browser lets connect to loopback. `host` is what the server listens on."""
+    """Refuses other sites' pages, which a browser lets connect to loopback. `host` is what the server listens on.
 
-    def __init__(self, app: ASGIApp, host: str) -> None:
-        self._app, self._host = app, host
+    With a `token`, it also refuses whoever does not show that: in the address, or in the cookie that the address sets.
+    """
+
+    def __init__(self, app: ASGIApp, host: str, token: str | None) -> None:
+        self._app, self._host, self._token = app, host, token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        asked = HTTPConnection(scope)
+        cookie = f"rtau-{scope['server'][1]}"  # a browser shares its cookies between a host's ports
+        invited = self._is_token(asked.query_params.get("token", ""))
+        refusal = self._refusal(asked.headers)
+        if self._token and not (refusal or invited or self._is_token(asked.cookies.get(cookie, ""))):
+            refusal = "rtau needs its token; open the whole address that rtau serve printed\n"
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                (headers := MutableHeaders(scope=message)).update(HEADERS)
+                if invited and not refusal:
+                    headers["Set-Cookie"] = f"{cookie}={self._token}; HttpOnly; SameSite=Strict; Path=/"
             await send(message)
 
         app = self._app
-        if refusal := self._refusal(Headers(scope=scope)):
+        if refusal:
             app = WebSocketClose() if scope["type"] == "websocket" else PlainTextResponse(refusal, 403)
         await app(scope, receive, send_with_headers)
+
+    def _is_token(self, shown: str) -> bool:
+        return self._token is not None and secrets.compare_digest(shown.encode(), self._token.encode())
 
     def _refusal(self, headers: Headers) -> str | None:
         authority = headers.get("host", "")

@@ -1,30 +1,25 @@
 """What the page and the server say to each other. It is private: both ends ship together.
 
 The page sends one request and waits for its reply, so nothing ever queues. Each is a line of JSON, then any bytes.
+All that cannot be made again goes to the page as soon as it is made: rows, a resting face, a taught model. So the
+server's side of a tab can be lost at any moment, and the page builds it again over a new connection.
 """
 
 import json
 from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from rtau.errors import InputError
+from rtau.files import writing
+from rtau.model.frozen import Model
+from rtau.model.profile import Profile
 from rtau.outputs.columns import encodable
 from rtau.outputs.formats import compact_json
-from rtau.outputs.message import message
-from rtau.results import Result
 
 MAX_HEAD_BYTES = 8192
-MAX_PAYLOAD_BYTES = 2 * 2**20  # a camera frame, or one piece of a video
-
-# fmt: off
-_LINES = [  # of landmarks: the jaw, the brows, the eyes, the nose and the lips
-    [234, 132, 172, 150, 176, 152, 400, 379, 397, 361, 454],
-    [70, 63, 105, 66, 107], [300, 293, 334, 296, 336],
-    [33, 160, 159, 158, 133, 153, 145, 144, 33], [263, 387, 386, 385, 362, 380, 374, 373, 263],
-    [168, 195, 4], [64, 98, 2, 327, 294],
-    [61, 40, 37, 0, 267, 270, 291, 321, 314, 17, 84, 91, 61], [78, 81, 13, 311, 308, 402, 14, 178, 78],
-]
-# fmt: on
+MAX_PAYLOAD_BYTES = 2 * 2**20  # a camera frame, or one piece of a file
 
 T = TypeVar("T")
 
@@ -59,22 +54,33 @@ class Request:
             raise misread(key)
         return value
 
+    def texts(self, key: str) -> list[str]:
+        if not all(isinstance(each, str) for each in self.get(key, list)):
+            raise misread(key)
+        return self.get(key, list)
+
 
 @dataclass
 class Reply:
     head: dict[str, Any] = field(default_factory=dict)
-    files: dict[str, bytes] = field(default_factory=dict)  # to offer for download: "table", "sidecar", "model"
+    files: dict[str, bytes] = field(default_factory=dict)  # "rows", "sidecar", "profile", "model"
 
     def note(self, text: str, kind: str = "info") -> None:
-        """`kind` is "info", "warning" or "error"."""
+        """`kind` is "info" or "warning"."""
         self.head.setdefault("notes", []).append({"text": encodable(text), "kind": kind})
 
-    def show(self, result: Result, shape: tuple[int, ...]) -> None:
-        """Add a frame's message, with lines to draw over a picture of this shape."""
-        lines = [
-            face.landmarks[line, :2].round().astype(int).ravel().tolist() for face in result.faces for line in _LINES
-        ]
-        self.head.setdefault("frames", []).append({"message": message(result), "lines": lines, "size": shape[1::-1]})
+    def tell(self, notices: list[str]) -> None:
+        """Move the notices to the page, so that one that arises again is told again."""
+        while notices:
+            self.note(notices.pop(0), "warning")
+
+    def show(self, frame: dict[str, Any]) -> None:
+        self.head.setdefault("frames", []).append(frame)
+
+    def attach(self, name: str, stored: Model | Profile, folder: Path) -> None:
+        with writing(folder), TemporaryDirectory(dir=folder) as scratch:
+            stored.save(path := Path(scratch, f"{name}.npz"))
+            self.files[name] = path.read_bytes()
 
     def encode(self) -> bytes:
         sizes = [[name, len(content)] for name, content in self.files.items()]

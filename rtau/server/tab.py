@@ -1,99 +1,148 @@
-"""One browser tab: its model, its camera or video, and its temporary files."""
+"""One browser tab: its settings, its camera or video, and its temporary files."""
 
 import logging
-import threading
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from rtau.errors import RtauError
+from rtau.errors import InputError, RtauError, SettingError
 from rtau.estimator.settings import Settings
-from rtau.results import AU_NAMES
+from rtau.model.frozen import Model
+from rtau.model.profile import Profile
+from rtau.outputs.columns import encodable
 from rtau.server.camera import Camera
+from rtau.server.film import Film
+from rtau.server.gauges import Gauges
+from rtau.server.gestures import without_gesture
+from rtau.server.inbox import Inbox
 from rtau.server.protocol import Reply, Request, misread
-from rtau.server.upload import Upload
+from rtau.teaching.gesture_check import Check
 from rtau.teaching.teach import report
+from rtau.video.names import is_video
 
-_ACTIONS = {
-    Camera: ("frame", "calibrate", "record", "teach", "stop"),
-    Upload: ("piece", "read", "calibrate", "teach"),
-}
+log = logging.getLogger(__name__)
 
 
 class Tab:
-    """Answers one request at a time, on any thread."""
+    """Answers one request at a time, on any thread. A request that is refused changes nothing."""
+
+    ACTIONS = (
+        *("hello", "expect", "piece"),
+        *("restore", "include", "trigger", "untrigger", "forget"),  # these change the settings
+        *("camera", "video", "leave"),  # and these the source
+    )
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._temporary = TemporaryDirectory(prefix="rtau-", ignore_cleanup_errors=True)
         self._folder = Path(self._temporary.name)
-        self._source: Camera | Upload | None = None
+        self._inbox = Inbox(self._folder)
+        self._source: Camera | Film | None = None
 
     def answer(self, data: bytes) -> bytes:
         reply = Reply()
-        noting, logger = _Noting(reply), logging.getLogger("rtau")
-        logger.addHandler(noting)
         try:
             self._do(Request.parse(data), reply)
         except RtauError as error:
-            reply.note(str(error), "error")
-        finally:
-            logger.removeHandler(noting)
-        if isinstance(source := self._source, Upload):
-            for note in reply.head.get("notes", ()):
-                note["text"] = note["text"].replace(str(source.path), source.name)
-        reply.head["state"] = source.state() if source else {}
+            reply.head["error"] = encodable(str(error))
+        except Exception:  # if the connection ended, the page would connect again and ask for the same
+            log.exception("the dashboard failed at a request")
+            reply.head["error"] = "rtau failed at that; the terminal of rtau serve has the details"
+        if isinstance(self._source, Camera):
+            reply.head["activity"] = self._source.activity()
         return reply.encode()
 
     def close(self) -> None:
-        self._drop_source()
+        self._switch(None)
         self._temporary.cleanup()
 
+    def hello(self, request: Request, reply: Reply) -> None:
+        reply.head["setup"] = Gauges(self._settings).setup()
+
+    def expect(self, request: Request, reply: Reply) -> None:
+        name = request.get("name", str)
+        if request.get("video", bool) and not is_video(PurePath(name)):
+            raise InputError(f"{name} is not named as a video; choose a file such as .mp4, .mov or .webm")
+        self._inbox.expect(name, int(request.amount("size")))
+
+    def piece(self, request: Request, reply: Reply) -> None:
+        self._inbox.add(request)
+
+    def restore(self, request: Request, reply: Reply) -> None:
+        """Take the settings that the page has kept. The model goes first, so that a stale trigger does not cost it."""
+        if request.get("model", bool):
+            self._use(reply, model=Model.load(self._inbox.take()), triggers=())
+        self._use(reply, include=request.texts("include"), triggers=request.texts("triggers"))
+
+    def include(self, request: Request, reply: Reply) -> None:
+        self._use(reply, include=(asked := request.texts("include")))
+        for option in sorted({*self._settings.include} - {*asked}):
+            reply.note(f"A trigger needs {option}, so it stays ticked until that trigger is removed.", "warning")
+
+    def trigger(self, request: Request, reply: Reply) -> None:
+        """It takes the place of one with the same name."""
+        text = request.get("text", str)
+        [new] = replace(self._settings, triggers=(text,)).parsed_triggers()
+        self._use(reply, triggers=[*self._triggers_but(new.name), text])
+
+    def untrigger(self, request: Request, reply: Reply) -> None:
+        self._use(reply, triggers=self._triggers_but(request.get("name", str)))
+
+    def forget(self, request: Request, reply: Reply) -> None:
+        model = without_gesture(self._settings.model, name := request.get("name", str))
+        for trigger in self._settings.parsed_triggers():
+            if name not in model.names and any(each.column.name == name for each in trigger.conditions):
+                raise SettingError(f"the trigger {trigger.name} watches {name}; remove that first")
+        self._use_model(model, reply)
+
+    def camera(self, request: Request, reply: Reply) -> None:
+        profile = Profile.load(self._inbox.take()) if request.get("calibrated", bool) else None
+        self._switch(Camera(replace(self._settings, neutral=profile), self._folder))
+
+    def video(self, request: Request, reply: Reply) -> None:
+        self._switch(Film(self._settings, self._folder, self._inbox.take(), request))
+
+    def leave(self, request: Request, reply: Reply) -> None:
+        self._switch(None)
+
     def _do(self, request: Request, reply: Reply) -> None:
-        action, source = request.get("do", str), self._source
-        if action == "hello":
-            self._describe_model(reply)
-        elif action in ("camera", "video", "leave"):
-            if isinstance(source, Camera):
-                source.stop(request, reply)
-            self._drop_source()
-            if action == "camera":
-                self._source = Camera(self._settings, self._folder)
-            elif action == "video":
-                name, size = request.get("name", str), int(request.amount("size"))
-                self._source = Upload(self._settings, self._folder, name, size)
-        elif source and action in _ACTIONS[type(source)]:
-            getattr(source, action)(request, reply)
-            if source.model is not self._settings.model:
-                self._settings = replace(self._settings, model=source.model)
-                self._deliver_model(reply)
-        else:
+        action = request.get("do", str)
+        if action in self.ACTIONS:
+            getattr(self, action)(request, reply)
+        elif not (self._source and action in self._source.ACTIONS):
             raise misread("request")
+        elif taught := getattr(self._source, action)(request, reply):
+            self._learn(taught, reply)
 
-    def _describe_model(self, reply: Reply) -> None:
-        reply.head["outputs"] = [[name, AU_NAMES.get(name, "")] for name in self._settings.model.names]
-
-    def _deliver_model(self, reply: Reply) -> None:
-        model, path = self._settings.model, self._folder / "model.npz"
-        self._describe_model(reply)
-        reply.head["taught"] = model.card["taught"][-1]["name"]
+    def _learn(self, model: Model, reply: Reply) -> None:
+        """A gesture that failed its check is not kept."""
+        record = model.card["taught"][-1]
+        name, check = record["name"], Check(**record["check"])
+        if not check.learnt:
+            raise InputError(f"{name} was not learnt: {check}. Show it alike each time, and press Teach again.")
+        self._use_model(model, reply)
+        reply.head["taught"] = {"name": name, "trigger": record["trigger"]["text"]}
         reply.note(report(model))
-        model.save(path)
-        reply.files["model"] = path.read_bytes()
+        if caution := check.caution(name):
+            reply.note(caution, "warning")
 
-    def _drop_source(self) -> None:
-        source, self._source = self._source, None
-        if source:
-            source.close()
+    def _switch(self, source: Camera | Film | None) -> None:
+        old, self._source = self._source, source
+        if old:
+            old.close()
 
+    def _use(self, reply: Reply, **changes: Any) -> None:
+        settings = replace(self._settings, **changes)
+        if self._source:
+            self._source.use(settings)
+        self._settings = settings
+        reply.head["setup"] = Gauges(settings).setup()
 
-class _Noting(logging.Handler):
-    """The library's warnings on the thread that makes a reply are about its tab, so the page shows them."""
+    def _use_model(self, model: Model, reply: Reply) -> None:
+        self._use(reply, model=model)
+        reply.attach("model", model, self._folder)
 
-    def __init__(self, reply: Reply) -> None:
-        super().__init__(logging.WARNING)
-        self._reply, self._thread = reply, threading.get_ident()
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread:
-            self._reply.note(record.getMessage(), "warning")
+    def _triggers_but(self, name: str) -> list[str]:
+        pairs = zip(self._settings.parsed_triggers(), self._settings.triggers, strict=True)
+        return [text for trigger, text in pairs if trigger.name.casefold() != name.casefold()]

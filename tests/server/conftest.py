@@ -2,11 +2,25 @@
 
 import tempfile
 import threading
+from contextlib import contextmanager
 
 import pytest
 
+from rtau.assets import SAMPLE_CLIP
 from rtau.estimator.settings import Settings
 from rtau.server.dashboard import Dashboard
+
+
+@contextmanager
+def serving(settings, port=0):
+    dashboard = Dashboard(settings, "127.0.0.1", port)
+    thread = threading.Thread(target=dashboard.run)
+    thread.start()
+    try:
+        yield dashboard
+    finally:
+        dashboard.stop()
+        thread.join()
 
 
 @pytest.fixture(scope="session")
@@ -22,11 +36,16 @@ def scratch(tmp_path, monkeypatch):
     return folder
 
 
-@pytest.fixture
-def dashboard(settings, scratch):
-    dashboard = Dashboard(settings, "127.0.0.1", 0)
-    thread = threading.Thread(target=dashboard.run)
-    thread.start()
-    yield dashboard
-    dashboard.stop()
-    thread.join()
+@pytest.fixture(scope="session")
+def dashboard(settings):
+    with serving(settings) as dashboard:
+        yield dashboard
+
+
+@pytest.fixture(scope="session")
+def talk(ffmpeg, tmp_path_factory):
+    """Six seconds at 5 fps: three of the clip's resting face, and three of its smile."""
+    path = tmp_path_factory.mktemp("talk") / "talk.webm"
+    cut = "select='eq(n,239)+between(n,330,344)',loop=14:1:0,setpts=N/5/TB,scale=480:-2"
+    ffmpeg("-i", SAMPLE_CLIP, "-vf", cut, "-r", 5, "-c:v", "libvpx", "-deadline", "realtime", "-b:v", "1M", path)
+    return path

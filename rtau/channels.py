@@ -71,7 +71,7 @@ def _numbered(*axes: str) -> Names:
 _VECTORS = tuple(f"{eye}_{axis}" for eye in "01" for axis in "xyz")
 _RADIANS: dict[str, Any] = {"unit": "radians", "low": -math.tau, "high": math.tau, "digits": 4}
 _PIXELS: dict[str, Any] = {"unit": "pixels", "low": -math.inf, "high": math.inf, "digits": 1}
-_MM = _PIXELS | {"unit": "mm"}
+_MM: dict[str, Any] = _PIXELS | {"unit": "mm"}
 # In the order of the table's columns. Optional channels come last, so that they move no default column.
 CHANNELS = (
     Channel("pose", "list", ("Rx", "Ry", "Rz"), "pose_{}", **_RADIANS),

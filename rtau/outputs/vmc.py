@@ -83,7 +83,7 @@ class Avatar:
 
     def _target(self, face: Face, calibrated: bool) -> Floats:
         # The avatar's axes are the opposites of the camera's, all three, so a rotation has the same numbers on both.
-        self._poses.append(face.pose * self._handedness)
+        self._poses.append(self._handedness * face.pose)
         if calibrated:
             self._from_rest = Rotation.from_euler("XYZ", self._poses).mean().inv()
         head = self._from_rest * Rotation.from_euler("XYZ", self._poses[-1])

@@ -18,7 +18,7 @@ def text_bars(names: Sequence[str], faces: Sequence[Face], status: str, console:
     """A line for each output and a column for each face, as far as they fit `console`."""
     plain = console.options.ascii_only
     full, empty = "#." if plain else "█·"
-    extra = [Text(", ".join(words))] if faces and (words := readout(faces[0])) else []
+    extra = [Text(", ".join(told))] if faces and (told := readout(faces[0])) else []
     columns = ceil(len(names) / max(console.height - OTHER_LINES, 1))
     rows, room = ceil(len(names) / columns), console.width // columns - NAME
     faces = faces[: max(room // (SHORTEST + VALUE), 1)]

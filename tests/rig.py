@@ -48,6 +48,25 @@ def pasted(image, x=320, y=240, scale=0.5):
     return cv2.warpAffine(cv2.GaussianBlur(image, None, 0.3 / scale), moved, (640, 480), borderValue=(40, 40, 40))
 
 
+def turner(image):
+    """Turns the head in a picture, by the depth of its own landmarks."""
+    points = read_picture(image).landmarks
+    depth, weight = np.zeros((2, *image.shape[:2]), np.float32)
+    places = tuple(points[:, 1::-1].round().astype(int).clip(0, np.subtract(depth.shape, 1)).T)
+    depth[places], weight[places] = points[:, 2].max() - points[:, 2], 1
+    depth, weight = (cv2.GaussianBlur(each, (0, 0), 12) for each in (depth, weight))
+    depth /= weight + 1e-5
+    grid = np.indices(depth.shape, np.float32)
+
+    def turn(axis, degrees):
+        source = grid.copy()
+        for _ in range(3):
+            source[axis] = grid[axis] - cv2.remap(depth, *source[::-1], cv2.INTER_LINEAR) * np.sin(np.radians(degrees))
+        return cv2.remap(image, *source[::-1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+
+    return turn
+
+
 def until(condition):
     deadline = time.monotonic() + 200
     while not (found := condition()):

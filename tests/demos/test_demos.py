@@ -7,13 +7,14 @@ import sys
 from importlib import resources
 from pathlib import Path
 
+import cv2
 import pandas as pd
 import PIL.Image
 import pytest
 
 import rtau
 from rtau.assets import SAMPLE_CLIP
-from tests.rig import Camera
+from tests.rig import Camera, turner
 
 DEMOS = Path(__file__).parents[2] / "demos"
 
@@ -60,6 +61,18 @@ def test_shut_eyes_move_the_menu_on_and_a_smile_chooses(run, ffmpeg):
     chain = f"select='eq(n,39)+eq(n,239)+eq(n,339)',loop=5:3,shuffleframes={order},setpts=N/5/TB"
     ffmpeg("-i", SAMPLE_CLIP, "-vf", chain, "-r", 5, "-preset", "veryfast", "menu.mp4")
     assert run("hands_free_menu.py", "menu.mp4").out.splitlines()[-2:] == ["[tea] coffee juice water", "You chose tea."]
+
+
+def test_the_attentive_face_answers_eye_contact_a_smile_and_a_nod(run, pictures, monkeypatch):
+    turn = turner(pictures["smile"])
+    nod = [turn(0, degrees) for degrees in [0] * 8 + [10, 14, 10, 0, -10, -14, -10, 0] * 2 + [0] * 9]
+    video = cv2.VideoWriter("nod.avi", cv2.VideoWriter.fourcc(*"MJPG"), 15, (640, 360))
+    for image in [next(iter(rtau.frames(SAMPLE_CLIP))).image] * 8 + nod:
+        video.write(image)
+    video.release()
+    monkeypatch.delenv("DISPLAY", raising=False)
+    said = run("attentive.py", "nod.avi").out
+    assert "Hello!" in said and "Nice smile" in said and "One tea" in said
 
 
 @pytest.mark.parametrize("videos", [[], ["a.mp4", "b.mp4"]])

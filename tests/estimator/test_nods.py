@@ -4,9 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-import rtau
 from rtau.results import Pose
-from tests.rig import acted, face
+from tests.rig import acted, face, turner
 
 
 def gestures(results):
@@ -54,26 +53,6 @@ def test_other_movements_are_neither(pitch, yaw):
 
 def test_a_doubted_face_does_not_nod():
     assert moved(TO_AND_FRO, [], doubt="covered") == []
-
-
-def turner(image):
-    """Turns the head in a picture, by the depth of its own landmarks."""
-    with rtau.Estimator() as estimator:
-        points = estimator.update(image).faces[0].landmarks
-    depth, weight = np.zeros((2, *image.shape[:2]), np.float32)
-    places = tuple(points[:, 1::-1].round().astype(int).clip(0, np.subtract(depth.shape, 1)).T)
-    depth[places], weight[places] = points[:, 2].max() - points[:, 2], 1
-    depth, weight = (cv2.GaussianBlur(each, (0, 0), 12) for each in (depth, weight))
-    depth /= weight + 1e-5
-    grid = np.indices(depth.shape, np.float32)
-
-    def turn(axis, degrees):
-        source = grid.copy()
-        for _ in range(3):
-            source[axis] = grid[axis] - cv2.remap(depth, *source[::-1], cv2.INTER_LINEAR) * np.sin(np.radians(degrees))
-        return cv2.remap(image, *source[::-1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-
-    return turn
 
 
 def shown(estimator, images, fps):

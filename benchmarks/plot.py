@@ -40,9 +40,8 @@ def main(folder: Path) -> None:
     print(f"pandas.read_csv alone  {seconds:5.1f} s  {megabytes:5.0f} MB")
     for format in ("csv", "jsonl", "parquet"):
         took, held = cost("-m", "rtau", "plot", folder / f"table.{format}", "-o", folder / f"{format}.png")
-        print(
-            f"rtau plot, {format:10}  {took:5.1f} s  {held:5.0f} MB   {took / seconds:.2f} and {held / megabytes:.2f} of that"
-        )
+        ratios = f"{took / seconds:.2f} and {held / megabytes:.2f} of that"
+        print(f"rtau plot, {format:10}  {took:5.1f} s  {held:5.0f} MB   {ratios}")
 
 
 if __name__ == "__main__":

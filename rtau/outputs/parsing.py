@@ -1,6 +1,7 @@
 """A table file as DataFrames of some thousand rows each. The index says where each row is, for messages."""
 
 import csv
+import io
 import json
 import re
 from array import array
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -26,6 +28,8 @@ Parts = Iterator[pd.DataFrame]  # at least one, even without rows
 Picker = Callable[[Sequence[str]], dict[str, int]]  # from a header, the columns to read, each with its place
 
 _QUOTED = re.compile(rb'"[^"]*"')
+_JSON_VALUES = b"0123456789.+-enul"
+_COLON_TO_COMMA = bytes.maketrans(b":", b",")
 
 
 def written_csv(path: PathLike, pick: Picker) -> Parts:
@@ -42,25 +46,53 @@ def written_csv(path: PathLike, pick: Picker) -> Parts:
             unquoted = _QUOTED.sub(b"", block) if b'"' in block else block
             commas += np.count_nonzero(np.frombuffer(unquoted, np.uint8) == ord(","))
         file.seek(start)
-        with pd.read_csv(
-            file,
-            header=None,
-            names=range(len(header)),
-            index_col=False,
-            usecols=list(places.values()),
-            dtype={place: str if name in TEXTS else float for name, place in places.items()},
-            keep_default_na=False,
-            na_values={place: ["", "nan"] for name, place in places.items() if name not in TEXTS},
-            skipinitialspace=True,
-            chunksize=_part_rows(header),
-            low_memory=False,
-        ) as parts:
-            for part in parts:
-                rows += len(part)
-                part = part.rename(columns={place: name for name, place in places.items()})
-                yield part.assign(**{name: _as_typed(part[name]) for name in TEXTS if name in places})
+        for part in _parsed(file, len(header), places):
+            rows += len(part)
+            yield part.assign(**{name: _as_typed(part[name]) for name in TEXTS if name in places})
     if not 0 < rows <= MAX_TABLE_ROWS or commas != rows * (len(header) - 1):  # pandas fills and cuts rows silently
         raise ValueError("its rows differ in length")
+
+
+def written_json_lines(path: PathLike, pick: Picker) -> Parts:
+    """As programs write it: numbers under the same keys on every line. Anything else raises as `written_csv` does.
+
+    With its colons turned to commas such a line is a row of CSV, which is parsed several times faster than JSON.
+    """
+    with Path(path).open("rb") as file:
+        first = file.readline(MAX_LINE_CHARACTERS)
+        header = json.loads(first) if first.startswith(b'{"') and b"[" not in first else {}
+        places = {name: 2 * place + 1 for name, place in pick([name.strip() for name in header]).items()}
+        if (
+            not places
+            or first.count(b'"') != 2 * len(header)
+            or first.count(b":") + first.count(b",") >= 2 * len(header)
+        ):
+            raise ValueError("it holds more than plain keys and numbers")
+        file.seek(0)
+        layout, rows = first.translate(None, _JSON_VALUES), 0
+        while block := file.read(2**22) + file.readline(MAX_LINE_CHARACTERS):
+            count = block.count(b"\n")
+            if block.translate(None, _JSON_VALUES) != layout * count or (rows := rows + count) > MAX_TABLE_ROWS:
+                raise ValueError("its lines differ, or it is too long")
+            yield from _parsed(io.BytesIO(block.translate(_COLON_TO_COMMA, b'{}"_')), 2 * len(header), places)
+
+
+def _parsed(file: BinaryIO, width: int, places: dict[str, int]) -> Parts:
+    with pd.read_csv(
+        file,
+        header=None,
+        names=range(width),
+        index_col=False,
+        usecols=list(places.values()),
+        dtype={place: str if name in TEXTS else float for name, place in places.items()},
+        keep_default_na=False,
+        na_values={place: ["", "nan", "null"] for name, place in places.items() if name not in TEXTS},
+        skipinitialspace=True,
+        chunksize=_part_rows(width),
+        low_memory=False,
+    ) as parts:
+        for part in parts:
+            yield part.rename(columns={place: name for name, place in places.items()})
 
 
 def _as_typed(cells: pd.Series) -> pd.Series:
@@ -72,7 +104,7 @@ def edited_csv(path: PathLike, pick: Picker) -> Parts:
     sheet = read_sheet(path, REQUIRED, max_rows=MAX_TABLE_ROWS, every_cell=True)
     places = pick(sheet.header)
     numeric = {name: place for name, place in places.items() if name not in (*TEXTS, "frame")}
-    rows, size = iter(sheet), _part_rows(sheet.header)
+    rows, size = iter(sheet), _part_rows(len(sheet.header))
     while True:
         texts: dict[str, list[str]] = {name: [] for name in places if name in TEXTS}
         lines, numbers = array("q"), array("d")
@@ -92,7 +124,7 @@ def edited_csv(path: PathLike, pick: Picker) -> Parts:
             return
 
 
-def json_lines(path: PathLike, pick: Picker) -> Parts:
+def edited_json_lines(path: PathLike, pick: Picker) -> Parts:
     decode = json.JSONDecoder(parse_int=float).decode
     filled = ((line, text) for line, text in enumerate(read_lines(path), 1) if not text.isspace())
     rows: dict[int, tuple[object, ...]] = {}
@@ -103,7 +135,7 @@ def json_lines(path: PathLike, pick: Picker) -> Parts:
             row = decode(text)
             if count == 1:
                 header = list(row.keys())
-                places, size = pick([name.strip() for name in header]), _part_rows(header) // 4
+                places, size = pick([name.strip() for name in header]), _part_rows(len(header)) // 4
                 cells_of = itemgetter(*(header[place] for place in places.values()), header[0], header[0])
             rows[line] = cells_of(row)[: len(places)]  # with fewer than two keys, itemgetter would give no tuple
         except InputError:
@@ -135,7 +167,7 @@ def parquet(path: PathLike, pick: Picker) -> Parts:
             header, first = stored.schema_arrow.names, 1
             places = pick([name.strip() for name in header])
             columns = [header[place] for place in places.values()]
-            for batch in stored.iter_batches(_part_rows(header), columns=columns, use_threads=False):
+            for batch in stored.iter_batches(_part_rows(len(header)), columns=columns, use_threads=False):
                 part = batch.to_pandas(ignore_metadata=True, use_threads=False).set_axis(list(places), axis="columns")
                 yield part.set_axis(pd.RangeIndex(first, first := first + len(part), name="row"))
             if first == 1:
@@ -145,8 +177,8 @@ def parquet(path: PathLike, pick: Picker) -> Parts:
         raise InputError(f"cannot read {path}: {reason}") from error
 
 
-def _part_rows(header: Sequence[str]) -> int:
-    return max(PART_CELLS // max(len(header), 1), 100)
+def _part_rows(width: int) -> int:
+    return max(PART_CELLS // max(width, 1), 100)
 
 
 def _too_long(path: PathLike) -> InputError:

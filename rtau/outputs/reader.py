@@ -6,6 +6,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,11 @@ _ALWAYS = (*REQUIRED, *TEXTS, "face_id")
 _SPELLING = {name.casefold(): name for name in (*_ALWAYS, *FIXED_COLUMNS)}
 _AU_COLUMN = re.compile(r"au ?([0-9]{1,2})_([rc])", re.IGNORECASE)
 _NO_GAZE = "gaze_0_z"  # in OpenFace's layout, a gaze that is not known is all zeros
+_PARSERS = {
+    "csv": (parsing.written_csv, parsing.edited_csv),
+    "jsonl": (parsing.written_json_lines, parsing.edited_json_lines),
+    "parquet": (None, parsing.parquet),
+}
 
 
 def read_table(path: PathLike, columns: Callable[[str], bool] | None = None, *, compact: bool = False) -> pd.DataFrame:
@@ -44,14 +50,12 @@ def read_table(path: PathLike, columns: Callable[[str], bool] | None = None, *, 
     sidecar = read_sidecar(path) if Path(path).is_file() else None
     format = sidecar.format if sidecar else suffix_format(path)
     pick, gather = partial(_pick, path, columns), partial(_gather, path, ours=bool(sidecar), compact=compact)
-    if parse := {"jsonl": parsing.json_lines, "parquet": parsing.parquet}.get(format):
-        table = gather(parse(path, pick))
-    else:
-        try:
-            table = gather(parsing.written_csv(path, pick))
-        except (ValueError, OSError, csv.Error):
-            table = None
-        table = gather(parsing.edited_csv(path, pick)) if table is None else table
+    written, edited = _PARSERS.get(format, _PARSERS["csv"])
+    table = None
+    with suppress(ValueError, OSError, csv.Error, RecursionError):  # the other parser reads it, or names the fault
+        table = gather(written(path, pick)) if written else None
+    if table is None:
+        table = gather(edited(path, pick))
     table.attrs["finished"] = _finished(path, sidecar, len(table))
     return table
 

@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import math
 from dataclasses import replace
 from pathlib import Path
@@ -26,6 +27,16 @@ HEADER = "frame,timestamp,confidence,success,AU12_r\n"
 def test_every_format_reads_back_the_same(feed, table, tmp_path, format, openface):
     feed(TableOutput(tmp_path / f"t.{format}", sides=True, openface=openface))
     assert_frame_equal(read_table(tmp_path / f"t.{format}"), table, check_exact=True, check_like=openface)
+
+
+def test_json_lines_read_the_same_as_written_and_as_edited(feed, run, tmp_path):
+    path = feed(TableOutput(tmp_path / "t.jsonl"), run=replace(run, names=("AU01", "AU12"))).path
+    written = read_table(path)
+    (part,) = parsing.written_json_lines(path, lambda header: {"AU12_r": header.index("AU12_r")})
+    assert_frame_equal(part, written[["AU12_r"]], check_exact=True)
+    rows = [json.loads(line) for line in path.read_text().splitlines()]
+    path.write_text("\n\n".join(json.dumps(dict(reversed(row.items())) if at else row) for at, row in enumerate(rows)))
+    assert_frame_equal(read_table(path), written, check_exact=True)
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -131,8 +142,8 @@ def test_a_table_reads_the_same_in_parts_and_nearly_so_when_compact(feed, run, r
     ).path
     if format == "edited":
         path.write_bytes(b"A title\n" + path.read_bytes())
-    else:
-        monkeypatch.delattr(parsing, "edited_csv")
+    elif format == "csv":
+        monkeypatch.delattr(parsing, "read_sheet")
     whole = read_table(path)
     monkeypatch.setattr(parsing, "PART_CELLS", 1)
     assert_frame_equal(read_table(path), whole, check_exact=True)

@@ -55,3 +55,9 @@ def test_a_mistake_gets_one_line_and_writes_nothing(calibrate, arguments, status
     result = calibrate(*arguments.split())
     assert (result.exit_code, len(result.stderr.splitlines())) == (status, 1) and words in result.stderr
     assert sorted(path.name for path in Path().iterdir()) == ["black.png", "smile.png"]
+
+
+def test_a_profile_is_replaced_only_when_asked(calibrate, pictures):
+    cv2.imwrite("rest.png", pictures["rest"])
+    codes = [calibrate("rest.png", "-o", "me.npz", *flags).exit_code for flags in ([], [], ["--overwrite"])]
+    assert codes == [0, 1, 0]

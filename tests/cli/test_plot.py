@@ -56,3 +56,12 @@ def test_a_mistake_gets_one_line_and_writes_nothing(plot, arguments, status, wor
     result = plot(*arguments.split())
     assert (result.exit_code, len(result.stderr.splitlines())) == (status, 1) and words in result.stderr
     assert [path.name for path in Path().iterdir()] == ["t.csv"]
+
+
+@pytest.mark.parametrize("name", ["p.png", "p.jpg", "p.svg", "p.pdf"])
+def test_a_plot_replaces_only_the_plot_of_the_same_table(plot, name):
+    Path(name).write_text("a photograph")
+    assert f"{name} exists already" in plot("t.csv", "-o", name).stderr and Path(name).read_text() == "a photograph"
+    assert [plot("t.csv", "-o", name, *flags).exit_code for flags in (["--overwrite"], ["--aus", "12"])] == [0, 0]
+    assert "another input" in plot(STORED, "-o", name).stderr
+    assert {path.name for path in Path().iterdir()} == {name, "t.csv"}

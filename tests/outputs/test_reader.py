@@ -16,7 +16,9 @@ from rtau.outputs import parsing
 from rtau.outputs.formats import FORMATS
 from rtau.outputs.memory import MemoryOutput
 from rtau.outputs.reader import read_table
+from rtau.outputs.sidecar import read_sidecar
 from rtau.outputs.table import TableOutput
+from rtau.stamps import read_stamp
 
 STORED = Path(__file__).parents[1] / "data" / "tables_v1"
 HEADER = "frame,timestamp,confidence,success,AU12_r\n"
@@ -176,3 +178,9 @@ def test_whatever_is_written_reads_back(feed, run, results, tmp_path, format, ro
     ]
     read = read_table(feed(TableOutput(tmp_path / f"t.{format}"), written, stills).path)
     assert_frame_equal(read, feed(MemoryOutput(), written, stills).dataframe(), check_exact=True)
+
+
+def test_a_table_of_format_version_2_opens_with_its_record():
+    path = STORED.with_name("tables_v2") / "table.csv"
+    assert read_table(path).attrs["finished"] and read_stamp(path) == (None, True)
+    assert read_sidecar(path).extra["changes"] == [{"kind": "calibration", "frame": 2, "timestamp": 0.1, "face_id": 0}]

@@ -2,37 +2,37 @@
 
     python demos/study.py [VIDEO...]
 
-Without videos it reads the bundled clip. For many recordings, `rtau process --jobs` is quicker.
+Without videos it reads the bundled clip. For many recordings, use `rtau process --jobs` and `rtau report`.
 """
 
 import sys
 from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 import rtau
 
 AUS = ["AU04", "AU06", "AU12"]
+COLUMNS = [f"{au}_r" for au in AUS]
 
-videos = sys.argv[1:] or [str(files("rtau") / "assets" / "sample.mp4")]
+with TemporaryDirectory() as folder:
+    for number, video in enumerate(sys.argv[1:] or [str(files("rtau") / "assets" / "sample.mp4")]):
+        rtau.process(video, outputs=[rtau.TableOutput(Path(folder, f"{number}.csv"))])
+    study = rtau.Study.load(folder)
+    trials, frames = study.trials.query("face_id == 0"), study.frames.query("face_id == 0").copy()
+
+frames.loc[frames["confidence"] < 0.5, COLUMNS] = None  # doubtful frames become gaps
 figure = Figure((10, 2 * len(AUS)), layout="constrained")
-panels = dict(zip(AUS, figure.subplots(len(AUS), sharex=True), strict=True))
-summary = {}
-
-for video in videos:
-    table = rtau.process(video).set_index("timestamp")
-    clear = table["confidence"] >= 0.5
-    intensities = table[[f"{au}_r" for au in AUS]].where(clear)  # doubtful frames become gaps
-    summary[video] = {"clear_share": clear.mean(), **intensities.mean()}
-    for au, panel in panels.items():
-        panel.plot(intensities[f"{au}_r"], label=Path(video).name)
-        panel.set(ylim=(0, 5), title=f"{au} {rtau.AU_NAMES[au]}")
-
-means = pd.DataFrame(summary).T.rename_axis("video").round(2)
-means.to_csv("study.csv")
-figure.legend(handles=panels[AUS[0]].lines, loc="outside right upper")
+for au, panel in zip(AUS, figure.subplots(len(AUS), sharex=True), strict=True):
+    for video, rows in frames.groupby("video"):
+        panel.plot(rows["trial_time"], rows[f"{au}_r"], label=Path(video).name)
+    panel.set(ylim=(0, 5), title=f"{au} {rtau.AU_NAMES[au]}")
+figure.legend(handles=panel.lines, loc="outside right upper")
 figure.supxlabel("seconds")
 figure.savefig("study.png")
-print(means, "Wrote study.csv and study.png", sep="\n")
+
+means = trials[["trial", "video", "clear", "notes"]].join(frames.groupby("trial")[COLUMNS].mean().round(2), on="trial")
+means.to_csv("study.csv", index=False)
+print(means.to_string(index=False), "Wrote study.csv and study.png", sep="\n")

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from rtau.batch.jobs import Outcome, Outcomes, TableJob, Ticks
@@ -58,7 +59,7 @@ def _feed(client: Any, jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes:
         room = max(sum(client.nthreads().values()), 1) if waiting else 0
         while waiting and len(running) < room:
             index, job = waiting.popleft()
-            running[index] = client.submit(_task, job.absolute(), index, topic, versions, key=f"{topic}-{index}")
+            running[index] = client.submit(_task, _portable(job), index, topic, versions, key=f"{topic}-{index}")
             running[index].add_done_callback(lambda _, index=index: news.put([index]))
         with suppress(queue.Empty):
             for index, *tick in [news.get(timeout=POLL_SECONDS), *(news.get() for _ in range(news.qsize()))]:
@@ -66,6 +67,11 @@ def _feed(client: Any, jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes:
                     yield index, _outcome(running.pop(index), jobs[index])
                 elif index in running:
                     ticks(index, *tick)
+
+
+def _portable(job: TableJob) -> TableJob:
+    """For a worker in another folder, or on another system, which could not unpickle this one's kind of `Path`."""
+    return job.with_paths(lambda path: path.absolute().as_posix())
 
 
 def _outcome(future: Any, job: TableJob) -> Outcome:
@@ -101,6 +107,6 @@ def _task(job: TableJob, index: int, topic: str, versions: str) -> Outcome:
         worker.log_event(topic, [index, done, total])
 
     try:
-        return attempt(job, tick)
+        return attempt(job.with_paths(Path), tick)
     except _Abandoned:
         return Outcome(error=RtauError(f"{job.source} was abandoned"))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rtau.errors import RtauError, SettingError
 from rtau.estimator.settings import WHOLE, Settings, Span
@@ -60,10 +60,9 @@ class TableJob:
     def companions(self) -> dict[str, Path]:
         return {ending: beside(self.table, ending) for ending in [*[EVENTS] * self.events, *self.options.companions]}
 
-    def absolute(self) -> "TableJob":
-        """The same job for a process that has another working folder."""
-        rest = self.rest and self.rest._replace(path=self.rest.path.absolute())
-        return replace(self, source=self.source.absolute(), table=self.table.absolute(), rest=rest)
+    def with_paths(self, convert: Callable[[Path], Any]) -> "TableJob":
+        rest = self.rest and self.rest._replace(path=convert(self.rest.path))
+        return replace(self, source=convert(self.source), table=convert(self.table), rest=rest)
 
 
 @dataclass(frozen=True)

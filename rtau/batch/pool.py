@@ -1,6 +1,7 @@
 """Jobs on spawned processes. The standard library's pools give up all their work when one process dies."""
 
 import multiprocessing
+import sys
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -13,11 +14,12 @@ from rtau.errors import RtauError
 from rtau.video.threads import POLL_SECONDS
 
 GRACE_SECONDS = 10.0  # for a worker to drop its drafts, before it is killed
+WINDOWS_WORKERS = 61  # Windows waits on no more pipes at once
 
 
 class _Worker:
     def __init__(self) -> None:
-        context = multiprocessing.get_context("spawn")  # a forked MediaPipe crashes
+        context = multiprocessing.get_context("spawn")  # threads and native libraries do not survive a fork
         their_orders, self.orders = context.Pipe(duplex=False)
         self.reports, their_reports = context.Pipe(duplex=False)
         self.process = context.Process(target=serve, args=(their_orders, their_reports), daemon=True)
@@ -40,6 +42,7 @@ class _Worker:
 
 def on_workers(count: int, jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes:
     """The executor with up to `count` workers. One that dies fails its job, and is replaced."""
+    count = min(count, WINDOWS_WORKERS) if sys.platform == "win32" else count
     waiting = deque(enumerate(jobs))
     workers: list[_Worker] = []
     try:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from rtau.channels import channel_of
 from rtau.errors import InputError
 from rtau.outputs.columns import TIME_DIGITS
 from rtau.outputs.companions import EVENTS, beside
@@ -32,9 +33,9 @@ class Recording:
     events: pd.DataFrame | None
 
     @classmethod
-    def read(cls, trial: Trial) -> "Recording":
+    def read(cls, trial: Trial, *, landmarks: bool = False) -> "Recording":
         assert trial.table
-        table = read_table(trial.table)
+        table = read_table(trial.table, None if landmarks else _not_landmark)
         if table.empty:
             raise InputError(f"{trial.table} has no rows")
         return cls(trial, table, read_sidecar(trial.table), read_events(trial.table))
@@ -86,8 +87,9 @@ class Recording:
 
     @cached_property
     def face_ids(self) -> list[int]:
-        """The first is taken to be the subject. A table without any face has rows for face 0."""
-        return np.unique(self.table["face_id"].to_numpy()[self.found]).astype(int).tolist() or [0]
+        """The first is the subject. In rtau's tables that is face 0, even if only others were seen."""
+        seen = np.unique(self.table["face_id"].to_numpy()[self.found]).astype(int).tolist()
+        return sorted({0, *seen}) if self.sidecar or not seen else seen
 
     def tracked(self, face_id: int) -> Mask:
         return self.found & (self.table["face_id"].to_numpy() == face_id)
@@ -98,6 +100,10 @@ class Recording:
     @cached_property
     def found(self) -> Mask:
         return self.table["success"].to_numpy() == 1
+
+
+def _not_landmark(column: str) -> bool:
+    return not ((channel := channel_of(column)) and channel.option == "landmarks")
 
 
 def read_events(table: Path) -> pd.DataFrame | None:

@@ -78,7 +78,7 @@ class Study:
             pd.DataFrame({**self.leading(place), TRIAL_TIME: recording.time}).join(
                 recording.table.drop(columns=list(LEADING), errors="ignore")
             )
-            for place, recording in self.recordings()
+            for place, recording in self.recordings(landmarks=True)
             if recording.trial.status == "ok"
         ]
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*LEADING, TRIAL_TIME])
@@ -117,11 +117,11 @@ class Study:
         labels = self.listing[place].labels
         return {name: labels.get(name, place + 1 if name == "trial" else "") for name in LEADING}
 
-    def recordings(self, progress: Progress = silent) -> Iterator[tuple[int, Recording]]:
+    def recordings(self, progress: Progress = silent, *, landmarks: bool = False) -> Iterator[tuple[int, Recording]]:
         """Each table that can be read, after its place in `listing`. It is measured on the way."""
         for place in range(len(self.listing)):
             progress("Reading tables", place, len(self.listing))
-            if recording := self._read(place):
+            if recording := self._read(place, landmarks):
                 yield place, recording
 
     def measured(self, progress: Progress = silent) -> list[Measured]:
@@ -131,10 +131,10 @@ class Study:
                 self._read(place)
         return [self._measured[place] for place in range(len(self.listing))]
 
-    def _read(self, place: int) -> Recording | None:
+    def _read(self, place: int, landmarks: bool = False) -> Recording | None:
         trial = self.listing[place]
         try:
-            recording = Recording.read(trial) if trial.table else None
+            recording = Recording.read(trial, landmarks=landmarks) if trial.table else None
         except InputError as error:
             recording, trial = None, replace(trial, status="failed", problem=str(error))
         if not recording:

@@ -124,6 +124,7 @@ def test_notes_name_each_reason_and_are_empty_for_a_usable_trial(tmp_path):
         "crowd": (crowd, {}, ""),
         "hidden": (table(lost=range(30)), {}, "clear in only 70% of the frames (lost in 30%)"),
         "swapped": (table(face_id=[0] * 90 + [1] * 10), {}, "the person changed at 9.0 s"),
+        "stranger": (table(face_id=1), {}, "the person changed at 0.0 s"),
         "stopped": (table(), {"finished": False}, "cut off"),
         "damaged": (table(), {"receipt": {"warnings": ["a.mp4 is cut off"]}}, "a.mp4 is cut off"),
         "raw": (table(), {"neutral": None}, "uncalibrated"),
@@ -135,5 +136,5 @@ def test_notes_name_each_reason_and_are_empty_for_a_usable_trial(tmp_path):
     notes = loaded.trials.drop_duplicates("trial").set_index("table")["notes"]
     for name, (_, _, note) in cases.items():
         assert note in notes[f"{name}.csv"] and bool(note) == bool(notes[f"{name}.csv"])
-        assert " | " not in notes[f"{name}.csv"]
+        assert " | " not in notes[f"{name}.csv"] or name == "stranger"
     assert loaded.compared()["table"].tolist() == ["crowd.csv", "fine.csv"]

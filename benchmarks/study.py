@@ -45,7 +45,9 @@ def main() -> None:
         (work / "study.csv").write_text("\n".join(["video,start,end", *rows]))
         whole = rtau("process", video, "-o", work / "whole.csv", "--events")
         cut = rtau("process", "--manifest", work / "study.csv", "-o", work / "study")
-        print(f"{options.trials} trials that fill a recording / one pass: {cut:.1f} / {whole:.1f} s = {cut / whole:.2f}")
+        print(
+            f"{options.trials} trials that fill a recording / one pass: {cut:.1f} / {whole:.1f} s = {cut / whole:.2f}"
+        )
 
 
 if __name__ == "__main__":

@@ -56,7 +56,9 @@ def test_a_study_carries_its_own_columns_and_gets_events_changes_and_a_record_of
     assert saved["notes"].str.contains("left uncalibrated").tolist() == [False, False, True]
     numbers = loaded.trials.select_dtypes("number")
     pd.testing.assert_frame_equal(pd.read_csv("out/summary.csv")[numbers.columns], numbers, check_dtype=False)
-    assert numbers["AU12_change"][1] == pytest.approx(numbers["AU12_mean"].diff()[1]) and numbers["AU12_change"][1] > 0.3
+    assert (
+        numbers["AU12_change"][1] == pytest.approx(numbers["AU12_mean"].diff()[1]) and numbers["AU12_change"][1] > 0.3
+    )
     assert numbers["gaze_angle_x_mean"].notna().all()
     smiles = pd.read_csv("out/events.csv").query("name == 'AU12' and trial > 1")
     assert smiles[["trial", "subject", "condition"]].to_numpy().tolist() == [[2, "P1", "joke"], [3, "P2", "joke"]]

@@ -104,15 +104,15 @@ class _Recordings:
         for each in recordings:
             for name in dict.fromkeys([os.path.realpath(each.path), each.video, each.path.name, each.path.stem]):
                 self._by_video[name].append(each)
-            self._by_subject[rows.person(each.subject)].append(each)
+            self._by_subject[rows.folded(each.subject)].append(each)
         self._have_subjects = any(each.subject for each in recordings)
         self._one_of_each = len(recordings) == len({row.cells["subject"] for row, _ in markers} - {""}) == 1
 
     def of(self, row: TypedRow) -> list[TrialRequest]:
-        video, subject = rows.video_name(self._sheet, row.line, row.cells["video"]), rows.person(row.cells["subject"])
+        video, subject = rows.video_name(self._sheet, row.line, row.cells["video"]), rows.folded(row.cells["subject"])
         if video:
             named = self._named(row.line, video)
-            return [each for each in named if not subject or rows.person(each.subject) in (subject, "")]
+            return [each for each in named if not subject or rows.folded(each.subject) in (subject, "")]
         if not self._all:
             raise self._sheet.error(row.line, "no video is named; add a video column, or give INPUT or --manifest")
         if not subject or (self._one_of_each and not self._have_subjects):

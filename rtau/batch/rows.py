@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 MAX_TRIALS = 100_000
 TOTAL = re.compile(r"(?i)(grand[ -]?|sub[ -]?)?(totals?|totale?|totaal|sum|summe|gesamt\w*|average|mean|count)\W*")
+_RULE = re.compile(r"[-=`]{3,}")  # a ruled line, or the fence around a table that was pasted
 
 
 @dataclass(frozen=True)
@@ -52,11 +53,13 @@ def read_rows(sheet: Sheet, columns: Mapping[str, str]) -> Iterator[TypedRow]:
         for meant in difflib.get_close_matches(name.casefold(), absent, 1, 0.75):
             log.warning("%s: the column %s is only carried along; did you mean %s?", sheet.path, quoted(name), meant)
     for line, row in sheet:
+        if _RULE.fullmatch("".join(row)):
+            continue
         cells = {name: "" if at is None else row[at] for name, at in places.items()}
         for name, cell in cells.items():
             if re.search(r"[\0\r\n]", cell):
                 raise sheet.error(line, f"{name} is {quoted(cell)}; look for a stray quotation mark")
-        carried = {name: _with_point(sheet, row[at]) for name, at in own.items() if at is not None}
+        carried = {name: _with_point(sheet, composed(row[at])) for name, at in own.items() if at is not None}
         yield TypedRow(line, cells, carried, next(filter(None, row)))
 
 
@@ -91,14 +94,18 @@ def composed(cell: str) -> str:
     return unicodedata.normalize("NFC", cell)
 
 
-def person(subject: str) -> str:
-    """The same for every spelling that may mean one subject."""
-    return unicodedata.normalize("NFKC", subject).casefold()
+def folded(name: str) -> str:
+    """The same for every spelling that may mean one subject or condition."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def check_spelling(sheet: Sheet, trials: list[TrialRequest]) -> None:
     firsts: dict[str, TrialRequest] = {}
     for trial in trials:
-        if trial.subject != (first := firsts.setdefault(person(trial.subject), trial)).subject:
+        if trial.subject != (first := firsts.setdefault(folded(trial.subject), trial)).subject:
             clash = f"the subject is {quoted(trial.subject)}, but line {first.line} has {quoted(first.subject)}"
             raise sheet.error(trial.line, f"{clash}; spell one person one way")
+    conditions: dict[str, str] = {}
+    for name in dict.fromkeys(trial.condition for trial in trials):
+        if name != (other := conditions.setdefault(folded(name), name)):
+            log.warning("%s: %s and %s count as two conditions", sheet.path, quoted(other), quoted(name))

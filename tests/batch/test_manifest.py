@@ -57,6 +57,11 @@ def test_a_column_that_may_be_misspelt_is_named(read, caplog):
     ]
 
 
+def test_a_condition_that_is_spelt_two_ways_is_named(read, caplog):
+    assert len(read("```\nvideo,condition\na.mp4,Joke\n---,---\nb.mp4,joke\n```")) == 2
+    assert "'Joke' and 'joke' count as two conditions" in caplog.text
+
+
 def test_rows_may_leave_out_their_trailing_blank_cells(read):
     header = "video,subject,condition,neutral,start,end,site\n"
     assert read(header + "a.mp4,P1\nb.mp4\n") == read(header + "a.mp4,P1,,,,,\nb.mp4,,,,,,\n")

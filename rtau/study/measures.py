@@ -7,12 +7,12 @@ from typing import cast
 import numpy as np
 
 from rtau.channels import channel_of
+from rtau.estimator.activity import MAX_BLINK_S, OPEN_LEVEL, SHUT_LEVEL
 from rtau.results import BLINK, Floats
 from rtau.study.recording import Mask, Recording
 
 COUNTS = ("face_id", "frames", "tracked", "clear")
 BLINKS = "blinks_per_min"
-MAX_BLINK_SECONDS = 0.5
 
 
 def measure(recording: Recording, face_id: int) -> dict[str, float]:
@@ -89,12 +89,20 @@ def _sought(recording: Recording) -> list[str]:
 
 
 def _count_runs(recording: Recording, rows: Mask, active: Floats) -> dict[str, float]:
-    """Without an events file: the runs of ones in each `_c` column. A blink is a short run of AU45."""
-    edges = np.diff(active == 1, axis=0, prepend=False, append=False)
-    runs = np.where(np.isnan(active).all(axis=0), np.nan, edges.sum(axis=0) / 2)
-    counts = dict(zip(recording.outputs, runs, strict=True))
+    """Without an events file: the runs of ones in each `_c` column, and the short closures of the eyes."""
+    runs = np.diff(active == 1, axis=0, prepend=False, append=False).sum(axis=0) / 2
+    counts = dict(zip(recording.outputs, np.where(np.isnan(active).all(axis=0), np.nan, runs), strict=True))
     if "AU45" in counts:
+        at = recording.outputs.index("AU45")
+        if recording.sidecar or np.isnan(counts["AU45"]):
+            levels = recording.intensities[rows, at]
+            decided = np.where((levels >= SHUT_LEVEL) | (levels < OPEN_LEVEL), np.arange(len(levels)), 0)
+            shut = levels[np.maximum.accumulate(decided)] >= SHUT_LEVEL
+        else:  # OpenFace's intensities are on another scale, but it has a classifier for blinks
+            shut = active[:, at] == 1
         elapsed = np.concatenate([[0], np.cumsum(recording.lasts[rows])])
-        onsets, offsets = elapsed[edges[:, recording.outputs.index("AU45")]].reshape(-1, 2).T
-        counts[BLINK] = np.count_nonzero(offsets - onsets <= MAX_BLINK_SECONDS + 1e-6) + 0 * counts["AU45"]
+        onsets, offsets = elapsed[np.diff(shut, prepend=False, append=False)].reshape(-1, 2).T
+        counts[BLINK] = np.count_nonzero(
+            (offsets - onsets <= MAX_BLINK_S + 1e-6) & (onsets > 0) & (offsets < elapsed[-1])
+        )
     return counts

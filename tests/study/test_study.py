@@ -61,11 +61,11 @@ def test_the_users_columns_are_numbers_only_where_that_loses_nothing(tmp_path):
 
 def test_rates_and_shares_count_only_the_clear_time(tmp_path):
     smiles = pulses(700, (10, 40), (100, 130), (650, 690))
-    closures = pulses(700, (50, 52), (200, 203), (300, 330), height=4)
+    closures = pulses(700, (50, 52), (200, 203), (300, 330), height=4) + pulses(700, (400, 402))
     save(tmp_path / "a.csv", table(700, AU12=smiles, AU45=closures, confidence=[0.9] * 600 + [0.2] * 100))
     row = rtau.Study.load(tmp_path).trials.iloc[0]
     wanted = {"AU12_mean": 0.2, "AU12_peak": 2, "AU12_active": 0.1, "AU12_per_min": 2, "AU01_per_min": 0}
-    assert row[[*wanted, "AU45_per_min", "blinks_per_min"]].tolist() == [*wanted.values(), 3, 2]
+    assert row[[*wanted, "AU45_per_min", "blinks_per_min"]].tolist() == [*wanted.values(), 4, 2]
 
 
 def test_the_active_share_is_of_time_and_not_of_frames(tmp_path):

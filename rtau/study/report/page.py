@@ -86,7 +86,7 @@ def _read(
         if faces_shown:
             from rtau.study.report.pictures import pictures_of
 
-            pictures[place] = pictures_of(recording, face_ids)
+            pictures[place] = pictures_of(recording, face_ids, len(study.listing))
     return timelines, pictures, traces
 
 
@@ -103,6 +103,7 @@ def _comparisons(study: Study, compared: pd.DataFrame, traces: dict[int, Trace])
     return {
         "conditions": conditions,
         "unshown": compared["condition"].nunique() - len(conditions),
+        "emptied": sorted(set(study.trials.query("status != 'unlisted'")["condition"]) - {"", *compared["condition"]}),
         "means": charts.dot_charts(compared, means, conditions),
         "changes": charts.dot_charts(compared, changes, changed) if changes else [],
         "coursed": list(courses),

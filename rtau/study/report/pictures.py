@@ -16,11 +16,12 @@ from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)
 
-SIDE = 160  # pixels, at most
+SIDE = 320  # pixels, at most
+PIXELS = 25_000_000  # in all the pictures of a page, if they were square
 QUALITY = 65
 
 
-def pictures_of(recording: Recording, face_ids: list[int]) -> dict[int, str]:
+def pictures_of(recording: Recording, face_ids: list[int], trials: int) -> dict[int, str]:
     """The frame in which each face moves most, as a JPEG in base64. A video that is away only costs its pictures."""
     assert recording.trial.table
     if not (source := _find(recording.trial.table)):
@@ -35,7 +36,7 @@ def pictures_of(recording: Recording, face_ids: list[int]) -> dict[int, str]:
         try:
             with frames(path, fps=cast(float | None, fps), start=max(row["timestamp"] - 1e-5, 0), warn=False) as opened:
                 if frame := next(iter(opened), None):
-                    pictures[face_id] = _encoded(frame.image)
+                    pictures[face_id] = _encoded(frame.image, min(SIDE, (PIXELS / trials / len(face_ids)) ** 0.5))
         except RtauError as error:
             log.warning("no picture for %s: %s", recording.trial.title, error)
     return pictures
@@ -46,8 +47,8 @@ def _find(table: Path) -> Path | None:
     return source if stamp and stamp.origin and (source := stamp.origin.locate(table)).exists() else None
 
 
-def _encoded(image: Image) -> str:
-    scale = min(SIDE / max(image.shape[:2]), 1)
+def _encoded(image: Image, longest: float) -> str:
+    scale = min(longest / max(image.shape[:2]), 1)
     size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
     small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
     return base64.b64encode(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()).decode()

@@ -10,9 +10,13 @@ from tests.rig import until
 from tests.server.firefox import firefox
 
 
-def test_firefox_records_its_camera_and_reads_plays_and_calibrates_a_video(dashboard, talk, tmp_path):
+def test_firefox_records_its_camera_in_a_hidden_tab_and_reads_plays_and_calibrates_a_video(dashboard, talk, tmp_path):
     if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
         pytest.skip("firefox is not installed")
+
+    def recorded():
+        words = page.text("#status").split()
+        return int(words[1]) if words[:1] == ["●"] else 0
 
     def download(link):
         until(lambda: page.evaluate(f"!document.querySelector('{link}').hidden"))
@@ -26,11 +30,16 @@ def test_firefox_records_its_camera_and_reads_plays_and_calibrates_a_video(dashb
         until(lambda: "AU12" in page.text("#bars"))
         page.click("#camera")
         page.click("#record")
-        until(lambda: (words := page.text("#status").split())[:1] == ["●"] and int(words[1]) >= 5)
+        until(recorded)
+        page.call("browsingContext.create", type="tab")
+        until(lambda: page.evaluate("document.hidden"))
+        before = recorded()
+        until(lambda: recorded() > before + 10)
+        page.call("browsingContext.activate", context=page.tab)
         page.click("#record")
         recording = read_table(download("#table"))
-        assert len(recording) >= 5
-        assert recording.timestamp.diff().min() > 0
+        assert len(recording) > before + 10
+        assert recording.timestamp.is_monotonic_increasing
 
         page.choose("#file", talk)
         until(lambda: page.text("#source") == talk.name)

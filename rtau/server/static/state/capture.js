@@ -16,6 +16,7 @@ export class Capture {
   #newest = null; // {picture, width, height, time in ms, count}
   #first = null;
   #closed = false;
+  #ticker = null;
   #canvas = document.createElement("canvas");
 
   // Waits for the user's answer. An error's message says what to do.
@@ -70,6 +71,7 @@ export class Capture {
 
   close() {
     this.#closed = true;
+    this.#ticker?.terminate();
     this.#newest?.picture.close?.();
     this.#newest = null;
     this.#stream.getTracks().forEach((track) => track.stop());
@@ -86,12 +88,34 @@ export class Capture {
     }
   }
 
-  // These come only while the browser shows the picture.
+  // Without that, a shown tab is told of each frame, and a hidden one must look for them.
   #followVideo(offer) {
-    this.#video.requestVideoFrameCallback((_, { captureTime, presentationTime, presentedFrames, width, height }) => {
-      if (this.#closed) return;
-      this.#followVideo(offer);
-      offer({ picture: this.#video, width, height, time: captureTime ?? presentationTime, count: presentedFrames });
-    });
+    const video = this.#video;
+    let [time, count, glimpse] = [0, 0, ""];
+    const see = (now, presented = 0) => {
+      [time, count] = [Math.max(time, now), Math.max(count + 1, presented)];
+      offer({ picture: video, width: video.videoWidth, height: video.videoHeight, time, count });
+    };
+    const listen = () =>
+      video.requestVideoFrameCallback((_, { captureTime, presentationTime, presentedFrames }) => {
+        if (this.#closed) return;
+        listen();
+        if (!document.hidden) see(captureTime ?? presentationTime, presentedFrames);
+      });
+    listen();
+    this.#ticker = new Worker(new URL("ticker.js", import.meta.url));
+    this.#ticker.onmessage = () => {
+      if (this.#closed || !document.hidden || !video.videoWidth) return;
+      if (glimpse !== (glimpse = this.#glimpse())) see(performance.now());
+    };
+    this.#ticker.postMessage(1000 / (this.track.getSettings().frameRate || 30));
+  }
+
+  // A few pixels, by which a new picture is told from one that the browser has frozen.
+  #glimpse() {
+    const pen = Object.assign(this.#canvas, { width: 16, height: 16 }).getContext("2d", { willReadFrequently: true });
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(this.#video, 0, 0, 16, 16);
+    return pen.getImageData(0, 0, 16, 16).data.join();
   }
 }

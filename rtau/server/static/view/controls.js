@@ -10,16 +10,16 @@ const isTeaching = ({ source }) => source?.activity?.name === "teaching";
 export function showControls(state, frame) {
   const { source, asking, link, idle } = state;
   const [camera, film] = [source?.live === true, source?.live === false];
-  const ready = idle && source?.attached;
+  const ready = idle && source?.attached && source.timeline.frames.length > 0;
   const setButton = (id, text, usable) => {
     setText($(id), text);
     setUsable($(id), usable);
   };
   setButton("camera", camera || asking ? "Stop camera" : "Start camera", camera || asking || link.status === "up");
   setButton("open", "Open a video", link.status === "up");
-  setButton("calibrate", source?.calibration ? "Calibrate again" : "Calibrate", ready && frame);
-  setButton("record", source?.recording ? "Stop recording" : "Record", (ready && frame) || source?.recording);
-  setButton("teach", isTeaching(state) ? "Cancel" : "Teach", (ready && (film || frame)) || isTeaching(state));
+  setButton("calibrate", source?.calibration ? "Calibrate again" : "Calibrate", ready && (camera || frame));
+  setButton("record", source?.recording ? "Stop recording" : "Record", ready || source?.recording);
+  setButton("teach", isTeaching(state) ? "Cancel" : "Teach", ready || isTeaching(state));
   $("record").hidden = film;
   for (const id of ["transport", "mark-rest", "mark-peak"]) $(id).hidden = !film;
   for (const id of ["mark-rest", "mark-peak"]) setUsable($(id), frame);

@@ -1,0 +1,3 @@
+// A worker's timer, which a browser does not slow down in a hidden tab. It is sent the milliseconds between ticks.
+
+onmessage = ({ data }) => setInterval(() => postMessage(null), data);

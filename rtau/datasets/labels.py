@@ -51,8 +51,8 @@ class Labels:
         picks = np.asarray(rows)
         index = np.arange(len(self))[picks if picks.size else []]
         videos, subjects = tuple(self.videos[i] for i in index), tuple(self.subjects[i] for i in index)
-        rest = {"frames": self.frames[index], "lines": self.lines[index], "values": self.values[index]}
-        return replace(self, videos=videos, subjects=subjects, **rest)
+        frames, lines, values = self.frames[index], self.lines[index], self.values[index]
+        return replace(self, videos=videos, frames=frames, subjects=subjects, lines=lines, values=values)
 
     def only(self, outputs: list[bool]) -> "Labels":
         """The outputs that a mask picks. Every row stays, even one that is left without a label."""

@@ -36,7 +36,7 @@ class EventsOutput:
     @property
     def written(self) -> Path | None:
         """The file, once it has its name. That is not `path` if another program had `path` locked."""
-        return self._claim and self._claim.published
+        return self._claim.published if self._claim else None
 
     def open(self, run: Run) -> None:
         encoder = Elan(KINDS, run, self.path) if suffix_format(self.path) == Elan.format else Csv(KINDS)

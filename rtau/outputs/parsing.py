@@ -44,7 +44,7 @@ def written_csv(path: PathLike, pick: Picker) -> Parts:
             if b"\0" in block or commas > MAX_TABLE_ROWS * (len(header) - 1):
                 raise ValueError("it is not text, or it is too long")
             unquoted = _QUOTED.sub(b"", block) if b'"' in block else block
-            commas += np.count_nonzero(np.frombuffer(unquoted, np.uint8) == ord(","))
+            commas += int(np.count_nonzero(np.frombuffer(unquoted, np.uint8) == ord(",")))
         file.seek(start)
         for part in _parsed(file, len(header), places):
             rows += len(part)

@@ -50,7 +50,7 @@ class TableOutput:
     @property
     def written(self) -> Path | None:
         """The file, once it has its name. That is not `path` if another program had `path` locked."""
-        return self._claim and self._claim.published
+        return self._claim.published if self._claim else None
 
     def open(self, run: Run) -> None:
         if self._sides:

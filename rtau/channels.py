@@ -87,7 +87,7 @@ CHANNELS = (
     Channel("landmarks_3d", "list", _numbered(*"XYZ"), option="landmarks", field="points.mm", **_MM),
     Channel("shapes", "named", SHAPES, option="shapes", address="shape"),
 )
-OPTIONS = tuple(dict.fromkeys(channel.option for channel in CHANNELS if channel.option))
+OPTIONS = (*dict.fromkeys(channel.option for channel in CHANNELS if channel.option), "mouth")  # that adds to `aus`
 ALWAYS_STREAMED = ("sides",)
 
 

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import platformdirs
-
 from rtau.errors import OutputError, RtauError, SettingError
 
 PathLike = str | os.PathLike[str]
@@ -141,8 +139,3 @@ def signature(path: PathLike) -> object:
 def sha256(path: PathLike) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def cache_folder() -> Path:
-    """Where rtau keeps what it can make again: `RTAU_CACHE`, or the system's cache folder for this user."""
-    return Path(os.environ.get("RTAU_CACHE") or platformdirs.user_cache_dir("rtau", appauthor=False))

@@ -30,6 +30,14 @@ AU_NAMES = {
     "AU45": "eye closure",
 }
 AUS = tuple(AU_NAMES)
+MOUTH_NAMES = {  # read only if they are included
+    "AU16": "lower lip depressor",
+    "AU18": "lip pucker",
+    "AU19": "tongue show",
+    "AU22": "lip funneler",
+    "AU28": "lip suck",
+}
+MOUTH_AUS = tuple(MOUTH_NAMES)
 SIDED_AUS = ("AU02", "AU12", "AU14", "AU45")
 PARTS = ("brows", "eyes", "mouth")  # that can be hidden
 _SIDED_SHAPES = """browDown browOuterUp cheekSquint eyeBlink eyeLookDown eyeLookIn eyeLookOut eyeLookUp eyeSquint
@@ -39,6 +47,8 @@ _MIDDLE_SHAPES = """browInnerUp cheekPuff jawForward jawOpen mouthClose mouthFun
 SHAPES = tuple(  # ARKit's 52
     sorted([*_MIDDLE_SHAPES.split(), *[name + side for name in _SIDED_SHAPES.split() for side in ("Left", "Right")]])
 )
+# What a model tells the stages besides intensities: log odds, but for the gaze's direction, which runs from -1 to 1.
+CUES = (*(f"hidden_{part}" for part in PARTS), "gaze_right", "gaze_down", "eye_contact")
 MAX_INTENSITY = 5.0
 ON_LEVEL = 1.0  # an output turns active on reaching this ...
 OFF_LEVEL = 0.7  # ... and inactive below this

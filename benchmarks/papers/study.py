@@ -20,7 +20,7 @@ from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.evaluate import draw_labels, subject_folds
 from rtau.training.frames import Frames
 from rtau.training.scores import METRICS
-from rtau.training.train import SHARED_BASIS, plain_head
+from rtau.training.train import SHARED_BASIS, shared_head
 
 COMMON_AUS = ("AU04", "AU06", "AU07", "AU10", "AU12", "AU17", "AU25", "AU45")  # those most often active
 VIDEO_STRIDE = 4  # a trial takes every fourth training video
@@ -51,13 +51,13 @@ class Trial:
 
     @classmethod
     def of(cls, training: Corpus, test: Corpus) -> "Trial":
-        frames = Frames.of(training, None, plain_head(len(training.labels)).ridge)
+        frames = Frames.of(training, None, shared_head(len(training.labels)).ridge)
         return cls(frames, (view_of(test.features, frames.view) - frames.mean) / frames.scale, test.labels.values)
 
     @property
     def forms(self) -> dict[str, Form]:
         return {
-            "shared": Form(True, SHARED_BASIS, plain_head(self.frames.labelled)),
+            "shared": Form(True, SHARED_BASIS, shared_head(self.frames.labelled)),
             "per-au": Form(False, BasisSettings(), HeadSettings()),
         }
 

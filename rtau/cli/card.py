@@ -14,7 +14,8 @@ _WIDTH = 110
 
 
 def card_text(model: Model) -> str:
-    parts = [_wrapped(f"Outputs: {', '.join(model.names)}")]
+    recipes = dict.fromkeys(block.recipe for block in model.blocks)
+    parts = [_wrapped(f"Outputs: {', '.join(model.names)}. Features: {', '.join(recipes)}.")]
     for key, content in model.card.items():
         try:
             parts.append(_PARTS[key](content))
@@ -28,9 +29,11 @@ def _wrapped(text: str) -> str:
 
 
 def _training(record: dict[str, Any]) -> str:
+    subjects = record["subjects"]
+    subjects = len(subjects) if isinstance(subjects, list) else subjects  # a card of version 1 lists them
     return _wrapped(
         f"Trained with {record['method']} by rtau {record['rtau_version']}. Labelled frames: "
-        f"{record['labelled_frames']:,}; subjects: {len(record['subjects'])}; video frames: {record['video_frames']:,}."
+        f"{record['labelled_frames']:,}; subjects: {subjects:,}; video frames: {record['video_frames']:,}."
     )
 
 
@@ -55,6 +58,7 @@ def _refitted(record: dict[str, Any]) -> str:
 
 _PARTS: dict[str, Callable[[Any], str]] = {
     "training": _training,
+    "features": lambda record: f"It reads the default model's learnt features, of rtau {record['rtau_version']}.",
     "accuracy": _accuracy,
     "by_group": _groups,
     "notes": lambda notes: "\n\n".join(map(_wrapped, notes)),

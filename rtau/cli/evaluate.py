@@ -21,6 +21,7 @@ from rtau.cli.console import progress_bar
 @click.option(
     "--label-share", metavar="SHARE", type=float, help="With --folds: train on this share of the labels, such as 0.06."
 )
+@options.features
 @options.root
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of the table.")
 @click.option("--report", metavar="DIR", help="Also write the scores, the predictions and plots into this folder.")
@@ -31,6 +32,7 @@ def command(
     folds: int | None,
     method: str | None,
     basis: str | None,
+    features: str,
     label_share: float | None,
     root: str | None,
     as_json: bool,
@@ -51,7 +53,7 @@ def command(
     from rtau.training.scores import score_table, scores
     from rtau.training.train import TrainingPlan
 
-    plan = TrainingPlan(TrainingPlan.method if method is None else method, basis or TrainingPlan.basis)
+    plan = TrainingPlan(TrainingPlan.method if method is None else method, basis or TrainingPlan.basis, features)
     labels = read_labels(labels_file, root)
     if report is not None:
         prepare_report(report, labels, model, overwrite)

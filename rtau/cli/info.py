@@ -15,7 +15,6 @@ def command(model_file: str | None) -> None:
     from importlib.metadata import version
 
     from rtau.cli.card import card_text
-    from rtau.files import cache_folder
     from rtau.model.frozen import Model
     from rtau.video.sources import list_cameras
 
@@ -25,7 +24,6 @@ def command(model_file: str | None) -> None:
         f"rtau {__version__} on Python {platform.python_version()}, {platform.system()} {platform.machine()}",
         f"Libraries: {libraries}",
         f"Cameras: {', '.join(map(str, list_cameras())) or 'none found'}",
-        f"Cache: {cache_folder()}",
         f"Model: {model_file or 'the default'}, SHA-256 {model.hash}",
     ):
         click.echo(printable(line))

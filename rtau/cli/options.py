@@ -75,6 +75,13 @@ size = click.option(
     "--size", metavar="WxH", type=Numbers("1280x720", "[xX×]", int, 2), help="The frame size to ask of a camera."
 )
 fps = click.option("--fps", type=float, help="The rate to ask of a camera, or at which images form one sequence.")
+features = click.option(
+    "--features",
+    type=click.Choice(["learnt", "plain"]),
+    default="learnt",
+    show_default=True,
+    help="What to train on: the default model's learnt features, or plain shape and texture.",
+)
 root = click.option("--root", metavar="DIR", help="The folder that the label file's video paths start from.")
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Also replace recordings, edited files, and files not made from this input."

@@ -17,6 +17,7 @@ from rtau.cli.console import progress_bar
     "--unlabelled", metavar="VIDEO...", multiple=True, help="More videos, or folders of them, without labels."
 )
 @click.argument("more", metavar="", nargs=-1)
+@options.features
 @options.root
 @options.overwrite
 def command(
@@ -24,6 +25,7 @@ def command(
     output: str,
     method: str,
     basis: str,
+    features: str,
     unlabelled: tuple[str, ...],
     more: tuple[str, ...],
     root: str | None,
@@ -40,11 +42,11 @@ def command(
     if more and not unlabelled:
         raise click.UsageError(f"got an extra argument, {more[0]}; unlabelled videos go after --unlabelled")
     find_method(method, live=True)
-    plan, labels = TrainingPlan(method, basis), read_labels(labels_file, root)
+    plan, labels = TrainingPlan(method, basis, features), read_labels(labels_file, root)
     refuse_overwrite([output], [labels_file, *set(labels.videos), *unlabelled, *more])
     with Claim(output, labels_file, overwrite=overwrite) as claim, progress_bar() as progress:
         labels = learnable(labels)
-        corpus = load_corpus(labels, unlabelled + more, alter=plan.learns_features(labels), progress=progress)
+        corpus = load_corpus(labels, unlabelled + more, progress=progress)
         model = train(corpus, plan, progress)
         claim.write(model.packed())
     people = len(set(corpus.labels.subjects))

@@ -19,17 +19,12 @@ REST_LEVEL = -0.25  # or more, to bring their resting score this low, where its 
 PLAIN_LEVEL, MIN_FADE = 2.0, 1.5  # a movement this strong, and this far above rest, needs no correction
 
 
-def resting_scores(predictor: Predictor, profile: Profile) -> Floats:
-    """The median over the profile's frames, which a blink among them does not move."""
-    return np.median([predictor.predict(features).scores for features in profile.features], axis=0)
-
-
 class Correction:
     """Shifts a person's unclipped scores: fully at rest, and less and less as a movement grows plain."""
 
     def __init__(self, predictor: Predictor, profile: Profile) -> None:
-        self.predictor, self.profile, outputs = predictor, profile, len(predictor.model.names)
-        self._rest = resting_scores(predictor, profile)
+        self.predictor, self.profile, outputs = predictor, profile, len(predictor.names)
+        self._rest = predictor.resting(profile)
         self._shift, self._fade = SHARE * (predictor.rest - self._rest), np.maximum(PLAIN_LEVEL - self._rest, MIN_FADE)
         self._shift[:outputs] = np.minimum(self._shift, REST_LEVEL - self._rest)[:outputs]
         self._fade[outputs:] = np.inf  # the differences between the sides

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from rtau.errors import InputError, SettingError
-from rtau.estimator.calibration import resting_scores
 from rtau.estimator.settings import WHOLE, Settings, Span
 from rtau.estimator.stages import Stages
 from rtau.face.observer import Observer
@@ -100,7 +99,7 @@ def measure_rest(
     stages.flush()
     predictor = Predictor(settings.model)
     for profile in stages.people.profiles.values():
-        score, output = max(zip(resting_scores(predictor, profile), settings.model.names, strict=False))
+        score, output = max(zip(predictor.resting(profile), settings.model.names, strict=False))
         if score > _NOT_AT_REST:
             notices.add(f"the face in {name} does not look at rest: {output} reads {min(score, 5):.1f}")
     return stages.people.profiles
@@ -108,5 +107,5 @@ def measure_rest(
 
 def observer_for(settings: Settings) -> Observer:
     return Observer(
-        settings.model.recipes, settings.max_faces, settings.roi, settings.mirrored, settings.color, settings.fov
+        [settings.model.recipe], settings.max_faces, settings.roi, settings.mirrored, settings.color, settings.fov
     )

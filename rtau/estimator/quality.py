@@ -4,43 +4,66 @@ import math
 from collections.abc import Sequence
 
 from rtau.estimator.stage import Reading, Stage
+from rtau.face.anatomy import PART_POINTS
 from rtau.face.features import Conditions
-from rtau.results import DOUBT_LEVEL, Doubt
+from rtau.face.observer import Observation
+from rtau.results import DOUBT_LEVEL, PARTS, Doubt
 
 # Where each kind of doubt begins.
-MIN_BRIGHTNESS = 22  # mean grey, 0-255
+MIN_CONTRAST = 3.3  # grey levels; a dark face is judged by the detail left in it, not by its mean
 MIN_SIZE = 26  # pixels between the outer eye corners
-MAX_TURN = math.radians(40)
+MAX_TURN = math.radians(48)
 MIN_SHARPNESS = 1.7
-# In order of blame: a dark face is also blurred, and any of them also looks unlike a bare face.
-DOUBTS: tuple[Doubt, ...] = ("dark", "tiny", "turned", "blurred", "covered")
-_STEEPNESS = (4, 6, 8, 14, 6)
+# In order of blame: a dark face is also blurred, and any of them may also look covered. Each part has its own measure.
+DOUBTS: tuple[Doubt, ...] = ("dark", "tiny", "turned", "blurred", "covered", "covered", "covered")
+_STEEPNESS = (4, 6, 10, 14, 6, 6, 6)
+_CAP = 4.0  # of a measure, so that one bad frame does not linger in the smoother
+_NOTHING: frozenset[str] = frozenset()
 
 
 class Judge(Stage):
-    """Its values are the `doubt_measures`. It reports `quality` and `doubt`."""
+    """Its values are the `doubt_measures`. It reports `quality`, `doubt` and `hidden`."""
 
     smoothing = (1.0,) * len(DOUBTS)
 
     def measure(self, reading: Reading) -> None:
-        reading.values[self.at] = measures = doubt_measures(reading.observation.conditions, reading.prediction.residual)
+        first, seen = reading.predictor.cues["hidden_brows"], reading.observation
+        hidden = reading.prediction.scores[first : first + len(PARTS)].tolist()
+        for part in _outside(seen, *reading.frame.size):
+            hidden[part] = math.inf
+        reading.values[self.at] = measures = doubt_measures(seen.conditions, hidden)
         reading.doubt = None if max(measures) <= 1 else judge(measures)[1]
 
     def report(self, reading: Reading) -> None:
-        reading.face.quality, reading.face.doubt = judge(reading.smoothed[self.at])
+        face, measures = reading.face, reading.smoothed[self.at]
+        face.quality, face.doubt = judge(measures)
+        face.hidden = _NOTHING
+        if face.doubt:
+            face.hidden = frozenset(part for part, each in zip(PARTS, measures[-len(PARTS) :], strict=True) if each > 1)
 
 
-def doubt_measures(conditions: Conditions, residual: float) -> tuple[float, ...]:
-    """For each of `DOUBTS`, a measure that is 1 where that doubt begins. The cap keeps one bad frame from lingering."""
-    size, turn, brightness, sharpness = conditions
-    ratios = MIN_BRIGHTNESS / (brightness + 1e-3), MIN_SIZE / size, turn / MAX_TURN, MIN_SHARPNESS / (sharpness + 1e-3)
-    return tuple(min(ratio, 4.0) for ratio in (*ratios, residual))
+def doubt_measures(conditions: Conditions, hidden: Sequence[float]) -> list[float]:
+    """For each of `DOUBTS`, a measure that is 1 where that doubt begins. `hidden` holds each part's log odds."""
+    size, turn, contrast, sharpness = conditions
+    ratios = [MIN_CONTRAST / (contrast + 1e-3), MIN_SIZE / size, turn / MAX_TURN, MIN_SHARPNESS / (sharpness + 1e-3)]
+    ratios += [math.exp(min(odds / _STEEPNESS[-1], _CAP)) for odds in hidden]
+    return [ratio if ratio < _CAP else _CAP for ratio in ratios]
 
 
 def judge(measures: Sequence[float]) -> tuple[float, Doubt | None]:
     """The quality, 0-1, that the worst of the `doubt_measures` allows, and the doubt if it is below DOUBT_LEVEL."""
-    odds = [measure**power for measure, power in zip(measures, _STEEPNESS, strict=True)]
-    quality = round(1 / (1 + max(odds)), 3)
+    odds = [*map(pow, measures, _STEEPNESS)]
+    quality = round(1000 / (1 + max(odds))) / 1000
     if quality >= DOUBT_LEVEL:
         return quality, None
     return quality, next(doubt for doubt, against in zip(DOUBTS, odds, strict=True) if against > 1)
+
+
+def _outside(seen: Observation, width: int, height: int) -> list[int]:
+    """The parts of which most of one side lies beyond the picture's edge."""
+    x, y, across, down = seen.box
+    if x >= 0 and y >= 0 and x + across <= width and y + down <= height:
+        return []
+    points = seen.landmarks[PART_POINTS, :2]
+    shares = ((points < 0) | (points > (width, height))).any(axis=3).mean(axis=2)
+    return [part for part, sides in enumerate(shares.tolist()) if max(sides) > 0.5]

@@ -16,10 +16,11 @@ class Score(Stage):
     def __init__(self, settings: Settings) -> None:
         model = settings.model
         self.frozen, self._recipe = Predictor(model), model.recipe
-        self.smoothing = smoothing_shares((*model.names, *self.frozen.sided))
-        self._outputs = [(name, model.names.index(name)) for name in settings.names]
+        names = self.frozen.names
+        self.smoothing = smoothing_shares((*names, *self.frozen.sided, *self.frozen.cues))
+        self._outputs = [(name, names.index(name)) for name in settings.names]
         self._side_names = side_names(model.names)
-        self._sided = [(model.names.index(name), at) for at, name in enumerate(self.frozen.sided, len(model.names))]
+        self._sided = [(names.index(name), at) for at, name in enumerate(self.frozen.sided, len(names))]
         self.frozen.predict(np.zeros(RECIPES[self._recipe].shape, np.float32))  # so that no face waits for a kernel
 
     def measure(self, reading: Reading) -> None:

@@ -12,7 +12,7 @@ from rtau.files import PathLike
 from rtau.limits import MAX_FACES, MAX_FOV, MAX_LAG_MS, MAX_SMOOTH_MS, MIN_FOV
 from rtau.model.frozen import Model, as_model
 from rtau.model.profile import Profile
-from rtau.results import BLINK, Box, Image
+from rtau.results import BLINK, MOUTH_AUS, Box, Image
 from rtau.triggers import Column, Trigger, as_texts, columns_of, parse_triggers
 
 SMOOTH_MS = 50
@@ -83,16 +83,17 @@ class Settings:
     @property
     def names(self) -> tuple[str, ...]:
         """The keys of `Face.aus`."""
-        return self.model.names
+        mouth = MOUTH_AUS if "mouth" in self.include else ()
+        return tuple(dict.fromkeys((*self.model.names, *mouth)))
 
     def parsed_triggers(self) -> tuple[Trigger, ...]:
         if not self.triggers:
             return ()
-        return parse_triggers(self.triggers, columns_of(self.model.names), (*self.model.names, BLINK))
+        return parse_triggers(self.triggers, columns_of((*self.model.names, *MOUTH_AUS)), (*self.model.names, BLINK))
 
     def lacking(self, column: Column) -> str:
         """The option that would have to be included for a `Face` to hold this column, or ""."""
-        option = "mouth" if column.name in {*self.model.names} - {*self.names} else column.channel.option
+        option = "mouth" if column.name in {*MOUTH_AUS} - {*self.names} else column.channel.option
         return "" if option in (*self.include, *ALWAYS_STREAMED, "hidden") else option
 
     def describe(self) -> dict[str, Any]:

@@ -22,6 +22,13 @@ _ZONES = {
         185/409 40/270 39/269 37/267 80/310 81/311 82/312 87/317 178/402 88/318 146/375 91/321 181/405 84/314 43/273
         202/422 106/335 204/424 194/418 83/313 149/378""",
 }
+PART_POINTS = np.array(  # that stand for the brows, the eyes and the mouth, with a row for each side
+    [
+        [[70, 63, 105, 66, 107], [300, 293, 334, 296, 336]],
+        [[33, 159, 145, 133, 468], [263, 386, 374, 362, 473]],
+        [[61, 39, 181, 13, 17], [291, 269, 405, 14, 0]],
+    ]
+)
 _PAIRS = [([int(point) for point in pair.split("/")], zone) for zone, text in _ZONES.items() for pair in text.split()]
 _MIRROR = {point: twin for pair, _ in _PAIRS for point, twin in zip(pair, pair[::-1], strict=True)}
 _ZONE = {point: zone for pair, zone in _PAIRS for point in pair}

@@ -40,11 +40,12 @@ def workspace() -> tuple[Floats, Floats, Floats, Floats]:
 
 @kernel
 def map_channels(crop: Image, logs: Floats, smooth: Floats, row: Floats, cells: Floats) -> float:
-    """Fill `cells` (y, channel, x) from the crop's log brightness. Returns the face's mean grey, 0-255."""
-    total = 0
+    """Fill `cells` (y, channel, x) from the crop's log brightness. Returns the spread of the face's grey."""
+    total = squares = 0
     for y in range(SIZE // 4, 3 * SIZE // 4):
         for x in range(SIZE // 4, 3 * SIZE // 4):
             total += crop[y, x]
+            squares += np.int64(crop[y, x]) ** 2
     grey = total / (SIZE // 2) ** 2
     table = cells.reshape(-1)[:256]
     for level in range(256):  # the floor follows the exposure, so that dimming a picture changes nothing
@@ -69,7 +70,7 @@ def map_channels(crop: Image, logs: Floats, smooth: Floats, row: Floats, cells: 
         for channel in range(CHANNELS):
             for x in range(_CELLS):
                 cells[cell, channel, x] = row[channel, 2 * x] + row[channel, 2 * x + 1]
-    return grey
+    return math.sqrt(max(squares / (SIZE // 2) ** 2 - grey**2, 0.0))
 
 
 @kernel

@@ -23,7 +23,7 @@ class Conditions(NamedTuple):
 
     size: float  # pixels between the outer eye corners
     turn: float  # radians between the face's direction and the line of sight
-    brightness: float  # mean grey, 0-255
+    contrast: float  # the standard deviation of its grey levels, which run 0-255
     sharpness: float  # fine detail as a share of the edges
 
 
@@ -62,9 +62,9 @@ class Describer:
         features = np.empty((2, FEATURES), np.float32)
         size = geometry.align(landmarks, geometry.RIGID, geometry.TEMPLATE, self._rotation, self._aligned)
         geometry.measure_shape(self._aligned, self._rotation, *geometry.TABLES, features)
-        brightness = appearance.map_channels(crop, *self._workspace)
+        contrast = appearance.map_channels(crop, *self._workspace)
         appearance.pool_spots(self._workspace[-1], landmarks, appearance.SPOTS, *crop_region(landmarks), self._pooled)
         sharpness = appearance.read_spots(self._pooled, appearance.MIRRORED, SHAPE_FEATURES, features)
         zx, zy, zz = self._rotation[2].tolist()
-        conditions = Conditions(size, math.atan2(math.hypot(zx, zy), zz), brightness, sharpness)
+        conditions = Conditions(size, math.atan2(math.hypot(zx, zy), zz), contrast, sharpness)
         return Description(features, self._rotation.copy(), conditions)

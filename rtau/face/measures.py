@@ -6,6 +6,7 @@ import numpy as np
 
 from rtau.face import geometry
 from rtau.face.perspective import EYE_SPAN
+from rtau.face.recipes import sides_of
 from rtau.results import Floats
 
 
@@ -46,5 +47,5 @@ _SIDES = np.array([[1, -1], [1, 1], [1, -1], [1, -1]]) / 2  # the left side's ro
 
 def measure(features: Floats) -> Measures:
     """`features`: one face's, under any recipe."""
-    iris_left, iris_down, mouth, jaw = (_ROWS @ features[:, : _ROWS.shape[1]].T * _SIDES).sum(axis=1).tolist()
+    iris_left, iris_down, mouth, jaw = (_ROWS @ sides_of(features)[:, : _ROWS.shape[1]].T * _SIDES).sum(axis=1).tolist()
     return Measures(iris_left, iris_down + _IRIS_HEIGHT, mouth, jaw)

@@ -3,7 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from rtau.face.features import FEATURES, Description, aligned_crop
+from rtau.face.mesh import ACTIVATIONS
 from rtau.face.picture import Picture
 from rtau.face.tracker import Mark
 from rtau.results import Floats, Image
@@ -24,4 +27,21 @@ _MESH = {
     "details.tflite": "da49554b54f7dcb86ef7fbd5464ecddf4b4578eff2c535a5846de07d317106f4",
 }
 FACE_1 = Recipe("face-1", _MESH, aligned_crop, (2, FEATURES), lambda description, mark: description.features)
-RECIPES = {recipe.name: recipe for recipe in (FACE_1,)}  # oldest first
+FACE_2 = Recipe(
+    "face-2",
+    _MESH,
+    aligned_crop,
+    (2 * FEATURES + ACTIVATIONS,),
+    lambda description, mark: np.concatenate([description.features, mark.activations], axis=None),
+    reads_activations=True,
+)
+RECIPES = {recipe.name: recipe for recipe in (FACE_1, FACE_2)}  # oldest first
+
+
+def sides_of(features: Floats) -> Floats:
+    """The `face-1` features (..., 2, FEATURES) of one face or of many, with which those of `face-2` begin."""
+    return (
+        features
+        if features.shape[-1] == FEATURES
+        else features[..., : 2 * FEATURES].reshape(*features.shape[:-1], 2, -1)
+    )

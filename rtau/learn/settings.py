@@ -61,23 +61,6 @@ class OsvrSettings:
         _check(self, positive=("label", "max_steps"), loss=("l1", "l2"))
 
 
-@dataclass(frozen=True)
-class LayerSettings:
-    """The layer of learnt features, and the AdamW that trains it."""
-
-    steps: int = 1000
-    batch: int = 256
-    rate: float = 1e-3
-    decay: float = 1.0
-    input_dropout: float = 0.2
-    unit_dropout: float = 0.2
-    side_share: float = 0.4  # of the loss is on each side's own scores, and the rest on their mean
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        _check(self, positive=("steps", "batch", "rate"))
-
-
 def _check(settings: Any, positive: tuple[str, ...], **choices: tuple[str, ...]) -> None:
     for field in fields(settings):
         name, value = field.name, getattr(settings, field.name)

@@ -17,7 +17,7 @@ from rtau.files import PathLike
 from rtau.limits import MAX_MODEL_BYTES
 from rtau.results import Floats
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _HEADER = "header"
 _MAX_HEADER_BYTES = 2**22

@@ -1,65 +1,20 @@
-"""The parts of a model. Each keeps its arrays as float32, so that it reads the same before and after saving."""
+"""A block of a model: a scaler, an optional basis, and named heads."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
 from rtau.face.features import FEATURES
-from rtau.face.recipes import FACE_1, RECIPES
+from rtau.face.recipes import FACE_1, RECIPES, sides_of
+from rtau.model.layer import Layer
+from rtau.model.part import Part
 from rtau.results import Floats
 
-# What a block reads: the layer's units or the features, averaged over the face's two sides; or that average of the
-# features followed by half their difference, right minus left, which one-sided gestures need.
+# What a block reads: the layer's units; the `face-1` features, averaged over the face's two sides; or that average
+# followed by half their difference, right minus left, which one-sided gestures need.
 View = Literal["layer", "mean", "both"]
-
-
-class Part:
-    def __post_init__(self) -> None:
-        for name, array in self.arrays().items():
-            object.__setattr__(self, name, np.ascontiguousarray(array, np.float32))
-
-    def arrays(self) -> dict[str, Floats]:
-        values = {each.name: getattr(self, each.name) for each in fields(self)}  # type: ignore[arg-type]
-        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
-
-    def expect(self, **shapes: tuple[int, ...]) -> None:
-        for name, shape in shapes.items():
-            if (found := np.shape(getattr(self, name))) != shape or 0 in shape:
-                raise ValueError(f"{name} of a {type(self).__name__.lower()} has shape {found}, not {shape}")
-        if "scale" in shapes and not np.all(self.arrays()["scale"] > 1e-12):
-            raise ValueError("a scale is not positive")
-
-
-@dataclass(frozen=True, eq=False)
-class Layer(Part):
-    """Learnt features of one side of a face: max(0, weights @ x + bias)."""
-
-    weights: Floats  # (units, FEATURES)
-    bias: Floats  # (units,)
-
-    def check(self) -> None:
-        self.expect(weights=(len(self.bias), FEATURES), bias=(len(self.bias),))
-
-    def units(self, features: Floats) -> Floats:
-        rows = features.reshape(-1, FEATURES) @ self.weights.T + self.bias
-        return np.maximum(rows, 0).reshape(*features.shape[:-1], len(self.bias))
-
-
-@dataclass(frozen=True, eq=False)
-class Gauge(Part):
-    """How unlike a bare face a picture is: what `basis` fails to reconstruct of z = (x - mean) / scale.
-
-    The scale is set so that a squared residual of 1 on either side of the face is where doubt begins.
-    """
-
-    mean: Floats  # (FEATURES,)
-    scale: Floats  # (FEATURES,)
-    basis: Floats  # (K, FEATURES), orthonormal rows
-
-    def check(self) -> None:
-        self.expect(mean=(FEATURES,), scale=(FEATURES,), basis=(len(self.basis), FEATURES))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +52,7 @@ class Block(Part):
             self.expect(label_anchor=(len(self.label_anchor), width + 2), bias=(1,))
 
     def scaled(self, features: Floats, layer: Layer | None) -> Floats:
-        """z (n, F) of features (n, 2, FEATURES)."""
+        """z (n, F) of n faces' features."""
         return (view_of(features, self.view, layer) - self.mean) / self.scale
 
     def folded(self) -> tuple[Floats, Floats]:
@@ -108,14 +63,17 @@ class Block(Part):
 
 
 def view_width(view: View, layer: Layer | None) -> int:
-    widths = {"mean": FEATURES, "both": 2 * FEATURES} | ({"layer": len(layer.bias)} if layer else {})
+    widths = {"mean": FEATURES, "both": 2 * FEATURES} | ({"layer": layer.width} if layer else {})
     if view not in widths:
         raise ValueError(f"a block reads {view!r}, which the model does not have")
     return widths[view]
 
 
 def view_of(features: Floats, view: View, layer: Layer | None = None) -> Floats:
-    """A block's input (n, F) from features (n, 2, FEATURES)."""
-    sides = layer.units(features) if layer and view == "layer" else features
+    """A block's input (n, F) from the features of n faces."""
+    features = features.astype(np.promote_types(features.dtype, np.float32), copy=False)
+    if layer and view == "layer":
+        return layer.units(features)
+    sides = sides_of(features)
     mean = (sides[:, 0] + sides[:, 1]) / 2
     return np.hstack([mean, sides[:, 0] - mean]) if view == "both" else mean

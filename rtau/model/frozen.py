@@ -3,17 +3,19 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from rtau.assets import DEFAULT_MODEL
 from rtau.errors import ModelError
-from rtau.face.recipes import RECIPES
+from rtau.face.recipes import FACE_2
 from rtau.files import PathLike, sha256
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
 from rtau.model import archive
-from rtau.model.blocks import Block, Gauge, Layer, Part
-from rtau.results import Floats
+from rtau.model.blocks import Block
+from rtau.model.layer import Layer
+from rtau.model.part import Part
+from rtau.results import CUES, MOUTH_AUS, Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,9 +26,9 @@ class Model:
     """
 
     blocks: tuple[Block, ...]
-    gauge: Gauge
     layer: Layer | None = None
     card: Mapping[str, Any] = field(default_factory=dict)  # JSON: how it was made, from what, and how well it reads
+    aids: Block | None = None  # the mouth actions and the cues; a model that has none borrows the default model's
 
     def __post_init__(self) -> None:
         if not 0 < len(self.names) <= MAX_OUTPUTS or len(self.blocks) > 2 * MAX_OUTPUTS:
@@ -37,11 +39,14 @@ class Model:
             isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH for name in self.names
         ):
             raise ValueError(f"an output's name is not a line of 1 to {MAX_NAME_LENGTH} characters")
-        self.gauge.check()
         if self.layer:
             self.layer.check()
         for block in self.blocks:
             block.check(self.layer)
+        if self.aids:
+            self.aids.check(self.layer)
+            if self.aids.names != (*MOUTH_AUS, *CUES) or not self.layer or self.layer.recipe != FACE_2.name:
+                raise ValueError("its aids are not those that this rtau reads")
 
     def __repr__(self) -> str:
         return f"<rtau.Model: {', '.join(self.names)}>"
@@ -51,15 +56,15 @@ class Model:
         """The outputs, in the order of the table's columns."""
         return tuple(dict.fromkeys(name for block in self.blocks for name in block.names))
 
-    @cached_property
-    def recipes(self) -> tuple[str, ...]:
-        """Those that its blocks read, oldest first."""
-        return tuple(name for name in RECIPES if any(block.recipe == name for block in self.blocks))
+    @property
+    def aided(self) -> "Model":
+        """The model whose aids serve this one."""
+        return self if self.aids else default_model()
 
     @property
     def recipe(self) -> str:
-        """The newest of them. Its predictor takes these features, and so its profiles hold them."""
-        return self.recipes[-1]
+        """What a face is observed under. The aids read it, and it holds the features of every older recipe."""
+        return FACE_2.name
 
     @cached_property
     def hash(self) -> str:
@@ -88,18 +93,17 @@ class Model:
             def named(entry: Mapping[str, Any]) -> dict[str, Any]:
                 return {name: arrays[member] for name, member in entry["arrays"].items()}
 
-            blocks = tuple(
-                Block(
+            def block(entry: Mapping[str, Any]) -> Block:
+                names, settings, recipe = (
                     tuple(entry["names"]),
-                    entry["view"],
-                    settings=dict(entry["settings"]),
-                    recipe=entry.get("recipe", header["recipe"]),
-                    **named(entry),
+                    dict(entry["settings"]),
+                    entry.get("recipe", header["recipe"]),
                 )
-                for entry in header["blocks"]
-            )
+                return Block(names, entry["view"], settings=settings, recipe=recipe, **named(entry))
+
+            blocks = tuple(map(block, header["blocks"]))
             layer = Layer(**named(header["layer"])) if header["layer"] else None
-            model = cls(blocks, Gauge(**named(header["gauge"])), layer, dict(header["card"]))
+            model = cls(blocks, layer, dict(header["card"]), block(header["aids"]) if header.get("aids") else None)
             vars(model)["hash"] = sha256(path)
         return model
 
@@ -114,23 +118,23 @@ class Model:
                 stored[name], _ = members.setdefault(key, (f"{prefix}.{name}", array))
             return {"arrays": stored}
 
+        def block_entry(block: Block, prefix: str) -> dict[str, Any]:
+            described = {"names": block.names, "view": block.view, "recipe": block.recipe}
+            return {**described, "settings": dict(block.settings), **entry(block, prefix)}
+
         header = {
             "card": dict(self.card),
-            "blocks": [
-                {
-                    "names": block.names,
-                    "view": block.view,
-                    "recipe": block.recipe,
-                    "settings": dict(block.settings),
-                    **entry(block, f"block{at}"),
-                }
-                for at, block in enumerate(self.blocks)
-            ],
+            "blocks": [block_entry(block, f"block{at}") for at, block in enumerate(self.blocks)],
             "layer": entry(self.layer, "layer") if self.layer else None,
-            "gauge": entry(self.gauge, "gauge"),
+            "aids": block_entry(self.aids, "aids") if self.aids else None,
         }
-        return archive.pack("model", self.recipe, header, dict(members.values()))
+        return archive.pack("model", FACE_2.name, header, dict(members.values()))
+
+
+@cache
+def default_model() -> Model:
+    return Model.load()
 
 
 def as_model(model: "Model | PathLike | None") -> Model:
-    return model if isinstance(model, Model) else Model.load(model)
+    return default_model() if model is None else model if isinstance(model, Model) else Model.load(model)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rtau.face.recipes import FACE_1, RECIPES
 from rtau.files import PathLike
 from rtau.model import archive
-from rtau.model.blocks import Part
+from rtau.model.part import Part
 from rtau.results import Floats
 
 MAX_FRAMES = 64

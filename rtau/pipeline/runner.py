@@ -15,7 +15,7 @@ from rtau.pipeline.background import Background
 from rtau.pipeline.calls import checked_settings
 from rtau.pipeline.conditions import When, make_trigger
 from rtau.pipeline.session import Session
-from rtau.results import BLINK, Event, Output, Result
+from rtau.results import BLINK, MOUTH_AUS, Event, Output, Result
 from rtau.triggers import Trigger, columns_of, find_column
 
 T = TypeVar("T")
@@ -78,7 +78,7 @@ class Runner:
         if (above, below, release, for_ms, cooldown_ms) == (None, None, None, 0, 0) and name in Rules(settings).names:
             wanted: Trigger | str = name
         else:
-            column = find_column(str(name), columns_of(settings.model.names))
+            column = find_column(str(name), columns_of((*settings.model.names, *MOUTH_AUS)))
             if lacking := settings.lacking(column):
                 raise SettingError(f"{column.name} is not read unless the runner has include={lacking!r}")
             wanted = make_trigger(column, above, below, release, for_ms, cooldown_ms)

@@ -46,7 +46,7 @@ class Learner:
             if name in block.names and not is_taught(block):
                 width, slopes = len(block.scale), block.folded()[0][block.names.index(name)]
                 return cls(name, model, block.view, block.scale / np.sqrt(width), np.ones(width), slopes)
-        counts, texture = [SHAPE_FEATURES, FEATURES - SHAPE_FEATURES], model.gauge.scale[SHAPE_FEATURES:]
+        counts, texture = [SHAPE_FEATURES, FEATURES - SHAPE_FEATURES], model.aided.layer.spread[SHAPE_FEATURES:]
         shape = np.where(ZONES[:SHAPE_FEATURES] == HEAD, POSE_SPREAD, SHAPE_SPREAD)
         spread = np.concatenate([shape, APPEARANCE_SPREAD * texture / np.median(texture)])
         balance = np.repeat(np.power(counts, -0.5), counts)

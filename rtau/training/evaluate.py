@@ -13,11 +13,12 @@ from rtau.learn import checks
 from rtau.learn.arrays import Indices
 from rtau.learn.methods import find_method
 from rtau.model.blocks import view_of
-from rtau.model.frozen import Model
-from rtau.results import Floats, Progress, silent
+from rtau.model.frozen import Model, default_model
+from rtau.results import MOUTH_AUS, Floats, Progress, silent
 from rtau.sheets import quoted
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.frames import Frames
+from rtau.training.overlap import seen_subjects
 from rtau.training.replay import replay, replay_scores
 from rtau.training.train import TrainingPlan, learnable, train
 
@@ -28,12 +29,13 @@ WHOLE_LEVELS = ("svor", "gpor")  # the methods that round their labels
 
 def evaluate_model(model: Model, labels: Labels, progress: Progress = silent) -> tuple[Labels, Floats]:
     """The labels that the model has an output for and that show a face, and its predictions for them."""
-    if missing := [name for name in labels.names if name not in model.names]:
+    names = (*model.names, *MOUTH_AUS)
+    if missing := [name for name in labels.names if name not in names]:
         lacking = f"{labels.path} labels {', '.join(missing)}, which the model does not read"
         if len(missing) == len(labels.names):
             raise InputError(f"{lacking}; give a --model that does, or train on these labels with --folds")
         log.warning("%s; scoring the rest", lacking)
-        labels = labels.only([name in model.names for name in labels.names])
+        labels = labels.only([name in names for name in labels.names])
         labels = labels.take(np.isfinite(labels.values).any(axis=1))
     if not labels.subjects_named:
         log.warning("%s names no subjects, so the intervals count each video as a person", labels.path)
@@ -48,10 +50,13 @@ def evaluate_plan(
     """The labels that show a face, and the predictions of `cross_predict` for them."""
     groups = subject_folds(labels, folds)
     labels = learnable(labels)
-    alter = plan.learns_features(labels.take(draw_labels(len(labels), label_share)))
+    draw_labels(len(labels), label_share)  # refuses too small a share before any video is read
+    if plan.layer and seen_subjects(default_model(), labels, by_name=False):
+        log.warning("the learnt features were trained on some of these videos, so the folds use the plain features")
+        plan = replace(plan, features="plain")
     if not find_method(plan.method).linear:
         log.warning("%s is not linear, so it can be evaluated but cannot be saved or run live", plan.method)
-    corpus = load_corpus(labels, alter=alter, progress=progress)
+    corpus = load_corpus(labels, progress=progress)
     return corpus.labels, cross_predict(corpus, plan, groups, label_share, progress)
 
 
@@ -133,32 +138,30 @@ def fit_predict(
     if find_method(plan.method).linear:
         predicted[:, varied] = replay(train(training, plan, progress), test, progress=progress)
     else:
-        predicted[:, varied] = _fit_predict_offline(training, test, plan.method, progress)
+        predicted[:, varied] = _fit_predict_offline(training, test, plan, progress)
     return predicted
 
 
-def _fit_predict_offline(training: Corpus, test: Corpus, name: str, progress: Progress) -> Floats:
-    frames, method, fitted = Frames.of(training), find_method(name), []
+def _fit_predict_offline(training: Corpus, test: Corpus, plan: TrainingPlan, progress: Progress) -> Floats:
+    frames, method, fitted = Frames.of(training, plan.layer), find_method(plan.method), []
     for output, label in enumerate(frames.names):
-        progress(f"Fitting {name}", output, len(frames.names))
+        progress(f"Fitting {plan.method}", output, len(frames.names))
         segments = frames.segments(output) if method.uses_segments else ()
         fitted.append(method.fit(frames.z, frames.labels[:, output], segments, label))
 
     def score(features: Floats) -> Floats:
-        z = (view_of(features, frames.view) - frames.mean) / frames.scale
+        z = (view_of(features, frames.view, plan.layer) - frames.mean) / frames.scale
         return np.column_stack([predictor.predict(z) for predictor in fitted])
 
     return replay_scores(score, test)
 
 
 def _warn_of_training_subjects(model: Model, labels: Labels) -> None:
-    record, subjects = model.card.get("training"), sorted(set(labels.subjects))
-    listed = record.get("subjects") if isinstance(record, dict) else None
-    if seen := [subject for subject in subjects if isinstance(listed, list) and subject in listed]:
+    if seen := sorted(seen_subjects(model, labels)):
         log.warning(
-            "the model was trained on %d of these %d subjects, going by their names (%s), so its scores here are "
-            "too good; score other people, or use --folds",
+            "the model was trained on %d of these %d subjects, going by their names or videos (%s), so its scores here "
+            "are too good; score other people, or use --folds",
             len(seen),
-            len(subjects),
+            len(set(labels.subjects)),
             ", ".join([*map(quoted, seen[:3]), "..."][: len(seen)]),
         )

@@ -12,10 +12,10 @@ from rtau.learn.head import Heads, fit_heads
 from rtau.learn.scaling import fit_scaler
 from rtau.learn.segments import find_segments
 from rtau.learn.settings import HeadSettings
-from rtau.model.blocks import Layer, View, view_of
+from rtau.model.blocks import View, view_of
+from rtau.model.layer import Layer
 from rtau.results import Floats
 from rtau.training.corpus import Clip, Corpus
-from rtau.training.feature_layer import label_trust
 
 SEGMENT_SMOOTH_S = 0.1
 RESTING_SHARE = 0.15  # the labelled frames with the least total intensity stand for resting faces
@@ -23,7 +23,7 @@ RESTING_SHARE = 0.15  # the labelled frames with the least total intensity stand
 
 @dataclass(frozen=True, eq=False)
 class Frames:
-    """Rows are the labelled frames, then their altered copies, then every frame of the clips."""
+    """Rows are the labelled frames, then every frame of the clips."""
 
     names: tuple[str, ...]
     view: View
@@ -31,27 +31,25 @@ class Frames:
     scale: Floats  # (F,)
     z: Floats  # (rows, F) float32
     labels: Floats  # (rows, outputs), NaN where unlabelled
-    trust: Floats  # (rows, outputs), how much each label counts for the heads on a layer
     labelled: int  # the rows that have labels
     runs: tuple[tuple[Indices, Floats], ...]  # the rows and the times of each unbroken stretch of video
     first_ridge: float  # of the labels-only heads that find the segments
 
     @classmethod
     def of(cls, corpus: Corpus, layer: Layer | None = None, first_ridge: float = 0.2) -> "Frames":
-        """The layer's units or, without a layer, the features. Altered copies serve only the layer."""
+        """The layer's units or, without a layer, the features."""
         view: View = "layer" if layer else "mean"
-        rows, parts = np.arange(len(corpus.labels)), [corpus.features]
-        if layer:
-            rows, parts = np.concatenate([rows, corpus.origins]), [*parts, corpus.altered]
         videos = [clip for clip in corpus.clips if len(clip.frames) > 1]
-        z = np.concatenate([view_of(part, view, layer) for part in (*parts, *(clip.features for clip in videos))])
+        z = np.concatenate(
+            [view_of(part, view, layer) for part in (corpus.features, *(clip.features for clip in videos))]
+        )
         mean, scale = (part.astype(np.float32) for part in fit_scaler(z))
         z -= mean
         z /= scale
-        names, count = corpus.labels.names, len(rows)
-        labels, trust = np.full((len(z), len(names)), np.nan), np.ones((len(z), len(names)))
-        labels[:count], trust[:count] = corpus.labels.values[rows], label_trust(corpus.labels)[rows]
-        return cls(names, view, mean, scale, z, labels, trust, count, _runs(videos, count), first_ridge)
+        names, count = corpus.labels.names, len(corpus.labels)
+        labels = np.full((len(z), len(names)), np.nan)
+        labels[:count] = corpus.labels.values
+        return cls(names, view, mean, scale, z, labels, count, _runs(videos, count), first_ridge)
 
     @cached_property
     def total(self) -> Floats:

@@ -25,7 +25,7 @@ def replay(
 
     `neutrals` holds the resting faces of any of the subjects.
     """
-    settings, labels = looking_ahead(Settings.of(model)), corpus.labels
+    settings, labels = looking_ahead(Settings.of(model, include="mouth")), corpus.labels
     predicted = np.full(labels.values.shape, np.nan)
     for clip, rows, places in _labelled_clips(corpus, progress):
         profile = (neutrals or {}).get(labels.subjects[rows[0]])
@@ -37,7 +37,7 @@ def replay(
 
 
 def replay_scores(score: Callable[[Floats], Floats], corpus: Corpus) -> Floats:
-    """The same for a method that no model can hold. `score` turns features (m, 2, FEATURES) into (m, outputs)."""
+    """The same for a method that no model can hold. `score` turns the features of m faces into (m, outputs)."""
     predicted, taus = np.empty(corpus.labels.values.shape), time_constants(corpus.labels.names, SMOOTH_MS)
     for clip, rows, places in _labelled_clips(corpus, silent):
         people = 1 + np.flatnonzero(clip.changed[1:])

@@ -7,7 +7,7 @@ import numpy as np
 
 from rtau.datasets.labels import Labels
 from rtau.learn import metrics
-from rtau.results import AU_NAMES, Floats
+from rtau.results import AU_NAMES, MOUTH_NAMES, Floats
 
 METRICS = {"icc": metrics.icc, "pcc": metrics.pcc, "mae": metrics.mae}
 TITLES = {"icc": "ICC(3,1)", "pcc": "PCC", "mae": "MAE"}
@@ -49,7 +49,7 @@ def score_table(figures: dict[str, Any]) -> str:
     table = [["", "n", *TITLES.values()]]
     for name, values, intervals in score_rows(figures):
         cells = [_cell(values[key], intervals[key]) for key in METRICS]
-        table.append([f"{name} {AU_NAMES.get(name, '')}".rstrip(), str(values.get("n", "")), *cells])
+        table.append([f"{name} {(AU_NAMES | MOUTH_NAMES).get(name, '')}".rstrip(), str(values.get("n", "")), *cells])
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
     note = " Brackets hold 95% intervals from resampling subjects." if figures["subjects"] > 1 else ""

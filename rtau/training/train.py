@@ -1,7 +1,7 @@
 """From a corpus to a frozen model."""
 
 import logging
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from rtau.datasets.labels import Labels
 from rtau.errors import InputError, SettingError
 from rtau.estimator.anchors import with_anchor
+from rtau.face.recipes import FACE_1, FACE_2
 from rtau.learn import checks
 from rtau.learn.basis import BasisFit, fit_basis
 from rtau.learn.head import fit_heads
@@ -16,36 +17,35 @@ from rtau.learn.linear import Linear
 from rtau.learn.methods import find_method
 from rtau.learn.refit import make_anchor
 from rtau.learn.segments import stack_segments
-from rtau.learn.settings import BasisSettings, HeadSettings, LayerSettings
+from rtau.learn.settings import BasisSettings, HeadSettings
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
 from rtau.model.blocks import Block
-from rtau.model.frozen import Model
+from rtau.model.frozen import Model, default_model
+from rtau.model.layer import Layer
 from rtau.results import Floats, Progress, silent
 from rtau.training.corpus import Corpus
-from rtau.training.feature_layer import can_learn_features, fit_layer_heads, label_trust, learn_features
 from rtau.training.frames import Frames
-from rtau.training.gauge import fit_gauge
+from rtau.training.overlap import training_marks
 from rtau.version import __version__
 
 log = logging.getLogger(__name__)
 
 BASES = ("shared", "per-au")
-LAYER_HEAD = HeadSettings("censored", ridge=10.0, nonneg=0, gain=False)
 SHARED_BASIS = BasisSettings(size=200)
 
 
-def plain_head(labelled: int) -> HeadSettings:
-    """For a shared basis without learnt features. Order counts little: found segments repeat the labels' mistakes."""
+def shared_head(labelled: int) -> HeadSettings:
+    """For a shared basis. Order counts little: found segments repeat the labels' mistakes."""
     return HeadSettings("censored", ridge=0.005 * labelled**0.5, rank=10, smooth=0, nonneg=0, gain=False)
 
 
 @dataclass(frozen=True)
 class TrainingPlan:
-    """How to train. The defaults give the default model."""
+    """How to train."""
 
     method: str = "kjre"
     basis: str = "shared"  # "per-au" is the paper's form: a basis for each output, and the squared loss
-    layer: LayerSettings | None = field(default_factory=LayerSettings)  # used by shared KJRE, if labels are plenty
+    features: str = "learnt"  # the default model's layer; "plain" is `face-1`, which has seen no labels
     basis_settings: BasisSettings | None = None  # None suits them to the rest of the plan
     head_settings: HeadSettings | None = None
 
@@ -56,9 +56,9 @@ class TrainingPlan:
         if self.basis == "per-au" and self.method != "kjre":
             raise SettingError(f"only kjre learns a basis, so {self.method} cannot have one for each AU")
 
-    def learns_features(self, labels: Labels) -> bool:
-        """If so, the corpus should be loaded with altered copies."""
-        return (self.method, self.basis) == ("kjre", "shared") and self.layer is not None and can_learn_features(labels)
+    @property
+    def layer(self) -> Layer | None:
+        return default_model().layer if self.features == "learnt" else None
 
 
 def learnable(labels: Labels) -> Labels:
@@ -84,23 +84,14 @@ def train(corpus: Corpus, plan: TrainingPlan, progress: Progress = silent) -> Mo
     find_method(plan.method, live=True)
     labels = learnable(corpus.labels)
     corpus = replace(corpus, labels=labels)
-    features = np.concatenate([corpus.features, corpus.altered])
-    origins = np.concatenate([np.arange(len(labels)), corpus.origins])
-    layer = None
-    if plan.layer and plan.learns_features(labels):
-        values, trust = labels.values[origins], label_trust(labels)[origins]
-        layer = learn_features(labels.names, features, values, trust, plan.layer, progress)
-    gauge = fit_gauge(features, [labels.subjects[row] for row in origins])
-    del features
-
-    shared_head = LAYER_HEAD if layer else plain_head(len(labels))
-    frames = Frames.of(corpus, layer, shared_head.ridge)
+    head = shared_head(len(labels))
+    frames = Frames.of(corpus, plan.layer, head.ridge)
     fits: list[BasisFit] = []
     if plan.method != "kjre":
         blocks = [_linear_block(frames, plan.method, progress)]
     elif plan.basis == "shared":
         progress("Learning the basis and the heads", 0, None)
-        head = plan.head_settings or shared_head
+        head = plan.head_settings or head
         blocks = [_kjre_block(frames, None, plan.basis_settings or SHARED_BASIS, head, fits)]
     else:
         blocks = []
@@ -108,7 +99,11 @@ def train(corpus: Corpus, plan: TrainingPlan, progress: Progress = silent) -> Mo
             progress("Learning a basis for each output", output, len(labels.names))
             settings = plan.basis_settings or BasisSettings(), plan.head_settings or HeadSettings()
             blocks.append(_kjre_block(frames, output, *settings, fits))
-    return Model(tuple(blocks), gauge, layer, {"training": _record(corpus, plan, frames, fits)})
+    card = {"training": _record(corpus, plan, frames, fits)}
+    if not plan.layer:
+        return Model(tuple(blocks), card=card)
+    lender = default_model()
+    return Model(tuple(blocks), lender.layer, {**card, "features": lender.card["training"]}, lender.aids)
 
 
 def _kjre_block(
@@ -122,10 +117,7 @@ def _kjre_block(
     fit = fit_basis(frames.z[known], target[known], *stack_segments(frames.z, frames.segments(output)), basis)
     fits.append(fit)
     codes, segments = fit.encode(frames.z), [frames.segments(each) for each in outputs]
-    if frames.view == "layer":
-        heads = fit_layer_heads(frames.names, codes, fit.encoder, labels, frames.trust, head, segments)
-    else:
-        heads = fit_heads(codes, labels, head, segments)
+    heads = fit_heads(codes, labels, head, segments)
     rest = np.median(heads.predict(fit.encode(frames.resting)), axis=0)
     block = _block(frames, tuple(frames.names[each] for each in outputs), heads.weights, heads.bias, rest)
     block = replace(
@@ -148,7 +140,8 @@ def _linear_block(frames: Frames, name: str, progress: Progress) -> Block:
 
 
 def _block(frames: Frames, names: tuple[str, ...], weights: Floats, bias: Floats, rest: Floats) -> Block:
-    return Block(names, frames.view, frames.mean, frames.scale, weights, bias, rest)
+    recipe = FACE_2.name if frames.view == "layer" else FACE_1.name
+    return Block(names, frames.view, frames.mean, frames.scale, weights, bias, rest, recipe=recipe)
 
 
 def _record(corpus: Corpus, plan: TrainingPlan, frames: Frames, fits: list[BasisFit]) -> dict[str, Any]:
@@ -161,7 +154,7 @@ def _record(corpus: Corpus, plan: TrainingPlan, frames: Frames, fits: list[Basis
         "sweeps": [fit.sweeps for fit in fits],
         "labels": corpus.labels.path.name,
         "labelled_frames": len(corpus.labels),
-        "altered_copies": frames.labelled - len(corpus.labels),
         "video_frames": len(frames.z) - frames.labelled,
-        "subjects": sorted(set(corpus.labels.subjects)),
+        "subjects": len(set(corpus.labels.subjects)),
+        **training_marks(corpus.labels.subjects, corpus.labels.videos),
     }

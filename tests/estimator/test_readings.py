@@ -70,7 +70,7 @@ def test_an_expression_held_for_a_minute_does_not_fade(estimator, pictures):
     ("name", "spoil", "doubt"),
     [
         ("covered", lambda image: image, "covered"),
-        ("smile", lambda image: image // 10, "dark"),
+        ("smile", lambda image: image // 14, "dark"),
         ("smile", lambda image: cv2.resize(image, None, fx=0.17, fy=0.17, interpolation=cv2.INTER_AREA), "tiny"),
         ("smile", lambda image: cv2.GaussianBlur(image, (0, 0), 9), "blurred"),
     ],
@@ -83,4 +83,4 @@ def test_a_face_that_is_hard_to_see_is_doubted_for_the_right_reason(look, pictur
 
 @pytest.mark.parametrize(("degrees", "doubt"), [(20, None), (55, "turned")])
 def test_a_head_turned_far_away_is_doubted(degrees, doubt):
-    assert judge(doubt_measures(Conditions(100, np.radians(degrees), 120, 2.8), 0.5))[1] == doubt
+    assert judge(doubt_measures(Conditions(100, np.radians(degrees), 120, 2.8), [-5] * 3))[1] == doubt

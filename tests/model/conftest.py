@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from rtau.face.features import FEATURES
-from rtau.model.blocks import Block, Gauge, Layer, view_width
+from rtau.model.blocks import Block, view_width
 from rtau.model.frozen import Model
+from rtau.model.layer import Layer
 
 
 @pytest.fixture
@@ -20,5 +21,4 @@ def model():
         return Block(names, view, rng.normal(size=width), rng.uniform(1, 2, width), weights, bias, rest, **basis)
 
     blocks = block(("AU02", "AU12"), "layer", 5), block(("AU45",), "mean", 3), block(("puff", "AU02"), "both")
-    axes = np.linalg.qr(rng.normal(size=(FEATURES, 4)))[0].T
-    return Model(blocks, Gauge(rng.normal(size=FEATURES), rng.uniform(1, 2, FEATURES), axes), layer, {"note": "é"})
+    return Model(blocks, layer, {"note": "é"})

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 from rtau import Model, ModelError, OutputError, Profile
 from rtau.face.features import FEATURES
+from rtau.face.recipes import FACE_2
 from rtau.files import sha256
 from rtau.model.predictor import Predictor
 
@@ -33,7 +34,7 @@ def rewrite(path, header, arrays):
 
 
 def test_a_saved_model_comes_back_the_same_and_is_named_by_its_hash(model, saved):
-    loaded, features = Model.load(saved), np.ones((2, FEATURES), np.float32)
+    loaded, features = Model.load(saved), np.ones(FACE_2.shape, np.float32)
     assert (loaded.names, loaded.card) == (model.names, model.card)
     assert loaded.hash == model.hash == sha256(saved)
     assert Predictor(loaded).predict(features).scores.tolist() == Predictor(model).predict(features).scores.tolist()
@@ -43,13 +44,14 @@ def test_a_model_and_a_profile_of_format_1_still_read_the_same():
     model, profile = Model.load(SAMPLES / "model_v1.npz"), Profile.load(SAMPLES / "profile_v1.npz")
     expected = json.loads((SAMPLES / "model_v1.json").read_text())
     assert list(model.names) == expected["names"]
-    assert Predictor(model).predict(profile.features[0]).scores == pytest.approx(expected["scores"], abs=1e-3)
+    scores = Predictor(model).resting(replace(profile, features=profile.features[:1]))
+    assert [*scores[:3], *scores[-2:]] == pytest.approx(expected["scores"], abs=1e-3)
 
 
 @pytest.mark.parametrize(
     ("header", "arrays", "message"),
     [
-        ({"format_version": 2}, {}, "format version 2, newer"),
+        ({"format_version": 3}, {}, "format version 3, newer"),
         ({"recipe": "face-9"}, {}, "face-9"),
         ({"kind": "neutral profile"}, {}, "not a model"),
         ({"blocks": []}, {}, "0 outputs"),

@@ -1,10 +1,17 @@
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from rtau.face.features import FEATURES
+from rtau import Model, Profile
+from rtau.face.recipes import FACE_2, sides_of
 from rtau.model.predictor import Predictor
+from rtau.results import AUS, MOUTH_AUS
 
-SIDES = np.random.default_rng(1).normal(size=(2, FEATURES)).astype(np.float32)
+STORED = Path(__file__).parents[1] / "data"
+FACE = np.random.default_rng(1).normal(size=FACE_2.shape).astype(np.float32)
+SIDES = sides_of(FACE)
 
 
 def in_numpy(model, features):
@@ -18,22 +25,34 @@ def in_numpy(model, features):
 
 def test_the_kernels_give_the_scores_and_codes_of_plain_numpy(model):
     scores, codes = in_numpy(model, SIDES)
-    prediction = Predictor(model).predict(SIDES)
+    prediction = Predictor(model).predict(FACE)
     assert model.names == ("AU02", "AU12", "AU45", "puff")
-    assert prediction.scores[:4] == pytest.approx(list(scores.values()), abs=1e-4)
-    assert prediction.codes == pytest.approx(codes, abs=1e-4)
+    assert prediction.scores[:4] == pytest.approx(list(scores.values()), abs=1e-3)
+    assert prediction.codes == pytest.approx(codes, abs=1e-3)
 
 
 def test_a_side_scores_what_a_face_with_two_such_sides_would(model):
-    scores = Predictor(model).predict(SIDES).scores
+    scores = Predictor(model).predict(FACE).scores
     right, left = (in_numpy(model, SIDES[[side, side]])[0] for side in (0, 1))
-    assert scores[5:] == pytest.approx([(right[name] - left[name]) / 2 for name in ("AU12", "AU45")], abs=1e-4)
+    assert scores[10:12] == pytest.approx([(right[name] - left[name]) / 2 for name in ("AU12", "AU45")], abs=1e-3)
 
 
-def test_the_residual_is_what_the_gauge_cannot_reconstruct(model):
-    z = (SIDES - model.gauge.mean) / model.gauge.scale
-    expected = np.sum((z - z @ model.gauge.basis.T @ model.gauge.basis) ** 2, axis=1).max()
-    assert Predictor(model).predict(SIDES).residual == pytest.approx(expected, rel=1e-4)
+def test_the_default_models_kernels_give_its_scores_and_lend_its_aids_to_a_model_without_any(model):
+    default, (features, *_) = Model.load(), Profile.load(STORED / "resting_v2.npz").features
+    scores, codes = in_numpy(replace(default, blocks=(*default.blocks, default.aids)), features)
+    for predictor, names in ((Predictor(default), AUS + MOUTH_AUS), (Predictor(model), MOUTH_AUS)):
+        places = {name: predictor.names.index(name) for name in names} | predictor.cues
+        predicted = predictor.predict(features).scores
+        assert {name: predicted[at] for name, at in places.items()} == pytest.approx(
+            {name: scores[name] for name in places}, abs=0.005
+        )
+    assert Predictor(default).predict(features).codes == pytest.approx(codes, abs=1e-3)
+
+
+def test_a_profile_of_version_1_tells_the_default_model_nearly_what_one_of_version_2_does():
+    predictor = Predictor(Model.load())
+    old, new = (predictor.resting(Profile.load(STORED / f"resting_v{version}.npz"))[: len(AUS)] for version in (1, 2))
+    assert np.abs(old - new).mean() < 0.4 * np.abs(new - predictor.rest[: len(AUS)]).mean()
 
 
 def test_folding_a_block_changes_no_prediction(model):

@@ -1,5 +1,4 @@
 import shutil
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -16,8 +15,7 @@ def video(clip, ffmpeg, tmp_path, monkeypatch):
 
 
 def track(video):
-    with closing(TrackCache()) as tracks:
-        return tracks.track(video)
+    return TrackCache().track(video)
 
 
 def same(first, second):
@@ -49,9 +47,9 @@ def test_a_cache_that_cannot_be_written_costs_only_a_warning(video, tmp_path, ca
     assert len(track(video).frames) == 4 and "RTAU_CACHE" in caplog.text
 
 
-def test_altered_copies_differ_from_each_other_but_not_from_run_to_run(video, tmp_path):
-    with closing(TrackCache()) as tracks:
-        first = tracks.altered(video, [3, 1], 3)
-        shutil.rmtree(tmp_path / "cache")
-        assert same(first, tracks.altered(video, [1, 3], 3))
-    assert first.frames.tolist() == [1, 1, 1, 3, 3, 3] and len(np.unique(first.crops, axis=0)) == 6
+def test_without_a_named_folder_nothing_is_kept(video, tmp_path, monkeypatch):
+    monkeypatch.delenv("RTAU_CACHE")
+    for variable in ("HOME", "XDG_CACHE_HOME", "TMPDIR"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    assert len(track(video).frames) == 4
+    assert list(tmp_path.rglob("*")) == [video]

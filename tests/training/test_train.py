@@ -1,5 +1,6 @@
-"""The route that plenty of labels take: learnt features, a gauge, and the shared basis on top."""
+"""What a user's few labels gain from the default model's features, and what the file tells of their subjects."""
 
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,76 +10,53 @@ import pytest
 from rtau import Model
 from rtau.assets import SAMPLE_CLIP
 from rtau.datasets.labels import read_labels
-from rtau.face.anatomy import MOUTH
-from rtau.face.features import SHAPE_FEATURES, ZONES
-from rtau.learn.metrics import icc
-from rtau.learn.settings import LayerSettings
-from rtau.model.predictor import Predictor
-from rtau.training.corpus import Corpus, load_corpus
-from rtau.training.feature_layer import label_trust
+from rtau.learn.metrics import pcc
+from rtau.training.corpus import load_corpus
+from rtau.training.evaluate import evaluate_plan
+from rtau.training.overlap import seen_subjects
+from rtau.training.replay import replay
 from rtau.training.train import TrainingPlan, train
 
-PEOPLE = 36
+STORED = Path(__file__).parents[1] / "data"
 
 
 @pytest.fixture(scope="module")
 def sample():
-    return load_corpus(read_labels(Path(__file__).parents[1] / "data" / "sample_labels.csv", SAMPLE_CLIP.parent))
+    labels = read_labels(STORED / "sample_labels.csv", SAMPLE_CLIP.parent)
+    labels = labels.only([name in ("AU12", "AU25") for name in labels.names])
+    return load_corpus(replace(labels, subjects=("Mrs Private",) * len(labels)))
 
 
 @pytest.fixture(scope="module")
-def strangers(sample):
-    """Makes people: the sample's labelled frames, each time with noise of their own."""
-    rng, spread = np.random.default_rng(0), sample.features.std(axis=0)
-
-    def make(count):
-        features = np.tile(sample.features, (count, 1, 1))
-        labels = sample.labels.take(np.tile(np.arange(len(sample.labels)), count))
-        labels = replace(labels, subjects=tuple(f"p{row // len(sample.labels)}" for row in range(len(labels))))
-        features += 0.5 * spread * rng.standard_normal(features.shape, np.float32)
-        return Corpus(labels, features, (), features[:0], np.zeros(0, int))
-
-    return make
+def model(sample):
+    return train(sample, TrainingPlan())
 
 
-@pytest.fixture(scope="module")
-def model(strangers, sample):
-    return train(replace(strangers(PEOPLE), clips=sample.clips), TrainingPlan(layer=LayerSettings(steps=150, batch=64)))
+@pytest.mark.parametrize(("features", "recipe"), [("learnt", "face-2"), ("plain", "face-1")])
+def test_half_of_the_labels_teach_the_other_half(sample, features, recipe):
+    model = train(sample.with_labels(np.arange(0, 15, 2)), TrainingPlan(features=features))
+    unseen = sample.with_labels(np.arange(1, 15, 2))
+    assert model.blocks[0].recipe == recipe
+    assert pcc(unseen.labels.values[:, 0], replay(model, unseen)[:, 0]) > 0.8
 
 
-def predictions(model, features):
-    predictor = Predictor(model)
-    return [predictor.predict(each) for each in features]
+def test_a_model_names_no_subject_but_knows_their_names_and_their_videos(model, sample, tmp_path):
+    model.save(tmp_path / "model.npz")
+    with zipfile.ZipFile(tmp_path / "model.npz") as file:
+        assert b"Private" not in file.read("header.npy")
+    labels, other = sample.labels, (Path(__file__),) * len(sample.labels)
+    renamed = replace(labels, subjects=("someone",) * len(labels))
+    assert seen_subjects(model, replace(labels, videos=other)) == {"Mrs Private"}
+    assert seen_subjects(model, renamed) == {"someone"}
+    assert not seen_subjects(model, replace(renamed, videos=other))
 
 
-def test_learnt_features_read_people_who_were_not_trained_on(model, strangers):
-    unseen = strangers(4)
-    scores = np.maximum([each.scores for each in predictions(model, unseen.features)], 0)
-    assert model.card["training"]["learnt_features"] == 192
-    for name in ("AU04", "AU12", "AU25", "AU45"):
-        assert icc(unseen.labels.values[:, unseen.labels.names.index(name)], scores[:, model.names.index(name)]) > 0.8
+def test_a_card_of_version_1_still_tells_its_subjects(sample):
+    labels = replace(sample.labels, subjects=("P1",) * len(sample.labels))
+    assert seen_subjects(Model.load(STORED / "default_v1.npz"), labels) == {"P1"}
 
 
-def test_the_mouth_does_not_move_the_frown(model, sample):
-    swapped = np.where(ZONES == MOUTH, sample.features[::-1], sample.features)
-    before, after = ([each.scores for each in predictions(model, faces)] for faces in (sample.features, swapped))
-    change = dict(zip(model.names, np.abs(np.subtract(before, after)).max(axis=0), strict=False))
-    assert change["AU04"] < 0.1 and change["AU25"] > 1
-
-
-def test_the_gauge_passes_new_people_and_doubts_a_face_with_one_side_hidden(model, strangers):
-    features = strangers(10).features
-    assert np.mean([each.residual < 1 for each in predictions(model, features)]) > 0.93
-    features[:, 0, SHAPE_FEATURES:] = 0
-    assert min(each.residual for each in predictions(model, features)) > 1
-
-
-def test_with_few_people_there_is_no_layer_and_the_default_gauge_is_kept(strangers):
-    model = train(strangers(2), TrainingPlan())
-    assert model.layer is None and np.array_equal(model.gauge.basis, Model.load().gauge.basis)
-
-
-def test_plain_labels_resting_frames_and_people_with_few_labels_count_more(sample):
-    values = np.array([[0, np.nan], *[[1, 2]] * 9])
-    labels = replace(sample.labels.take(np.arange(10)), subjects=tuple("aaaaaabbbc"), values=values)
-    assert label_trust(labels).tolist() == [[2.5, 2.5]] + [[1, 1.5]] * 5 + [[2, 3]] * 3 + [[3, 4.5]]
+def test_folds_on_the_default_models_own_data_do_not_use_its_features(data, caplog):
+    labels = read_labels(data / "labels.csv").take(np.arange(12))
+    evaluate_plan(TrainingPlan(), labels.only([name == "AU12" for name in labels.names]), 2)
+    assert "the folds use the plain features" in caplog.text

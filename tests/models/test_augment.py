@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import rtau
+from models.augment import alter, close_up
 from rtau.face.tracker import fit_region
-from rtau.training.augment import alter
 
 
 def read(estimator, image):
@@ -20,7 +20,7 @@ def test_an_altered_copy_looks_different_but_keeps_its_expression_and_says_where
         if cut_out:
             outline = cv2.convexHull(original.landmarks[:, :2].astype(np.int32))
             image = image * cv2.fillConvexPoly(np.zeros_like(image), outline, (1, 1, 1))
-        copies = [alter(image, original.landmarks, rng) for _ in range(12)]
+        copies = [alter(*close_up(image, original.landmarks), rng) for _ in range(12)]
         faces = [read(estimator, copy) for copy, _ in copies]
     assert np.std([copy.mean() for copy, _ in copies]) > 5
     assert np.mean([copy[[0, -1]].mean() > 10 for copy, _ in copies]) > 0.5  # the black is painted over

@@ -22,19 +22,25 @@ Pixels = Any  # (h, w, 3) float32, 0-255
 
 
 def alter(image: Image, landmarks: Floats, rng: np.random.Generator) -> tuple[Image, Floats]:
-    """A random variant of a BGR picture of one face, and where its landmarks have moved to."""
-    image, landmarks = _close_up(image, landmarks)
+    """A random variant of a `close_up` in BGR, and where its landmarks have moved to."""
     pixels = image.astype(np.float32)
-    if (face := _cut_out(image)) is not None and rng.random() < 0.8:
+    if (face := cut_out(image)) is not None and rng.random() < 0.8:
         pixels = _surround(pixels, face, landmarks, rng)
-    if rng.random() < 0.35:
+    if rng.random() < 0.25:
         pixels = _darken_skin(pixels, landmarks, rng)
     pixels = _relight(pixels, landmarks, rng)
     pixels, landmarks = _reshape(pixels, landmarks, rng)
-    return _film(pixels, rng), landmarks
+    return _film(_poor_light(pixels, landmarks, rng), rng), landmarks
 
 
-def _close_up(image: Image, landmarks: Floats) -> tuple[Image, Floats]:
+def mirror(image: Image, landmarks: Floats) -> tuple[Image, Floats]:
+    """Each landmark keeps its number, but for the outer eye corners, by which the tracker levels its crop."""
+    landmarks = landmarks * np.array([-1, 1, 1], np.float32) + np.array([image.shape[1], 0, 0], np.float32)
+    landmarks[[33, 263]] = landmarks[[263, 33]]
+    return np.asarray(cv2.flip(image, 1)), landmarks
+
+
+def close_up(image: Image, landmarks: Floats) -> tuple[Image, Floats]:
     """No more of the picture than the tracker sees, in no more detail than the features use."""
     _, region = fit_region(landmarks)
     reach = 0.53 * region.side
@@ -45,7 +51,7 @@ def _close_up(image: Image, landmarks: Floats) -> tuple[Image, Floats]:
     return part, (landmarks - np.array([left, top, 0], np.float32)) * scale
 
 
-def _cut_out(image: Image) -> Floats | None:
+def cut_out(image: Image) -> Floats | None:
     """Where the face is, from 0 to 1, if it has been cut out on black."""
     lit = (cv2.medianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), 3) > _BLACK).astype(np.uint8)
     if lit[[0, -1]].any() or lit[:, [0, -1]].any() or not lit.any():
@@ -68,14 +74,14 @@ def _surround(pixels: Pixels, face: Floats, landmarks: Floats, rng: np.random.Ge
         return cv2.blur(shape, (3, 3))  # type: ignore[return-value]
 
     skin = _spread(cv2.resize(pixels, size), (cv2.resize(face, size) == 1).astype(np.float32))
-    light = float(_skin_colour(pixels, landmarks).mean())
-    scene = _clouds(size, rng, 4, light * rng.uniform(0.3, 2.0) * rng.uniform(0.8, 1.2, 3))
-    hair = _clouds(size, rng, 40, light * rng.uniform(0.05, 0.7) * np.array([0.7, 0.9, 1.2]))
-    scene = _blend(scene, hair, oval(rng.uniform(-0.2, 0.0), rng.uniform(1.1, 1.4), rng.uniform(1.2, 1.6)))
-    scene = _blend(scene, _clouds(size, rng, 8, light * rng.uniform(0.1, 1.6, 3)), oval(1.3, 2.6, 1.0))
-    scene = _blend(scene, skin * rng.uniform(0.55, 0.9), oval(0.5, rng.uniform(0.7, 0.9), 0.9))
-    scene = _blend(scene, skin, oval(-0.12, rng.uniform(0.95, 1.05), rng.uniform(0.75, 1.1)))
-    return _blend(cv2.resize(scene, face.shape[::-1]), pixels, cv2.blur(cv2.erode(face, np.ones((3, 3))), (5, 5)))
+    light = float(skin_colour(pixels, landmarks).mean())
+    scene = clouds(size, rng, 4, light * rng.uniform(0.3, 2.0) * rng.uniform(0.8, 1.2, 3))
+    hair = clouds(size, rng, 40, light * rng.uniform(0.05, 0.7) * np.array([0.7, 0.9, 1.2]))
+    scene = blend(scene, hair, oval(rng.uniform(-0.2, 0.0), rng.uniform(1.1, 1.4), rng.uniform(1.2, 1.6)))
+    scene = blend(scene, clouds(size, rng, 8, light * rng.uniform(0.1, 1.6, 3)), oval(1.3, 2.6, 1.0))
+    scene = blend(scene, skin * rng.uniform(0.55, 0.9), oval(0.5, rng.uniform(0.7, 0.9), 0.9))
+    scene = blend(scene, skin, oval(-0.12, rng.uniform(0.95, 1.05), rng.uniform(0.75, 1.1)))
+    return blend(cv2.resize(scene, face.shape[::-1]), pixels, cv2.blur(cv2.erode(face, np.ones((3, 3))), (5, 5)))
 
 
 def _spread(pixels: Pixels, known: Floats) -> Pixels:
@@ -94,18 +100,18 @@ def _darken_skin(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) ->
     spared = np.zeros(pixels.shape[:2], np.float32)
     for outline in _EYES_AND_MOUTH:
         cv2.fillPoly(spared, [np.rint(landmarks[outline, :2]).astype(np.int32)], 1.0)
-    skin = _skin_colour(pixels, landmarks)
+    skin = skin_colour(pixels, landmarks)
     depth = rng.uniform(0.35, 0.8)
     grey, level = cv2.transform(pixels, np.full((1, 3), 1 / 3)), float(skin.mean())
     shine = np.maximum(grey - level, 0) * rng.uniform(0, 1 - depth)
     hair = np.minimum(grey, 0.35 * level) * rng.uniform(0, 1 - depth)  # brows stand out less from dark skin
     darker = _tint(pixels, depth ** np.array([1.2, 1.1, 0.9])) + cv2.merge([shine + hair] * 3)
-    return _blend(darker, pixels, cv2.blur(spared, (3, 3)))
+    return blend(darker, pixels, cv2.blur(spared, (3, 3)))
 
 
 def _relight(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> Pixels:
     """Another exposure, contrast and white balance, and light that falls from one side."""
-    skin = _skin_colour(pixels, landmarks)
+    skin = skin_colour(pixels, landmarks)
     level = max(float(skin.mean()), 1.0)
     width = float(np.ptp(landmarks[:, 0]))
     ys, xs = np.arange(pixels.shape[0], dtype=np.float32)[:, None], np.arange(pixels.shape[1], dtype=np.float32)
@@ -118,18 +124,28 @@ def _relight(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> Pix
 
 
 def _reshape(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:
-    """A face that is a little wider or longer, mirrored half the time, and sometimes far away."""
+    """A face that is a little wider or longer, and sometimes far away."""
     scale = min(1.0, rng.uniform(55, 110) / float(np.ptp(landmarks[:, 0]))) if rng.random() < 0.3 else 1.0
     stretch = float(np.exp(rng.normal(0, 0.025)))
     height, width = pixels.shape[:2]
     size = max(round(width * scale * stretch), 1), max(round(height * scale / stretch), 1)
     pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 0.8 else cv2.INTER_CUBIC)
-    landmarks = landmarks * np.array([size[0] / width, size[1] / height, scale], np.float32)
-    if rng.random() < 0.5:
-        # Only the outline of the landmarks matters to the tracker, and which eye corner is on the left.
-        pixels, landmarks[:, 0] = cv2.flip(pixels, 1), size[0] - landmarks[:, 0]
-        landmarks[[33, 263]] = landmarks[[263, 33]]
-    return pixels, landmarks
+    return pixels, landmarks * np.array([size[0] / width, size[1] / height, scale], np.float32)
+
+
+def _poor_light(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> Pixels:
+    """Now and then a dim room, or an infrared camera: grey, flat, and with pupils that shine."""
+    if (kind := rng.random()) < 0.08:
+        return pixels * rng.uniform(0.15, 0.5)
+    if kind > 0.2:
+        return pixels
+    grey = cv2.transform(pixels, rng.dirichlet([1, 2, 3], 1))
+    if kind < 0.16:
+        grey = rng.uniform(0.25, 0.7) * (grey - grey.mean()) + rng.uniform(80, 190)
+        for pupil, upper, lower in ((468, 159, 145), (473, 386, 374)) if rng.random() < 0.5 else ():
+            if (opening := float(np.linalg.norm(landmarks[upper, :2] - landmarks[lower, :2]))) > 3:
+                cv2.circle(grey, np.rint(landmarks[pupil, :2]).astype(int).tolist(), round(opening / 4), 235, -1)
+    return cv2.merge([grey] * 3)
 
 
 def _film(pixels: Pixels, rng: np.random.Generator) -> Image:
@@ -147,12 +163,12 @@ def _film(pixels: Pixels, rng: np.random.Generator) -> Image:
     return image
 
 
-def _skin_colour(pixels: Pixels, landmarks: Floats) -> Floats:
+def skin_colour(pixels: Pixels, landmarks: Floats) -> Floats:
     xs, ys = np.clip(landmarks[_CHEEKS, :2].astype(int), 0, np.array(pixels.shape[1::-1]) - 1).T
     return np.median(pixels[ys, xs], axis=0)
 
 
-def _clouds(size: tuple[int, int], rng: np.random.Generator, detail: int, colour: Floats) -> Pixels:
+def clouds(size: tuple[int, int], rng: np.random.Generator, detail: int, colour: Floats) -> Pixels:
     coarse = rng.uniform(0.6, 1.4, (detail // 4 + 2, detail, 1)) * colour
     return cv2.resize(coarse.astype(np.float32), size)
 
@@ -161,5 +177,5 @@ def _tint(pixels: Pixels, gains: Floats) -> Pixels:
     return cv2.transform(pixels, np.diag(gains))
 
 
-def _blend(under: Pixels, over: Pixels, share: Any) -> Pixels:
+def blend(under: Pixels, over: Pixels, share: Any) -> Pixels:
     return cv2.blendLinear(over, under, share, 1 - share)

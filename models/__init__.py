@@ -1,0 +1,1 @@
+"""What rebuilds the default model. None of it ships in the package."""

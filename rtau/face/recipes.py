@@ -43,5 +43,5 @@ def sides_of(features: Floats) -> Floats:
     return (
         features
         if features.shape[-1] == FEATURES
-        else features[..., : 2 * FEATURES].reshape(*features.shape[:-1], 2, -1)
+        else features[..., : 2 * FEATURES].reshape(*features.shape[:-1], 2, FEATURES)
     )

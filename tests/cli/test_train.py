@@ -89,6 +89,6 @@ def test_the_same_labels_give_the_same_file(train):
 )
 def test_a_mistake_gets_a_message_that_names_its_cause_and_keeps_the_old_model(train, arguments, rows, status, message):
     Path("model.npz").write_text("old")
-    result = train(*arguments.split(), rows=rows)
+    result = train(*arguments.split(), "--overwrite", rows=rows)
     assert (result.exit_code, Path("model.npz").read_text()) == (status, "old")
     assert message in result.stderr.splitlines()[-1]

@@ -45,7 +45,7 @@ def corpus():
         values=np.tile(sample.values[:, [sample.names.index("AU12"), sample.names.index("AU25")]], (3, 1)),
     )
     features = np.concatenate([clip.features[places] for clip in clips])
-    return Corpus(labels, features, clips, features[:0], np.zeros(0, int))
+    return Corpus(labels, features, clips)
 
 
 def relabelled(corpus, values):

@@ -33,7 +33,8 @@ export class Film {
   }
 
   get frame() {
-    return this.ready && this.position > this.timeline.end + this.timeline.step ? undefined : this.timeline.at(this.position);
+    const { timeline, position, table } = this;
+    return table.csv || position < timeline.end + timeline.step ? timeline.at(position) : undefined; // else, not read yet
   }
 
   get end() {
@@ -106,7 +107,8 @@ export class Film {
     this.#state.run("Calibrating…", async () => {
       while (this.#end === null && this.ready && this.timeline.end < time + CALIBRATION_S) await this.step();
       const end = Math.min(time + CALIBRATION_S, this.#end ?? this.timeline.end);
-      await this.#restOn({ start: Math.max(end - CALIBRATION_S, 0), end });
+      const rounded = (seconds) => Number(seconds.toFixed(3));
+      await this.#restOn({ start: rounded(Math.max(end - CALIBRATION_S, 0)), end: rounded(end) });
       this.#state.note(`${this.calibration} of ${this.name}.`);
     });
   }

@@ -92,7 +92,7 @@ export class State {
         await (job ? job.work() : this.source.step());
       } catch (error) {
         if (!(error instanceof Lost)) this.note(error.message, "error");
-        else if (job?.label) this.note(`Not done, because rtau went away: ${job.label}`, "warning");
+        else if (job?.label) this.note("The connection ended before that was done. Try again once rtau is back.", "warning");
       }
       if (job) this.#jobs.shift();
       this.changed();
@@ -152,7 +152,7 @@ export class State {
     const { status } = this.link;
     if (status === "down") this.source?.detach();
     if (status !== "up") this.shelf.take?.interrupt(status === "down");
-    if (status === "up" && before === "down") this.run("Connecting…", () => this.#restore());
+    if (status === "up" && before === "down") this.run("", () => this.#restore());
     this.changed();
   }
 

@@ -15,7 +15,7 @@ export function showControls(state, frame) {
     setText($(id), text);
     setUsable($(id), usable);
   };
-  setButton("camera", camera || asking ? "Stop camera" : "Start camera", camera || asking || link.status === "up");
+  setButton("camera", camera || asking ? "Stop camera" : "Start camera", camera || asking || idle);
   setButton("open", "Open a video", link.status === "up");
   setButton("calibrate", source?.calibration ? "Calibrate again" : "Calibrate", ready && (camera || frame));
   setButton("record", source?.recording ? "Stop recording" : "Record", ready || source?.recording);

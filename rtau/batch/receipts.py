@@ -14,7 +14,7 @@ from rtau.batch.jobs import Outcome, TableJob
 from rtau.files import atomic, writing
 from rtau.outputs.sidecar import finished_sidecar
 from rtau.pipeline.session import describe_run
-from rtau.stamps import sidecar_path
+from rtau.stamps import read_stamp, sidecar_path
 from rtau.study.notes import receipt_of
 from rtau.version import __version__
 from rtau.video.discovery import walk
@@ -74,7 +74,9 @@ def recall(job: TableJob) -> Outcome | None:
     with suppress(OSError, ValueError, LookupError, TypeError):
         receipt = _receipt(job)
         if receipt["key"] == job.key and _sizes(job).items() <= dict(receipt["companions"]).items():
-            return Outcome(skipped=True)
+            # Without `overwrite`, the run has been refused already if one of them was edited.
+            stamps = map(read_stamp, [job.table, *job.companions.values()] if job.options.overwrite else [])
+            return Outcome(skipped=True) if all(stamp and stamp.unchanged for stamp in stamps) else None
     return None
 
 

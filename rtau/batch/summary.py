@@ -1,6 +1,6 @@
 """The files about a whole folder, written from its `Study`: the summary, and a study's events and combined table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import pandas as pd
 
 from rtau.batch.combined import combined_columns, combined_rows
 from rtau.batch.plan import BatchPlan
+from rtau.errors import OutputError
 from rtau.outputs.columns import Row, encodable
 from rtau.outputs.formats import Csv, Encoder
 from rtau.outputs.sidecar import Sidecar
@@ -22,17 +23,32 @@ from rtau.study.study import Study
 
 def write_sums(plan: BatchPlan, study: Study, batches: Sequence[str], progress: Progress) -> None:
     """`batches` names what asked for each trial. If one failed, the sidecars of the last two say "unfinished"."""
-    measured, (summary_path, *others) = study.measured(progress), plan.sums
+    measured = study.measured(progress)
     sidecar, summary = _sidecar(plan, study, batches), study.summary
     if "trial" not in study.listing[0].labels:
         summary = summary.drop(columns=[name for name in LEADING if not any(name in t.labels for t in study.listing)])
-    _save_frame(plan, summary_path, summary.astype({"face_id": "Int64", "frames": "Int64"}), sidecar, True)
-    if others:
-        finished = all(each.trial.status != "failed" for each in measured)
-        _save_frame(plan, others[1], study.events, sidecar, finished)
-        columns = combined_columns(study, plan.options)
-        rows = combined_rows(study, columns, progress)
-        _save(plan, others[0], ENCODERS[plan.options.format](columns), rows, sidecar, finished)
+    finished = all(each.trial.status != "failed" for each in measured)
+    writers: list[Callable[[Path], None]] = [
+        lambda path: _save_frame(plan, path, summary.astype({"face_id": "Int64", "frames": "Int64"}), sidecar, True),
+        lambda path: _save_combined(plan, path, study, sidecar, finished, progress),
+        lambda path: _save_frame(plan, path, study.events, sidecar, finished),
+    ]
+    problems = []
+    for path, write in zip(plan.sums, writers, strict=False):
+        try:
+            write(path)
+        except OutputError as error:  # one that a spreadsheet holds open does not cost the others
+            problems.append(str(error))
+    if problems:
+        raise OutputError(". ".join(problems))
+
+
+def _save_combined(
+    plan: BatchPlan, path: Path, study: Study, sidecar: Sidecar, finished: bool, progress: Progress
+) -> None:
+    columns = combined_columns(study, plan.options)
+    rows = combined_rows(study, columns, progress)
+    _save(plan, path, ENCODERS[plan.options.format](columns), rows, sidecar, finished)
 
 
 def _sidecar(plan: BatchPlan, study: Study, batches: Sequence[str]) -> Sidecar:

@@ -1,7 +1,6 @@
 """Which trials a folder holds: those that its summary lists, and every other result table in it."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,20 +9,20 @@ from typing import Literal
 
 from rtau.errors import InputError
 from rtau.outputs.columns import Cell, encodable
-from rtau.outputs.companions import EVENTS
 from rtau.outputs.formats import FORMATS, suffix_format
 from rtau.outputs.sidecar import read_sidecar
 from rtau.sheets import Sheet, read_sheet
-from rtau.stamps import sidecar_path
+from rtau.stamps import sidecar_path, stored_sidecar
 from rtau.study.notes import KEPT, SEPARATOR
 from rtau.video.discovery import walk
 
 SUMMARY, COMBINED, ALL_EVENTS, TRIALS = "summary.csv", "combined", "events.csv", "trials"
 LEADING = ("trial", "video", "subject", "condition")  # the labels that lead each frame and event
 TRIAL_TIME = "trial_time"
-MISSING_TABLE = "is missing or damaged"
+MISSING_TABLE = "is missing"
 TIMES = ("start", "end", "marker")  # seconds of the video
 _TAKEN = (*LEADING, *TIMES, "table", "status", "face_id", "frames", "tracked", "clear", "notes")
+_RESULT_NAMES = (b"frame", b"timestamp", b"confidence", b"success", b"_r")
 _OPENING_BYTES = 65536  # hold a table's header, even below a title
 
 
@@ -85,18 +84,18 @@ def find_tables(folder: Path) -> list[Path]:
 
 
 def _is_result(file: Path) -> bool:
-    if file.name.endswith(EVENTS) or (file.stem == COMBINED and (file.parent / TRIALS).is_dir()) or not file.is_file():
+    """By its header. One that `rtau process` made counts even when damaged, so that its loss is noticed."""
+    if (file.name.startswith(COMBINED) and (file.parent / TRIALS).is_dir()) or not file.is_file():
         return False
-    try:
-        with file.open("rb") as opened:
-            if suffix_format(file) == "parquet":  # its names are at its end
-                opened.seek(max(file.stat().st_size - _OPENING_BYTES, 0))
-            opening = opened.read(_OPENING_BYTES).lower()
-    except OSError:
-        return os.path.exists(sidecar_path(file))  # noqa: PTH110 (Path raises on what is locked away)
-    if suffix_format(file) == "parquet":
-        return sidecar_path(file).exists() or b"timestamp" in opening
-    return any(b"timestamp" in line and b"success" in line and b"_r" in line for line in opening.splitlines())
+    if "receipt" in (stored_sidecar(file) or {}):
+        return True
+    with suppress(OSError), file.open("rb") as opened:
+        if suffix_format(file) == "parquet":  # its names are at its end
+            opened.seek(max(file.stat().st_size - _OPENING_BYTES, 0))
+            return sidecar_path(file).exists() or b"timestamp" in opened.read()
+        lines = opened.read(_OPENING_BYTES).lower().splitlines()
+        return file.name != SUMMARY and any(all(name in line for name in _RESULT_NAMES) for line in lines)
+    return False
 
 
 def unlabelled(folder: Path, table: Path) -> Trial:

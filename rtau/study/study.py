@@ -16,7 +16,7 @@ from rtau.outputs.sidecar import Sidecar, read_sidecar
 from rtau.results import Progress, silent
 from rtau.sheets import quoted
 from rtau.study import notes
-from rtau.study.compare import compare
+from rtau.study.compare import compare, subjects_of
 from rtau.study.listing import LEADING, SUMMARY, TIMES, TRIAL_TIME, Trial, list_trials
 from rtau.study.measures import BLINKS, COUNTS, measure
 from rtau.study.recording import Recording, read_events
@@ -175,8 +175,8 @@ class Study:
         return list(dict.fromkeys([*COUNTS, *usual, BLINKS, *others]))
 
     def _with_change(self, summary: pd.DataFrame) -> pd.DataFrame:
-        """Each mean less that of the subject's baseline trials. Without subjects, a video stands for one."""
-        who = summary["subject"].where(summary["subject"] != "", "\0" + summary["video"])
+        """Each mean less that of the subject's baseline trials."""
+        who = subjects_of(summary)
         own = ~summary["trial"].duplicated() & (summary["status"] == "ok")
         base = own & (summary["condition"] == self.baseline) & (summary["clear"] >= notes.MIN_CLEAR)
         means = summary[[f"{name}_mean" for name in self.outputs]].astype(float)

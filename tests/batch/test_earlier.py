@@ -45,6 +45,20 @@ def test_a_file_that_was_edited_is_kept(process, put, edited):
     path.write_bytes(made.replace(b"face_id", b"Face_ID"))
     assert f"{path} was changed after rtau made it" in process(*study("a.mp4,P1,,,"), status=1).stderr
     assert b"Face_ID" in path.read_bytes()
+    process(*study("a.mp4,P1,,,"), "--overwrite")
+    assert path.read_bytes() == made
+
+
+def test_a_summary_that_is_locked_costs_no_other_file(process, put, monkeypatch):
+    def replace(draft, target, unlocked=Path.replace):
+        if Path(target).name == "summary.csv":
+            raise PermissionError(13, "it is open in another program")
+        return unlocked(draft, target)
+
+    put("a.mp4")
+    monkeypatch.setattr(Path, "replace", replace)
+    assert "summary.kept-1.csv" in process(*study("a.mp4,P1,,,"), status=1).stderr
+    assert len(pd.read_csv("out/combined.csv")) == 2
 
 
 def test_another_video_of_the_same_name_does_not_take_the_table(process, put, brief):

@@ -32,7 +32,7 @@ class Earlier:
         self._plan, self._folder = plan, plan.folder
         self._batch = " ".join(_relative(Path(name), plan.folder) for name in plan.given)
         self.read()
-        self.renames = dict(self._renames()) if plan.is_study else {}  # from the new name to the old
+        self.renames = dict(self._renames()) if plan.is_study and self._trials else {}  # from the new name to the old
         self._taken = {*self.renames.values(), *(job.table for job in plan.jobs)}
         own = {self._batch_of(trial) for trial in self._trials if trial.table in self._taken} | {self._batch}
         self._own_batches = own if plan.is_study else set()

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -16,7 +17,7 @@ from rtau.batch.plan import BatchPlan
 from rtau.batch.pool import on_workers
 from rtau.batch.receipts import files_of, recall, with_keys
 from rtau.batch.summary import write_sums
-from rtau.batch.work import in_this_process
+from rtau.batch.work import attempt, in_this_process
 from rtau.errors import SetupError
 from rtau.files import clear_drafts, refuse_overwrite
 from rtau.outputs.companions import beside
@@ -88,6 +89,13 @@ def _do(
     jobs: Sequence[TableJob], executor: Executor, failed: Callable[[str], None], progress: Progress
 ) -> list[Outcome]:
     outcomes = {place: outcome for place, job in enumerate(jobs) if (outcome := recall(job))}
+    away: dict[Path, Outcome] = {}  # these need no worker, and one try says why for all the trials of a video
+    for place, job in enumerate(jobs):
+        if place not in outcomes and is_away(job):
+            if job.source not in away:
+                away[job.source] = attempt(replace(job, rest=None), lambda *_: None)
+                failed(_naming(job, str(away[job.source].error)))
+            outcomes[place] = away[job.source]
     places = [place for place in range(len(jobs)) if place not in outcomes]
     places.sort(key=lambda place: -_size(jobs[place]))  # or the last worker could be left alone with the longest
     if places:

@@ -60,13 +60,16 @@ def _process(job: TableJob, tick: Tick, warnings: Notices) -> Outcome:
                 due = now + TICK_SECONDS
                 tick(done, total)
     assert session.frame
-    if session.frame.time + SHORT_SECONDS < job.span.end < math.inf:
+    notices = list(dict.fromkeys([*warnings, *session.notices]))
+    if session.frame.time + SHORT_SECONDS >= job.span.end:  # the decoder reads ahead, and may have met a cut there
+        notices = [notice for notice in notices if " is cut off after " not in notice]
+    elif job.span.end < math.inf:
         last = f"it has no frame after {session.frame.time:.2f} s in the range {job.span} s"
         warnings.add(f"the trial in {job.source} is cut off: {last}")
-    outcome = Outcome(done, list(dict.fromkeys([*session.notices, *warnings])))
+        notices.append(warnings[-1])
     if not job.piped:
-        write_receipt(job, outcome.warnings, str(job.rest) if job.rest else None)
-    return outcome
+        write_receipt(job, notices, str(job.rest) if job.rest else None)
+    return Outcome(done, notices)
 
 
 def _outputs(job: TableJob) -> Iterator[Output]:

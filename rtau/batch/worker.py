@@ -1,6 +1,7 @@
 """The life of a spawned worker. It imports little at first, so that it soon listens for the order to stop."""
 
 import _thread
+import logging
 import pickle
 import queue
 import signal
@@ -8,6 +9,8 @@ import sys
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
+
+from rtau.text import printable
 
 
 def serve(orders: Connection, reports: Connection) -> None:
@@ -17,6 +20,8 @@ def serve(orders: Connection, reports: Connection) -> None:
     """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent acts on it
     signal.signal(signal.SIGTERM, _leave)
+    logging.getLogger("rtau").addHandler(logging.NullHandler())  # the parent tells the notices, from the outcome
+    logging.getLogger("rtau.outputs").addHandler(_AboutFiles(logging.WARNING))
     waiting: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(orders, waiting), daemon=True).start()
     from rtau.batch.work import attempt
@@ -24,6 +29,13 @@ def serve(orders: Connection, reports: Connection) -> None:
     with suppress(BrokenPipeError):
         for order in iter(waiting.get, None):
             reports.send(attempt(pickle.loads(order), lambda done, total: reports.send((done, total))))
+
+
+class _AboutFiles(logging.Handler):
+    """An output's warnings say nothing about the trial, so they are not among its notices."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"Warning: {printable(record.getMessage())}", file=sys.stderr)
 
 
 def _listen(orders: Connection, waiting: queue.SimpleQueue[bytes | None]) -> None:

@@ -124,3 +124,13 @@ def test_progress_counts_frames_without_a_frame_count(put, tiny, ffmpeg):
     assert shown[:2] == [(0, None), (1, None)]
     assert (2, 2) in shown
     assert shown[-1] == (4, 4)
+
+
+def test_only_the_trials_that_a_cut_reaches_are_noted_and_each_warning_is_told_once(process, brief, ffmpeg, capfd):
+    ffmpeg("-i", brief, "-c:v", "mjpeg", "whole.mkv")
+    Path("cut.mkv").write_bytes(Path("whole.mkv").read_bytes()[: Path("whole.mkv").stat().st_size // 2])
+    Path("study.csv").write_text("video,end\ncut.mkv,0.7\ncut.mkv,\n")
+    result = process("--manifest", "study.csv", "-o", "out", "--jobs", 1)
+    whole, cut = pd.read_csv("out/summary.csv", keep_default_na=False)["notes"]
+    assert (whole, "is cut off" in cut) == ("", True)
+    assert (result.stderr + capfd.readouterr().err).count("cut off") == 1

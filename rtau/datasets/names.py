@@ -1,7 +1,7 @@
 """Which label a column or a tier names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from rtau.errors import InputError
 from rtau.sheets import quoted
@@ -21,7 +21,7 @@ def au_name(text: str) -> str | None:
     return f"AU{int(match[1]):02}" if match else None
 
 
-def label_names(place: str, names: Iterable[str]) -> dict[str, str]:
+def label_names(place: str, names: Sequence[str]) -> dict[str, str]:
     """Of these columns or tiers, those that name a label for certain, with that label: an AU, or `pain` for `pain_r`.
 
     Beside `AU12_L`, the name `AU12_R` means the right side and not the intensity. A label is for the whole face, so
@@ -29,7 +29,7 @@ def label_names(place: str, names: Iterable[str]) -> dict[str, str]:
     """
     labels = {name: label for name in names if (label := _label(name))}
     lefts = {label.casefold() for name in names if (label := _left_of(name))}
-    rights = {name for name, label in labels.items() if _is_right(name, label.casefold(), lefts)}
+    rights = {name for name, label in labels.items() if _is_right(name, label.casefold(), lefts, names)}
     whole = {name: label for name, label in labels.items() if name not in rights}
     for name in labels:
         if name in rights and labels[name].casefold() not in map(str.casefold, whole.values()):
@@ -50,5 +50,7 @@ def _left_of(name: str) -> str | None:
     return match and (au_name(match[1]) or match[1])
 
 
-def _is_right(name: str, label: str, lefts: set[str]) -> bool:
-    return (name.endswith("_R") and bool(lefts)) or (name.endswith("_r") and label in lefts)
+def _is_right(name: str, label: str, lefts: set[str], names: Sequence[str]) -> bool:
+    if name.endswith("_r"):
+        return label in lefts and f"{name[:-1]}R" not in names
+    return name.endswith("_R") and bool(lefts)

@@ -137,6 +137,7 @@ def test_a_file_without_clear_labels_is_refused(path, header, row, message):
         ("pain,Rater ID,trial", "C,1,2", ("pain",), True),
         ("AU12,AU12_L,AU12_R", "4,4,0", ("AU12",), True),
         ("AU12_r,AU12_left,AU12_right", "4,4,0", ("AU12",), True),
+        ("AU12_r,AU12_L,AU12_R", "4,4,0", ("AU12",), True),
         ("AU12_R", "4", ("AU12",), False),
         ("AU12,AU04", "1,", ("AU12",), False),
     ],

@@ -80,7 +80,7 @@ def stored_sidecar(file: PathLike) -> dict[str, Any] | None:
 def read_stamp(file: Path) -> Stamp | None:
     """None if nothing says that rtau made `file`."""
     if (stored := stored_sidecar(file)) is None:
-        return _read_seal(file) if has_room(file) else None
+        return (_read_seal(file) or _version_1_video(file)) if has_room(file) else None
     try:
         if stored.get("format_version") == 1:
             return _version_1(file, stored)
@@ -126,6 +126,17 @@ def _version_1(file: Path, stored: dict[str, Any]) -> Stamp:
     unchanged = status.st_size == stored["bytes"] and status.st_mtime_ns <= sidecar_path(file).stat().st_mtime_ns
     sums_up = file.stem in ("summary", "combined") and "receipt" not in stored and "camera" not in stored["source"][:6]
     return Stamp(Origin.of(file.parent if sums_up else stored["source"], file), unchanged)
+
+
+def _version_1_video(file: Path) -> Stamp | None:
+    """An annotated video had no stamp, but the sidecar of its table noted its size."""
+    name, found, rest = file.name.rpartition(ending := ".annotated.mp4")
+    for table in (file.with_name(f"{name}.{format}") for format in ("csv", "jsonl", "parquet") if found and not rest):
+        with suppress(KeyError, TypeError):
+            if (stored := stored_sidecar(table)) and stored["format_version"] == 1:
+                size = stored["receipt"]["companions"][ending]
+                return Stamp(Origin.of(stored["source"], file), size == file.stat().st_size)
+    return None
 
 
 def _fingerprint(source: Path) -> str:

@@ -1,3 +1,4 @@
+import json
 import pickle
 import shutil
 
@@ -90,3 +91,14 @@ def test_stale_drafts_are_cleared_and_those_in_use_are_not(tmp_path, source):
         make(tmp_path / "t.csv", source)
         assert running.draft.exists()
     assert [path.name for path in tmp_path.glob(".*")] == [".rtau-notes.txt"]
+
+
+def test_an_annotated_video_of_version_1_is_known_by_its_tables_receipt(tmp_path, source):
+    receipt = {"companions": {".annotated.mp4": 5}}
+    sidecar = {"format_version": 1, "rtau_version": "0.1.0", "source": str(source), "receipt": receipt}
+    (tmp_path / "task.csv.meta.json").write_text(json.dumps(sidecar))
+    (video := tmp_path / "task.annotated.mp4").write_bytes(b"video")
+    check(video, source)
+    video.write_bytes(b"an edited video")
+    with pytest.raises(RefusedError, match="was changed"):
+        check(video, source)

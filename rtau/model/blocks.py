@@ -13,8 +13,8 @@ from rtau.model.part import Part
 from rtau.results import Floats
 
 # What a block reads: the layer's units; the `face-1` features, averaged over the face's two sides; or that average
-# followed by half their difference, right minus left, which one-sided gestures need.
-View = Literal["layer", "mean", "both"]
+# followed by half their difference, right minus left, which one-sided gestures need; or "both" and then "layer".
+View = Literal["layer", "mean", "both", "all"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,9 @@ class Block(Part):
 
 
 def view_width(view: View, layer: Layer | None) -> int:
-    widths = {"mean": FEATURES, "both": 2 * FEATURES} | ({"layer": layer.width} if layer else {})
+    widths = {"mean": FEATURES, "both": 2 * FEATURES} | (
+        {"layer": layer.width, "all": 2 * FEATURES + layer.width} if layer else {}
+    )
     if view not in widths:
         raise ValueError(f"a block reads {view!r}, which the model does not have")
     return widths[view]
@@ -72,6 +74,8 @@ def view_width(view: View, layer: Layer | None) -> int:
 def view_of(features: Floats, view: View, layer: Layer | None = None) -> Floats:
     """A block's input (n, F) from the features of n faces."""
     features = features.astype(np.promote_types(features.dtype, np.float32), copy=False)
+    if view == "all":
+        return np.hstack([view_of(features, "both"), view_of(features, "layer", layer)])
     if layer and view == "layer":
         return layer.units(features)
     sides = sides_of(features)

@@ -11,7 +11,7 @@ import numpy as np
 from rtau.face.features import FEATURES
 from rtau.face.recipes import FACE_2
 from rtau.model import kernels
-from rtau.model.blocks import Block
+from rtau.model.blocks import Block, View
 from rtau.model.frozen import Model
 from rtau.model.layer import Layer
 from rtau.model.profile import Profile
@@ -44,11 +44,12 @@ class Predictor:
         self._features = _zeros(*FACE_2.shape)
         self._steps: list[Callable[[], object]] = []
         self._laid_out: dict[Layer | None, tuple[Floats, Floats]] = {}
+        self._all: Floats | None = None
 
         lender, first = model.aided, model.blocks[0]
         assert lender.aids
         aids = self._rows(lender.aids, lender.layer)
-        self._codes = self._project(first, self._view(first, model.layer)[0])
+        self._codes = self._project(first, self._view(first.view, model.layer)[0])
         outputs, asymmetries = dict(aids), {}
         for block in model.blocks:
             rows = self._rows(block, model.layer)
@@ -79,23 +80,29 @@ class Predictor:
         return np.median([self.predict(frame).scores[: len(self.rest)] for frame in frames], axis=0).astype(np.float64)
 
     def _rows(self, block: Block, layer: Layer | None) -> dict[str, _Row]:
-        inputs = self._view(block, layer)[0]
+        inputs = self._view(block.view, layer)[0]
         return dict(zip(block.names, map(partial(_Row, inputs), *block.folded(), block.rest), strict=True))
 
     def _asymmetry(self, name: str, block: Block, row: _Row) -> _Row:
         layer = self.model.layer
-        differences = self._view(block, layer)[1]
+        differences = self._view(block.view, layer)[1]
         if block.view == "layer" and layer and layer.sided is not None:
             return _Row(differences, layer.sided[SIDED_AUS.index(name)])
-        return _Row(differences, _zeros(FEATURES) if block.view == "both" else row.weights)
+        return _Row(differences, _zeros(FEATURES) if block.view in ("both", "all") else row.weights)
 
-    def _view(self, block: Block, layer: Layer | None) -> tuple[Floats, Floats]:
+    def _view(self, view: View, layer: Layer | None) -> tuple[Floats, Floats]:
         """The buffers of a block's input, and of half the difference between the sides' own."""
-        source = layer if block.view == "layer" else None
+        if view == "all":
+            (both, differences), (units, _) = self._view("both", None), self._view("layer", layer)
+            if self._all is None:
+                self._all = _zeros(len(both) + len(units))
+                self._steps.append(partial(np.concatenate, (both, units), out=self._all))
+            return self._all, differences
+        source = layer if view == "layer" else None
         if source not in self._laid_out:
             self._laid_out[source] = self._units(source) if source else self._plain()
         inputs, differences = self._laid_out[source]
-        return inputs[: len(block.mean)], differences
+        return inputs[:FEATURES] if view == "mean" else inputs, differences
 
     def _plain(self) -> tuple[Floats, Floats]:
         both = _zeros(2, FEATURES)

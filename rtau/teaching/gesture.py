@@ -1,32 +1,32 @@
 """Learning one output from a lesson, with KJRE's head.
 
-A few frames cannot weigh two thousand inputs. So each input is first scaled by how far and how consistently it moves
+A few frames cannot weigh three thousand inputs. So each input is first scaled by how far and how consistently it moves
 between rest and peak, which leaves the head little but the part of the face that makes the gesture.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rtau.face.anatomy import HEAD
-from rtau.face.features import FEATURES, SHAPE_FEATURES, ZONES
+from rtau.face.features import FEATURES
 from rtau.learn.head import fit_heads
 from rtau.learn.segments import consecutive_segments
 from rtau.learn.settings import HeadSettings
 from rtau.model.blocks import Block, View, view_of
 from rtau.model.frozen import Model
 from rtau.results import MAX_INTENSITY, Floats
+from rtau.teaching.inputs import Group, Movement, new_groups, own_groups
 from rtau.teaching.lesson import Lesson, thinned
 
 SETTINGS = HeadSettings("censored", ridge=0.02, rank=100, smooth=0, nonneg=0, gain=False)
-# The typical standard deviation of a feature over many faces: of shape, of pose, of appearance.
-SHAPE_SPREAD, POSE_SPREAD, APPEARANCE_SPREAD = 0.03, 0.13, 0.43
-WOBBLE = 0.5  # the variance between repetitions, in squared spreads, that halves an input's scale
 ONE_SIDED = 0.1  # the share of every repetition's squared change that lies on one side only
 JOINED = 0.5  # it reads 0 once the idle side follows this far; no face's sides match well enough for 1
 OTHER_WEIGHT = 3.0  # of all the other movements together; all rests have 1, as have all peaks
-OWN_SCALE, TRAINED_SCALE = 0.3, 1 / 3  # in personalising: of the person's inputs, and of the trained output's score
+OTHER_FRAMES = 150  # evenly from the other movements, and then as many again of those that read highest
+MAX_RELAPSE = 1.0  # a rise that falls back further than this on its way is not taken to be one
 _AT_REST = 1e-6  # the label of rest; the censored loss would let a label of 0 sink
+
+Labelled = tuple[Floats, float, float]  # rows of inputs, their label, and their weight in all
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,92 +36,80 @@ class Learner:
     name: str
     model: Model
     view: View
-    spread: Floats  # (F,) how much each input varies over many faces
-    balance: Floats  # (F,) gives shape and appearance an equal say, however many inputs each has
-    trained: Floats | None  # (F,) the trained output's slopes
+    groups: tuple[Group, ...]
+    personalises: bool
 
     @classmethod
     def of(cls, name: str, model: Model) -> "Learner":
         for block in reversed(model.blocks):
             if name in block.names and not is_taught(block):
-                width, slopes = len(block.scale), block.folded()[0][block.names.index(name)]
-                return cls(name, model, block.view, block.scale / np.sqrt(width), np.ones(width), slopes)
-        counts, texture = [SHAPE_FEATURES, FEATURES - SHAPE_FEATURES], model.aided.layer.spread[SHAPE_FEATURES:]
-        shape = np.where(ZONES[:SHAPE_FEATURES] == HEAD, POSE_SPREAD, SHAPE_SPREAD)
-        spread = np.concatenate([shape, APPEARANCE_SPREAD * texture / np.median(texture)])
-        balance = np.repeat(np.power(counts, -0.5), counts)
-        return cls(name, model, "both", np.tile(spread, 2), np.tile(balance, 2), None)
+                return cls(name, model, block.view, own_groups(block, name), True)
+        return cls(name, model, *new_groups(model), False)
 
     def inputs(self, features: Floats) -> Floats:
-        return view_of(features, self.view, self.model.layer).astype(np.float64)
+        return view_of(features, self.view, self.model.layer)
+
+    def read(self, lesson: Lesson) -> Lesson:
+        """With inputs in place of its features, as the other methods take it."""
+        return replace(lesson, features=self.inputs(lesson.features))
 
     def fit(self, lesson: Lesson) -> Block:
         """The lesson's rest reads 0 and its peak 5, on average. Frames that are all alike give an output of 0."""
-        origin, changes, scale = self._movement(lesson)
-        change = changes.mean(axis=0)
-        labelled = [(rows, _AT_REST, 1 / len(lesson.rest)) for rows in lesson.rest]
-        labelled += [(rows, MAX_INTENSITY, 1 / len(lesson.peak)) for rows in lesson.peak]
-        labelled.append((thinned(lesson.other, 300), 0, OTHER_WEIGHT))
-        groups = [(self.inputs(lesson.features[rows]), label, weight) for rows, label, weight in labelled]
-        if self.view == "both" and _is_one_sided(changes * scale):
-            groups.append(((origin + _on_both_sides(change))[None], 0, 1))
-        groups += [(self.inputs(lesson.features[rise.rows]), np.nan, 0) for rise in lesson.rises]
-        slopes = self._slopes(groups, len(lesson.rises), origin, scale)
-        slopes *= MAX_INTENSITY / reach if (reach := slopes @ change) > 1e-3 else 0
-        ones, zero = np.ones(len(slopes)), np.zeros(1)
-        return Block((self.name,), self.view, origin, ones, slopes[None], zero, zero, settings={"taught": True})
+        inputs, movement = lesson.features, Movement.of(lesson, OTHER_FRAMES)
+        scaled = [(group, group.scale(movement)) for group in self.groups]
+        labelled: list[Labelled] = [(inputs[rows], _AT_REST, 1 / len(lesson.rest)) for rows in lesson.rest]
+        labelled += [(inputs[rows], MAX_INTENSITY, 1 / len(lesson.peak)) for rows in lesson.peak]
+        group, scale = scaled[0]
+        if group.paired and _is_one_sided(group.of(movement.peaks - movement.origin) * scale):
+            scaled = scaled[:1]  # the others are the same for either side
+            joined = movement.origin + group.back(_on_both_sides(group.of(movement.change)), len(movement.origin))
+            labelled.append((joined[None], 0, 1))
+
+        others = thinned(lesson.other, OTHER_FRAMES)
+        block = self._block([*labelled, (inputs[others], 0, OTHER_WEIGHT)], [], movement, scaled)
+        scores = self.scores(block, inputs)
+        rises = [inputs[rise.rows] for rise in lesson.rises if _is_steady(scores[rise.rows])]
+        worst = lesson.other[np.argsort(-scores[lesson.other], kind="stable")[:OTHER_FRAMES]]
+        return self._block([*labelled, (inputs[np.union1d(others, worst)], 0, OTHER_WEIGHT)], rises, movement, scaled)
 
     def size(self, lesson: Lesson) -> float:
         """How far the inputs that matter move from rest to peak, in spreads."""
-        _, changes, scale = self._movement(lesson)
-        change = changes.mean(axis=0)
-        return float(np.square(change * scale) @ (np.abs(change) / self.spread))
+        return self.groups[0].size(Movement.of(lesson, 0))
 
-    def _movement(self, lesson: Lesson) -> tuple[Floats, Floats, Floats]:
-        """The inputs at rest (F,), each peak's change from there (peaks, F), and each input's scale (F,).
+    def scores(self, block: Block, inputs: Floats) -> Floats:
+        """(n,) 0-5, unsmoothed."""
+        slopes, offsets = block.folded()
+        return np.clip(inputs @ slopes[0].astype(inputs.dtype) + offsets[0], 0, MAX_INTENSITY)
 
-        Under that scale the mean change has length 1. A feature's mean and difference share theirs.
-        """
-        rests, peaks = (
-            np.array([self.inputs(lesson.features[rows]).mean(axis=0) for rows in keys])
-            for keys in (lesson.rest, lesson.peak)
-        )
-        origin, variance = rests.mean(axis=0), rests.var(axis=0) + peaks.var(axis=0)
-        change = peaks.mean(axis=0) - origin
-        parts = 2 if self.view == "both" else 1
-        effect, wobble = (
-            each.reshape(parts, -1).sum(axis=0) for each in (np.abs(change) / self.spread, variance / self.spread**2)
-        )
-        scale = np.tile(effect**2 / (1 + wobble / WOBBLE), parts) * self.balance / self.spread
-        return origin, peaks - origin, scale / max(float(np.linalg.norm(change * scale)), 1e-12)
-
-    def _slopes(self, groups: list[tuple[Floats, float, float]], rises: int, origin: Floats, scale: Floats) -> Floats:
-        """A group is rows of inputs, their label, and their weight in all. The last `rises` groups are segments."""
-        sizes = np.array([len(rows) for rows, _, _ in groups])
-        labels = np.repeat([label for _, label, _ in groups], sizes)
-        trust = np.repeat([weight for _, _, weight in groups] / np.maximum(sizes, 1), sizes)
-        moved = np.concatenate([rows for rows, _, _ in groups]) - origin
-        z = moved * scale
-        if self.trained is not None:
-            z = np.column_stack([OWN_SCALE * z, TRAINED_SCALE * moved @ self.trained])
+    def _block(
+        self, labelled: list[Labelled], rises: list[Floats], movement: Movement, scaled: list[tuple[Group, Floats]]
+    ) -> Block:
+        parts = [*labelled, *((rows, np.nan, 0) for rows in rises)]
+        sizes = np.array([len(rows) for rows, _, _ in parts])
+        labels = np.repeat([label for _, label, _ in parts], sizes)
+        trust = np.repeat([weight for _, _, weight in parts] / np.maximum(sizes, 1), sizes)
+        moved = np.concatenate([rows for rows, _, _ in parts]) - movement.origin
+        z = np.hstack([group.of(moved) * scale for group, scale in scaled])
         # A ridge solution lies in the span of its frames, which is far smaller than the inputs.
         values, vectors = np.linalg.eigh(z @ z.T)
         kept = values > 1e-6 * max(values[-1], 1)
-        axes = z.T @ vectors[:, kept] / np.sqrt(values[kept])
-        segments = consecutive_segments(sizes.tolist())[len(groups) - rises :]
-        weights = axes @ fit_heads(z @ axes, labels, SETTINGS, [segments], trust).weights[0]
-        if self.trained is None:
-            return weights * scale
-        return OWN_SCALE * weights[:-1] * scale + TRAINED_SCALE * weights[-1] * self.trained
-
-    def scores(self, block: Block, features: Floats) -> Floats:
-        """(n,) 0-5, unsmoothed."""
-        slopes, offsets = block.folded()
-        return np.clip(self.inputs(features) @ slopes[0] + offsets[0], 0, MAX_INTENSITY)
+        roots, segments = np.sqrt(values[kept]), consecutive_segments(sizes.tolist())[len(labelled) :]
+        head = fit_heads(vectors[:, kept] * roots, labels, SETTINGS, [segments], trust).weights[0]
+        weights = np.split(z.T @ (vectors[:, kept] @ (head / roots)), np.cumsum([len(scale) for _, scale in scaled]))
+        width = len(movement.origin)
+        slopes = np.sum([group.back(weights[at] * scale, width) for at, (group, scale) in enumerate(scaled)], axis=0)
+        slopes *= MAX_INTENSITY / reach if (reach := slopes @ movement.change) > 1e-3 else 0
+        arrays = movement.origin, np.ones(width), slopes[None], np.zeros(1), np.zeros(1)
+        return Block((self.name,), self.view, *arrays, settings={"taught": True}, recipe=self.model.recipe)
 
 
 def is_taught(block: Block) -> bool:
     return bool(block.settings.get("taught"))
+
+
+def _is_steady(scores: Floats) -> bool:
+    """In talk, the mouth opens and shuts many times between a rest and the next peak."""
+    return bool(np.max(np.maximum.accumulate(scores) - scores) <= MAX_RELAPSE)
 
 
 def _is_one_sided(changes: Floats) -> bool:

@@ -80,6 +80,7 @@ def teach(
 def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
     """`name` has passed `check_name`. An earlier lesson under that name is replaced, and its column keeps its place."""
     learner = Learner.of(name, model)
+    lesson = learner.read(lesson)
     others, clear = read_left_out(learner, lesson), np.isfinite(lesson.other_times)
     check = check_gesture(learner, lesson, others)
     if not check.learnt and learner.size(lesson) < MIN_SIZE:
@@ -92,7 +93,7 @@ def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
         blocks.append(block)
     record = {
         "name": name,
-        "personalised": learner.trained is not None,
+        "personalised": learner.personalises,
         "base_model": model.hash,
         "rtau_version": __version__,
         "check": asdict(check),

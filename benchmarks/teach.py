@@ -1,111 +1,124 @@
-"""How well and how fast `rtau teach` learns. Run: python -m benchmarks.teach DATA
+"""How well `rtau teach` learns. Run: python -m benchmarks.teach DATA WORK
 
-Each PEDFE person teaches AU12, AU04 and AU25 as new gestures, from three rest and three peak frames, and is scored on
-their other labelled frames. Teaching's settings were chosen on every second person. Those people and the London set
-train the base model, which has none of the three AUs; the remaining people are reported.
+WORK is the folder that `python -m models.rebuild DATA WORK` filled. Each person is read by the model of their fold,
+which never saw them. Teaching's settings were chosen on the people of `DESIGN_FOLDS`; the others are reported.
 """
 
 import argparse
 import logging
-import time
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import rtau
-from rtau.assets import SAMPLE_CLIP
-from rtau.datasets.labels import read_labels
+from models.gather import MIRRORED, SEEN
+from models.rebuild import held_out, shard_files
+from models.rows import Rows, load_rows
+from rtau.estimator.smoother import smooth_clip
 from rtau.learn.metrics import pcc
+from rtau.model.predictor import Predictor
 from rtau.teaching.gesture import Learner
-from rtau.teaching.gesture_check import check_gesture
-from rtau.teaching.lesson import Lesson, Shot
-from rtau.teaching.marks import lesson_at
-from rtau.training.corpus import Corpus, load_corpus
-from rtau.training.train import TrainingPlan, train
+from rtau.teaching.lesson import Lesson, Shot, make_lesson
+from rtau.teaching.marks import HOLD_S
 
-AUS = ("AU12", "AU04", "AU25")
-KEYS, MIN_PEAK = 3, 2
+DESIGN_FOLDS = (0, 2)
+LESSONS = {"talk": ("AU25", "AU26"), "pedfe": ("AU12", "AU04", "AU25", "AU02")}
+LEAST_CONTRAST = {"talk": 1, "pedfe": 2}  # between the labels of the peaks and of the rests
+DRAWS = 3  # of the key frames, among those whose labels are equal
 CLIP_APART_S = 100  # clips are laid on one clock, too far apart to be ordered
-SAMPLE_MARKS = {"rest": (10.0, 12.5, 15.0), "peak": (1.1, 1.9, 19.3)}  # of shut eyes, across the whole clip
 
 
-def choose_keys(person: Corpus, levels: np.ndarray) -> dict[str, list[int]] | None:
-    """The strongest frames of three clips and, for each, the calmest frame without the AU, from its clip if it can."""
-    videos, total = person.labels.videos, person.labels.values.sum(axis=1)
-    strongest: dict[Path, int] = {}
-    for row in np.argsort(-levels, kind="stable"):
-        if levels[row] >= MIN_PEAK:
-            strongest.setdefault(videos[row], row)
-    peaks, absent = list(strongest.values())[:KEYS], np.flatnonzero(levels == 0).tolist()
-    if min(len(peaks), len(absent)) < KEYS:
-        return None
-    rests = []
-    for peak in peaks:
-        rests.append(min(absent, key=lambda row, peak=peak: (videos[row] != videos[peak], total[row])))
-        absent.remove(rests[-1])
-    return {"rest": rests, "peak": peaks}
+def frames_of(rows: Rows, query: str) -> pd.DataFrame:
+    """Videos' own frames, with a `clock` that runs through them all."""
+    frames = rows.table.iloc[rows.where(f"kind == {SEEN} and ({query})")]
+    return frames.assign(clock=frames.time + CLIP_APART_S * pd.factorize(frames.video)[0])
 
 
-def lesson_of(person: Corpus, keys: dict[str, list[int]]) -> Lesson:
-    labels, shots, times = person.labels, [], {}
-    marked = {labels.videos[row] for rows in keys.values() for row in rows}
-    for place, clip in enumerate(clip for clip in person.clips if clip.video in marked):
-        for frame, seconds, features in zip(clip.frames, clip.times + place * CLIP_APART_S, clip.features, strict=True):
-            shots.append(Shot(seconds, features))
-            times[clip.video, frame] = seconds
-    marks = {kind: [times[labels.videos[row], labels.frames[row]] for row in rows] for kind, rows in keys.items()}
-    return lesson_at(shots, marks, "the clips")
+def shots(rows: Rows, frames: pd.DataFrame) -> list[Shot]:
+    return list(map(Shot, frames.clock, rows.features[frames.index]))
 
 
-def score(corpus: Corpus, base: rtau.Model, people: list[str]) -> None:
-    rows: dict[str, list[tuple[float, float, bool]]] = {au: [] for au in AUS}
-    learner = Learner.of("new", base)
-    for person in (corpus.of_subjects([subject]) for subject in people):
-        for au in AUS:
-            levels = person.labels.values[:, person.labels.names.index(au)]
-            if keys := choose_keys(person, levels):
-                lesson, others = lesson_of(person, keys), np.delete(np.arange(len(levels)), keys["rest"] + keys["peak"])
-                read, truth = learner.scores(learner.fit(lesson), person.features[others]), levels[others]
-                failed = not check_gesture(learner, lesson, np.zeros(0)).learnt
-                rows[au].append((np.nan_to_num(pcc(truth, read)), np.median(read[truth == 0]), failed))
-    print("Against model-labelled frames. Lessons that fail teach's own check are scored too.")
-    print("      lessons  median PCC  quartiles  median reading where absent   failed")
-    for name, found in {**rows, "all": [row for each in rows.values() for row in each]}.items():
-        agreement, idle, failed = np.transpose(found)
-        low, median, high = np.quantile(agreement, [0.25, 0.5, 0.75])
+def lesson_of(rows: Rows, frames: pd.DataFrame, rest: pd.DataFrame, peak: pd.DataFrame) -> Lesson:
+    marked = frames[frames.video.isin([*rest.video, *peak.video])]
+    return make_lesson(shots(rows, marked), rest.clock.tolist(), peak.clock.tolist(), HOLD_S)
+
+
+def agreements(rows: Rows, frames: pd.DataFrame, model: rtau.Model, source: str) -> Iterator[tuple[str, float]]:
+    """One person teaches each AU as a new gesture, from their two highest and two lowest labelled frames."""
+    learner = Learner.of("new", model)
+    near = frames[frames.labelled.rolling(9, center=True, min_periods=1).max() > 0]  # all that the smoother weighs
+    inputs = learner.inputs(rows.features[near.index])
+    for au in LESSONS[source]:
+        labelled = frames[frames[au].notna()]
+        for draw in range(DRAWS):
+            order = np.argsort(labelled[au].to_numpy() + np.random.default_rng(draw).random(len(labelled)) / 4)
+            rest, others, peak = (labelled.iloc[part] for part in np.split(order, [2, -2]))
+            if peak[au].min() - rest[au].max() >= LEAST_CONTRAST[source] and others[au].std() > 0:
+                scores = learner.scores(learner.fit(learner.read(lesson_of(rows, frames, rest, peak))), inputs)
+                smooth = pd.Series(smooth_clip(near.clock, scores[:, None], np.array([0.05]))[:, 0], near.index)
+                yield au, float(np.nan_to_num(pcc(others[au].to_numpy(), smooth[others.index].to_numpy())))
+
+
+def follow_labels(rows: Rows, models: dict[int, rtau.Model], source: str) -> None:
+    found = [
+        (au, subject, agreement)
+        for fold, model in models.items()
+        for subject, frames in frames_of(rows, f"fold == {fold}").groupby("subject")
+        for au, agreement in agreements(rows, frames, model, source)
+    ]
+    for au, each in pd.DataFrame(found, columns=["au", "subject", "pcc"]).groupby("au"):
+        low, median, high = each.pcc.quantile([0.25, 0.5, 0.75])
         print(
-            f"{name:5} {len(found):7} {median:11.3f}  {low:.2f}-{high:.2f} {np.median(idle):28.2f} {failed.sum():8.0f}"
+            f"{source:6}{au}: {each.subject.nunique()} people, median PCC {median:.2f}, quartiles {low:.2f}-{high:.2f}"
         )
 
 
-def clock() -> None:
-    rtau.Estimator().close()  # loads the kernels
-    moments = []
+def winks(rows: Rows, models: dict[int, rtau.Model]) -> None:
+    """`winkL` is the eye on the picture's left, which is the person's right."""
+    table = rows.table[rows.table.kind.isin([SEEN, MIRRORED])]
+    winking = table[table.marks.str.contains("wink")]
+    winking = winking.assign(right=winking.marks.str.contains("winkL") ^ winking.mirrored)
+    photographs = winking[winking.kind == SEEN]
+    predictors = {fold: Predictor(model) for fold, model in models.items()}
+    halves = []
+    for row, fold in photographs.fold.items():
+        predictor = predictors[max(fold, 0)]
+        halves.append(
+            predictor.predict(rows.features[row]).scores[len(predictor.names) + predictor.sided.index("AU45")]
+        )
+    gaps = 2 * np.where(photographs.right, 1, -1) * halves
+    print(
+        f"AU45 is higher on the winking side in {np.sum(gaps > 0)} of {len(gaps)}, by a median of {np.median(gaps):.1f}"
+    )
 
-    def stamp(*_: object) -> None:
-        moments.append((time.perf_counter(), time.process_time()))
-
-    stamp()
-    rtau.teach("shut", SAMPLE_CLIP, progress=stamp, **SAMPLE_MARKS)  # the last progress comes with the last frame
-    stamp()
-    for label, since in (("in all", moments[0]), ("after tracking", moments[-2])):
-        wall, cpu = np.subtract(moments[-1], since)
-        print(f"Teaching from the 20 s clip, {label}: {wall:.2f} s, {cpu:.2f} s of CPU")
+    learner, rng, readings = Learner.of("wink", models[0]), np.random.default_rng(0), []
+    calm, shut = (table.query(f"kind == {SEEN} and marks == '' and {eyes}") for eyes in ("AU45 == 0", "AU45 >= 4"))
+    for _ in range(20):
+        peak = winking[winking.right].sample(3, random_state=rng)
+        keys = pd.concat([calm.sample(3, random_state=rng), peak]).assign(clock=np.arange(6) * CLIP_APART_S)
+        block = learner.fit(learner.read(lesson_of(rows, keys, keys[:3], keys[3:])))
+        unseen = winking[~winking.video.isin(peak.video)]
+        kinds = unseen[unseen.right], unseen[~unseen.right], shut[:100], calm[:100]
+        readings.append([np.median(learner.scores(block, learner.inputs(rows.features[each.index]))) for each in kinds])
+    same, other, both, neither = np.median(readings, axis=0)
+    print(f"A wink taught from three strangers reads {same:.1f} on others' winks of that eye, {other:.1f} of the other")
+    print(f"eye, {both:.1f} with both eyes shut and {neither:.1f} with both open (medians of 20 lessons)")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", metavar="DATA", type=Path)
+    parser.add_argument("work", metavar="WORK", type=Path)
+    given = parser.parse_args()
     logging.getLogger("rtau").setLevel(logging.ERROR)
-    corpus = load_corpus(read_labels(parser.parse_args().data / "labels.csv"))
-    subjects = set(corpus.labels.subjects)
-    reported = sorted((name for name in subjects if name.startswith("P")), key=lambda name: int(name[1:]))[1::2]
-    others = corpus.of_subjects(subjects - set(reported))
-    # A new gesture takes only the features' spread from its base model, so a quick one with one output serves.
-    labels = others.labels.only([name == "AU45" for name in others.labels.names])
-    score(corpus, train(replace(others, labels=labels, clips=()), TrainingPlan("ridge")), reported)
-    clock()
+    models = held_out(given.work)
+    print("Against model-labelled frames.")
+    for source in LESSONS:
+        rows = load_rows(given.data, shard_files(given.work, source))
+        follow_labels(rows, {fold: model for fold, model in models.items() if fold not in DESIGN_FOLDS}, source)
+    winks(load_rows(given.data, shard_files(given.work, "fairface")), models)
 
 
 if __name__ == "__main__":

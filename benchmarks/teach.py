@@ -70,9 +70,7 @@ def follow_labels(rows: Rows, models: dict[int, rtau.Model], source: str) -> Non
     ]
     for au, each in pd.DataFrame(found, columns=["au", "subject", "pcc"]).groupby("au"):
         low, median, high = each.pcc.quantile([0.25, 0.5, 0.75])
-        print(
-            f"{source:6}{au}: {each.subject.nunique()} people, median PCC {median:.2f}, quartiles {low:.2f}-{high:.2f}"
-        )
+        print(f"{source:6}{au}, {each.subject.nunique()} people: median PCC {median:.2f} ({low:.2f}-{high:.2f})")
 
 
 def winks(rows: Rows, models: dict[int, rtau.Model]) -> None:
@@ -85,13 +83,10 @@ def winks(rows: Rows, models: dict[int, rtau.Model]) -> None:
     halves = []
     for row, fold in photographs.fold.items():
         predictor = predictors[max(fold, 0)]
-        halves.append(
-            predictor.predict(rows.features[row]).scores[len(predictor.names) + predictor.sided.index("AU45")]
-        )
+        scores = predictor.predict(rows.features[row]).scores
+        halves.append(scores[len(predictor.names) + predictor.sided.index("AU45")])
     gaps = 2 * np.where(photographs.right, 1, -1) * halves
-    print(
-        f"AU45 is higher on the winking side in {np.sum(gaps > 0)} of {len(gaps)}, by a median of {np.median(gaps):.1f}"
-    )
+    print(f"The winking side's AU45 is higher in {np.sum(gaps > 0)} of {len(gaps)}, by {np.median(gaps):.1f} (median)")
 
     learner, rng, readings = Learner.of("wink", models[0]), np.random.default_rng(0), []
     calm, shut = (table.query(f"kind == {SEEN} and marks == '' and {eyes}") for eyes in ("AU45 == 0", "AU45 >= 4"))

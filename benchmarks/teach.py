@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import rtau
-from models.gather import MIRRORED, SEEN
+from models.gather import SEEN
 from models.rebuild import held_out, shard_files
 from models.rows import Rows, load_rows
 from rtau.estimator.smoother import smooth_clip
@@ -75,31 +75,15 @@ def follow_labels(rows: Rows, models: dict[int, rtau.Model], source: str) -> Non
 
 def winks(rows: Rows, models: dict[int, rtau.Model]) -> None:
     """`winkL` is the eye on the picture's left, which is the person's right."""
-    table = rows.table[rows.table.kind.isin([SEEN, MIRRORED])]
-    winking = table[table.marks.str.contains("wink")]
-    winking = winking.assign(right=winking.marks.str.contains("winkL") ^ winking.mirrored)
-    photographs = winking[winking.kind == SEEN]
+    photographs = rows.table.iloc[rows.where(f"kind == {SEEN} and marks.str.contains('wink')")]
     predictors = {fold: Predictor(model) for fold, model in models.items()}
     halves = []
     for row, fold in photographs.fold.items():
         predictor = predictors[max(fold, 0)]
         scores = predictor.predict(rows.features[row]).scores
         halves.append(scores[len(predictor.names) + predictor.sided.index("AU45")])
-    gaps = 2 * np.where(photographs.right, 1, -1) * halves
+    gaps = 2 * np.where(photographs.marks.str.contains("winkL"), 1, -1) * halves
     print(f"The winking side's AU45 is higher in {np.sum(gaps > 0)} of {len(gaps)}, by {np.median(gaps):.1f} (median)")
-
-    learner, rng, readings = Learner.of("wink", models[0]), np.random.default_rng(0), []
-    calm, shut = (table.query(f"kind == {SEEN} and marks == '' and {eyes}") for eyes in ("AU45 == 0", "AU45 >= 4"))
-    for _ in range(20):
-        peak = winking[winking.right].sample(3, random_state=rng)
-        keys = pd.concat([calm.sample(3, random_state=rng), peak]).assign(clock=np.arange(6) * CLIP_APART_S)
-        block = learner.fit(learner.read(lesson_of(rows, keys, keys[:3], keys[3:])))
-        unseen = winking[~winking.video.isin(peak.video)]
-        kinds = unseen[unseen.right], unseen[~unseen.right], shut[:100], calm[:100]
-        readings.append([np.median(learner.scores(block, learner.inputs(rows.features[each.index]))) for each in kinds])
-    same, other, both, neither = np.median(readings, axis=0)
-    print(f"A wink taught from three strangers reads {same:.1f} on others' winks of that eye, {other:.1f} of the other")
-    print(f"eye, {both:.1f} with both eyes shut and {neither:.1f} with both open (medians of 20 lessons)")
 
 
 def main() -> None:

@@ -50,26 +50,27 @@ class Player:
 
 class Tally:
     def __init__(self) -> None:
-        self.raises: list[tuple[float, int]] = []  # the label, and the fires
+        self.raises: list[tuple[bool, bool, int]] = []  # whether it is clear and posed, and its fires
         self.talk: list[tuple[str, float, bool]] = []  # the video, the time, and whether it is real
         self.seconds = 0.0
 
     def play_raises(self, player: Player, rows: Rows, person: pd.DataFrame, videos: pd.Series) -> None:
         rest = person.loc[[calmest(person).index[0]] * len(LEAD_IN)].assign(time=LEAD_IN)
         for video, label in videos.items():
-            self.raises.append((label, len(player.fires(rows, pd.concat([rest, person[person.video == video]])))))
+            fires = player.fires(rows, pd.concat([rest, person[person.video == video]]))
+            self.raises.append((label >= CLEAR, video.split("_")[1].endswith("s"), len(fires)))
 
     def play_talk(self, player: Player, rows: Rows, frames: pd.DataFrame) -> None:
         for video, clip in frames.groupby("video"):
             self.seconds += clip.time.max()
             for onset, offset in player.fires(rows, clip):
-                self.talk.append((video, onset, clip[clip.time.between(onset - HOLD_S, offset)].AU02.max() >= 1))
+                self.talk.append((video, onset, clip[clip.time.between(onset - HOLD_S, offset)].AU02.max() >= SLIGHT))
 
     def report(self, title: str) -> None:
-        labels, fires = np.transpose(self.raises)
+        clear, posed, fires = map(np.array, zip(*self.raises, strict=True))
         print(title)
-        for name, chosen in ((f"{CLEAR} or more", labels >= CLEAR), (SLIGHT, labels < CLEAR)):
-            print(f"  raises labelled {name}: {np.sum(fires[chosen] > 0)} of {chosen.sum()} caught")
+        for name, chosen in (("clear, posed", clear & posed), ("clear, genuine", clear & ~posed), ("slight", ~clear)):
+            print(f"  {name}: {np.sum(fires[chosen] > 0)} of {chosen.sum()} caught")
         false, minutes = sum(not real for _, _, real in self.talk), self.seconds / 60
         print(f"  {np.sum(fires > 1)} fired twice. In {minutes:.1f} minutes of talk, {false} false fires", end="")
         print(f" ({false / minutes:.2f} a minute) and {len(self.talk) - false} at real raises:")
@@ -101,25 +102,30 @@ def built_in(pedfe: Rows, talk: Rows, models: dict[int, rtau.Model], trigger: st
 
 
 def taught(pedfe: Rows, talk: Rows, models: dict[int, rtau.Model]) -> None:
-    """Each person teaches from their two strongest clips, against the talkers of the other folds.
+    """Each raise is played to a gesture taught from that person's two strongest others, against the other talkers.
 
     Talk that the labels show to hold a brow raise is no counter-example.
     """
-    tally, levels = Tally(), Counter()
+    tally, outcomes = Tally(), Counter()
     for fold, model in models.items():
         own = frames_of(talk, f"fold in {list(models)}")
         clips = frames_of(talk, f"fold not in {list(models)}").groupby("video")
         others = [shots(talk, clip) for _, clip in clips if clip.AU02.max() < SLIGHT]
         for person, raises in performers(pedfe, fold):
-            if len(raises) > 2:
-                peak = person.loc[[person[person.video == video].AU02.idxmax() for video in raises.index[:2]]]
+            sources = {video: tuple(raises.drop(video).index[:2]) for video in raises.index if len(raises) > 2}
+            for pair in dict.fromkeys(sources.values()):
+                peak = person.loc[[person[person.video == video].AU02.idxmax() for video in pair]]
                 lesson = lesson_of(pedfe, person, calmest(person)[:2], peak).with_others(others)
-                learnt = add_gesture(model, "raise", lesson)
+                try:
+                    learnt = add_gesture(model, "raise", lesson)
+                except rtau.InputError:
+                    outcomes["refused"] += 1
+                    continue
                 player = Player(learnt, text := learnt.card["taught"][-1]["trigger"]["text"])
-                tally.play_raises(player, pedfe, person, raises[2:])
+                tally.play_raises(player, pedfe, person, raises[[each for each in sources if sources[each] == pair]])
                 tally.play_talk(player, talk, own)
-                levels[text] += 1
-    tally.report(f"Taught by {levels.total()} people of folds {list(models)}, with these triggers: {dict(levels)}")
+                outcomes[text] += 1
+    tally.report(f"{outcomes.total()} lessons of folds {list(models)}: {dict(outcomes)}")
 
 
 def ordinary_talk(data: Path) -> None:

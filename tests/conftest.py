@@ -49,10 +49,10 @@ def clip(ffmpeg, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def pictures():
-    """Read-only pictures from the bundled clip: a frown with shut eyes, a hand over the face, rest and a smile."""
+    """Read-only pictures from the bundled clip: shut eyes, a hand, rest, a look into the camera and a smile."""
     from rtau import frames
 
-    wanted = {40: "frown", 150: "covered", 240: "rest", 340: "smile"}
+    wanted = {40: "frown", 150: "covered", 240: "rest", 250: "ahead", 340: "smile"}
     found = {wanted[frame.number]: frame.image for frame in frames(SAMPLE_CLIP) if frame.number in wanted}
     for image in found.values():
         image.flags.writeable = False

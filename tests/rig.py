@@ -41,6 +41,13 @@ def read_picture(image, **settings):
     return found
 
 
+def read_photographs(paths, include):
+    with rtau.Estimator(include=include) as estimator:
+        for path in paths:
+            estimator.reset()
+            yield from estimator.update(cv2.imread(path), 0).faces
+
+
 def pasted(image, x=320, y=240, scale=0.5):
     """The face of one of the `pictures`, with its middle at this pixel of a 640x480 frame."""
     middle = read_picture(image).landmarks[6]

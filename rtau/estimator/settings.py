@@ -52,7 +52,7 @@ class Settings:
     mirrored: bool = False
     roi: Box | None = None
     fov: float | None = None
-    needed: tuple[str, ...] = ()  # the optional channels that some output needs, whether they are included or not
+    needed: tuple[str, ...] = ()  # the optional channels and mouth AUs that some output needs, included or not
 
     def __post_init__(self) -> None:
         for name, limit in (("smooth_ms", MAX_SMOOTH_MS), ("lag_ms", MAX_LAG_MS)):
@@ -83,7 +83,7 @@ class Settings:
     @property
     def names(self) -> tuple[str, ...]:
         """The keys of `Face.aus`."""
-        mouth = MOUTH_AUS if "mouth" in self.include else ()
+        mouth = [name for name in MOUTH_AUS if "mouth" in self.include or name in self.needed]
         return tuple(dict.fromkeys((*self.model.names, *mouth)))
 
     def parsed_triggers(self) -> tuple[Trigger, ...]:

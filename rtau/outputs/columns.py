@@ -11,7 +11,7 @@ Kinds = Mapping[str, type]  # each column's name and the type of its cells, in o
 
 TIME_DIGITS = 6
 
-OPENFACE_OPTIONS = ("gaze", "position", "landmarks")
+OPENFACE_NEEDS = ("gaze", "position", "landmarks", "AU28")
 _OPENFACE_AUS = tuple(f"AU{number:02}" for number in (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 28, 45))
 _OPENFACE_CHANNELS = ("gaze", "gaze_angle", "position", "pose", "landmarks_2d", "landmarks_3d", "aus", "active")
 OPENFACE_COLUMNS = tuple(  # those after `success` that rtau has
@@ -47,7 +47,8 @@ class Columns:
         self._order: list[int] = []  # with `openface`: where each column is among the channels' cells
         if openface:
             places = {column: at for at, column in enumerate(measured)}
-            asked = [column for channel in included(run.include) for column in channel.columns(run.names)]
+            names = tuple(name for name in run.names if name not in run.needed or "mouth" in run.include)
+            asked = [column for channel in included(run.include) for column in channel.columns(names)]
             measured = {column: measured[column] for column in (*OPENFACE_COLUMNS, *asked) if column in measured}
             self._order = [places[column] for column in measured]
         self._unmeasured: Row = [kind(0) if openface else None for kind in measured.values()]

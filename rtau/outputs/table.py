@@ -8,7 +8,7 @@ from pathlib import Path
 from rtau.claims import Claim
 from rtau.errors import SettingError
 from rtau.files import PathLike
-from rtau.outputs.columns import OPENFACE_OPTIONS, Columns, Kinds
+from rtau.outputs.columns import OPENFACE_NEEDS, Columns, Kinds
 from rtau.outputs.formats import FORMATS, Csv, Encoder, JsonLines, Parquet, suffix_format
 from rtau.outputs.sidecar import History, Sidecar
 from rtau.outputs.storage import STANDARD_OUTPUT, Store, open_store
@@ -43,7 +43,7 @@ class TableOutput:
         self.path = path
         self._format = _choose_format(path, format)
         self._sides, self._openface, self._live, self._overwrite = sides, openface, live, overwrite
-        self.needs = OPENFACE_OPTIONS if openface else ()
+        self.needs = OPENFACE_NEEDS if openface else ()
         self._store: Store | None = None
         self._claim: Claim | None = None
 

@@ -64,7 +64,7 @@ def test_shut_eyes_move_the_menu_on_and_a_smile_chooses(run, ffmpeg):
 
 
 def test_the_attentive_face_answers_eye_contact_a_smile_and_a_nod(run, pictures, monkeypatch):
-    turn = turner(pictures["smile"])
+    turn = turner(pictures["ahead"])
     nod = [turn(0, degrees) for degrees in [0] * 8 + [10, 14, 10, 0, -10, -14, -10, 0] * 2 + [0] * 9]
     video = cv2.VideoWriter("nod.avi", cv2.VideoWriter.fourcc(*"MJPG"), 15, (640, 360))
     for image in [next(iter(rtau.frames(SAMPLE_CLIP))).image] * 8 + nod:

@@ -7,11 +7,13 @@ import numpy as np
 from rtau.estimator.settings import Settings
 from rtau.estimator.stage import Reading, Stage
 from rtau.face.measures import Measures, measure
+from rtau.model.predictor import Predictor
 from rtau.model.profile import Profile
-from rtau.results import SHAPES, SIDED_AUS, Floats
+from rtau.results import SHAPES, SIDED_AUS, Floats, side_names
 
 # A shape is a sum of terms (source, level at which the term leaves 0, weight for each level beyond).
-# A source is an AU, or one of the `Measures` in mm, with "-" for its opposite. A shape with two sides is given once.
+# A source is an AU; one of the `Measures`, in mm; or "wink", half of the left eye's closure less the right's. "-" gives
+# the opposite of the last two. A shape whose two sides have the same terms is given once.
 # fmt: off
 TERMS: dict[str, list[tuple[str, float, float]]] = {
     "browDown": [("AU04", 0.5, 0.33)],
@@ -19,13 +21,14 @@ TERMS: dict[str, list[tuple[str, float, float]]] = {
     "browOuterUp": [("AU02", 0.5, 0.33)],
     "cheekPuff": [("AU34", 0.5, 0.33)],
     "cheekSquint": [("AU06", 0.5, 0.3)],
-    "eyeBlink": [("AU45", 1.0, 0.33)],
-    "eyeLookDown": [("iris_down", 0.4, 0.3), ("AU45", 3.0, -1.0)],
+    "eyeBlinkLeft": [("AU45", 0.8, 0.36), ("wink", 0.7, 1.0), ("-wink", 0.7, -1.0)],
+    "eyeBlinkRight": [("AU45", 0.8, 0.36), ("-wink", 0.7, 1.0), ("wink", 0.7, -1.0)],
+    "eyeLookDown": [("iris_down", 0.4, 0.4), ("AU45", 3.0, -1.0)],
     "eyeLookInLeft": [("-iris_left", 0.5, 0.22), ("AU45", 3.0, -1.0)],
     "eyeLookInRight": [("iris_left", 0.5, 0.22), ("AU45", 3.0, -1.0)],
     "eyeLookOutLeft": [("iris_left", 0.5, 0.22), ("AU45", 3.0, -1.0)],
     "eyeLookOutRight": [("-iris_left", 0.5, 0.22), ("AU45", 3.0, -1.0)],
-    "eyeLookUp": [("-iris_down", 0.6, 0.4), ("AU45", 3.0, -1.0)],
+    "eyeLookUp": [("-iris_down", 0.6, 0.5), ("AU45", 3.0, -1.0)],
     "eyeSquint": [("AU07", 0.5, 0.3)],
     "eyeWide": [("AU05", 0.5, 0.33)],
     "jawForward": [("AU29", 0.5, 0.33)],
@@ -60,7 +63,7 @@ def terms_of(shape: str) -> list[tuple[str, float, float]]:
         return TERMS[shape]
     side = "Left" if shape.endswith("Left") else "Right"
     terms = TERMS[shape.removesuffix(side)]
-    return [(f"{name}_{side.lower()}" if name in SIDED_AUS else name, *ramp) for name, *ramp in terms]  # type: ignore[misc]
+    return [(f"{name}_{side.lower()}" if name in SIDED_AUS else name, start, weight) for name, start, weight in terms]
 
 
 class BlendShapes(Stage):
@@ -69,10 +72,12 @@ class BlendShapes(Stage):
     smoothing = (0.45, 0.45, 1.0, 1.0)  # eyes move faster than the mouth
 
     def __init__(self, settings: Settings) -> None:
-        names = settings.model.names
-        self._recipe, self._outputs = settings.model.recipe, len(names)
-        self._sides = [f"{name}_{side}" for name in SIDED_AUS if name in names for side in ("left", "right")]
-        sources = [*names, *self._sides, *Measures._fields, *[f"-{name}" for name in Measures._fields]]
+        self._recipe, predictor = settings.model.recipe, Predictor(settings.model)
+        names, self._sides = predictor.names, side_names(predictor.names)
+        self._outputs = len(names)
+        self._closure = len(names) + predictor.sided.index("AU45") if "AU45" in names else None  # its half difference
+        signed = (*Measures._fields, "wink")
+        sources = [*names, *self._sides, *signed, *[f"-{name}" for name in signed]]
         terms = [(row, *term) for row, shape in enumerate(SHAPES) for term in terms_of(shape) if term[0] in sources]
         rows, used, starts, weights = zip(*terms, strict=True)
         self._used, self._starts = np.array([sources.index(name) for name in used]), np.array(starts)
@@ -88,9 +93,9 @@ class BlendShapes(Stage):
             reading.values[self.at] -= self._rests[profile]
 
     def report(self, reading: Reading) -> None:
-        scores, measures = reading.smoothed[: self._outputs], reading.smoothed[self.at]
-        sides = [reading.face.sides[name] for name in self._sides]
-        sources = np.array([*scores, *sides, *measures, *[-each for each in measures]])
+        values, sides = reading.smoothed, [reading.face.sides[name] for name in self._sides]
+        signed = [*values[self.at], -values[self._closure] if self._closure else 0.0]
+        sources = np.array([*values[: self._outputs], *sides, *signed, *[-each for each in signed]])
         shapes = self._weights @ np.maximum(sources[self._used] - self._starts, 0)
         reading.face.shapes = dict(zip(SHAPES, shapes.clip(0, 1).tolist(), strict=True))
 

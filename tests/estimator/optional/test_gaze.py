@@ -1,0 +1,63 @@
+import math
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+
+from rtau.outputs.message import message
+from rtau.results import Result
+from tests.rig import pasted, read_photographs, read_picture
+
+
+@pytest.fixture(scope="module")
+def away(pictures):
+    """She looks well to the picture's right."""
+    return pictures["rest"]
+
+
+def test_channels_are_none_unless_they_are_included(pictures):
+    face = read_picture(pictures["smile"])
+    assert (face.gaze, face.position, face.points, face.shapes) == (None,) * 4
+
+
+def test_a_look_into_the_camera_is_along_the_line_of_sight_wherever_the_face_is(pictures):
+    for x in (160, 480):
+        face = read_picture(pasted(pictures["ahead"], x), include="gaze")
+        vectors, (right, down) = np.reshape(face.gaze.vectors, (2, 3)), face.landmarks[168, :2] - (320, 240)
+        assert face.gaze.angles == pytest.approx((-math.atan(right / 500), -math.atan(down / 500)), abs=0.12)
+        assert np.linalg.norm(vectors, axis=1) == pytest.approx(1) and (vectors[:, 2] < 0).all()
+        assert vectors[0, 0] > vectors[1, 0] and face.gaze.contact > 0.5
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+def test_a_look_aside_points_where_the_picture_shows_it(away, mirrored):
+    gaze, flipped = (read_picture(image, include="gaze", mirrored=mirrored).gaze for image in (away, away[:, ::-1]))
+    assert flipped.from_camera[0] < -0.2 < 0.2 < gaze.from_camera[0] and max(gaze.contact, flipped.contact) < 0.3
+
+
+def test_the_look_turns_with_a_picture_on_its_side(away):
+    right, down = read_picture(away, include="gaze").gaze.from_camera
+    turned = read_picture(cv2.rotate(away, cv2.ROTATE_90_CLOCKWISE), include="gaze").gaze.from_camera
+    assert turned == pytest.approx((-down, right), abs=0.08)
+
+
+def test_there_is_no_gaze_while_the_eyes_are_shut_or_hidden(pictures):
+    masked = pictures["smile"].copy()
+    eyes = read_picture(masked).landmarks[[468, 473], :2].astype(int)
+    for eye in eyes.tolist():
+        cv2.ellipse(masked, eye, (38, 26), 0, 0, 360, (15, 15, 15), -1)
+    for image in (pictures["frown"], masked):
+        face = read_picture(image, include="gaze")
+        told = message(Result(1, 0, (face,)), ["gaze"])["faces"][0]
+        assert face.gaze is None and (told["gaze"], told["gaze_angle"], told["eye_contact"]) == (None,) * 3
+
+
+def test_everyday_photographs_that_look_into_the_camera_are_told_from_the_rest(data):
+    people = pd.read_csv(data / "fairface/people.csv").merge(pd.read_csv(data / "fairface-check.csv"), on="video")
+    degrees = {}
+    for label in "CLRD":
+        faces = read_photographs([data / video for video in people.query("gaze == @label")["video"][:15]], "gaze")
+        degrees[label] = np.degrees(np.arcsin([face.gaze.from_camera for face in faces if face.gaze]))
+    assert np.hypot(*degrees["C"].T).mean() < 7 and np.median(degrees["D"][:, 1]) > 12
+    assert np.median(degrees["L"][:, 0]) < -12 < 12 < np.median(degrees["R"][:, 0])

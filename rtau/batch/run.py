@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -17,8 +16,8 @@ from rtau.batch.plan import BatchPlan
 from rtau.batch.pool import on_workers
 from rtau.batch.receipts import files_of, recall, with_keys
 from rtau.batch.summary import write_sums
-from rtau.batch.work import attempt, in_this_process
-from rtau.errors import SetupError
+from rtau.batch.work import in_this_process
+from rtau.errors import RtauError, SetupError
 from rtau.files import clear_drafts, refuse_overwrite
 from rtau.outputs.companions import beside
 from rtau.results import Progress, silent
@@ -26,6 +25,7 @@ from rtau.stamps import sidecar_path
 from rtau.study.listing import Trial
 from rtau.study.study import Study, still_baseline
 from rtau.text import printable
+from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)
 
@@ -89,13 +89,9 @@ def _do(
     jobs: Sequence[TableJob], executor: Executor, failed: Callable[[str], None], progress: Progress
 ) -> list[Outcome]:
     outcomes = {place: outcome for place, job in enumerate(jobs) if (outcome := recall(job))}
-    away: dict[Path, Outcome] = {}  # these need no worker, and one try says why for all the trials of a video
-    for place, job in enumerate(jobs):
-        if place not in outcomes and is_away(job):
-            if job.source not in away:
-                away[job.source] = attempt(replace(job, rest=None), lambda *_: None)
-                failed(_naming(job, str(away[job.source].error)))
-            outcomes[place] = away[job.source]
+    for error in (away := _absences(jobs)).values():
+        failed(printable(str(error)))
+    outcomes |= {place: Outcome(error=away[job.source]) for place, job in enumerate(jobs) if job.source in away}
     places = [place for place in range(len(jobs)) if place not in outcomes]
     places.sort(key=lambda place: -_size(jobs[place]))  # or the last worker could be left alone with the longest
     if places:
@@ -113,6 +109,17 @@ def _do(
                         said.add(line)
                         tell(line)
     return [outcomes[place] for place in range(len(jobs))]
+
+
+def _absences(jobs: Sequence[TableJob]) -> dict[Path, RtauError]:
+    """Why each source that is away cannot be opened. That needs no worker, and one try serves all of its trials."""
+    errors = {}
+    for source in dict.fromkeys(job.source for job in jobs if is_away(job)):
+        try:
+            frames(source).close()
+        except RtauError as error:
+            errors[source] = error
+    return errors
 
 
 def _size(job: TableJob) -> int:

@@ -126,7 +126,7 @@ class Decoder:
         self._landing = landing
         self._timing.resume(int(index.ticks[0]), landing.number)
         with suppress(av.FFmpegError):
-            self._container.seek(landing.seek, stream=self._stream)
+            self._container.seek(landing.seek if self._joinable else landing.key, stream=self._stream)
 
     def frames(self, start: float = 0.0) -> Frames:
         """Those from `start` seconds on."""
@@ -208,7 +208,7 @@ class Decoder:
         try:
             for packet in self._container.demux():
                 if (ticks := packet.dts if packet.pts is None else packet.pts) is not None:
-                    self.reached = max(self.reached, float((ticks + (packet.duration or 0)) * packet.time_base) - start)
+                    self.reached = max(self.reached, (ticks + (packet.duration or 0)) * float(packet.time_base) - start)
                 if packet.size and packet.stream is self._stream:
                     yield packet
         except av.FFmpegError as error:

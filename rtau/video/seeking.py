@@ -19,7 +19,7 @@ EMPTY_MPEG4_BYTES = 20  # Xvid marks a dropped frame with a packet of a few byte
 class Landing(NamedTuple):
     """Where to decode from, in ticks of the stream's clock."""
 
-    seek: int  # the key frame's decoding time
+    seek: int  # the key frame's decoding time, by which a broadcast is searched
     key: int  # its presentation time
     ticks: int  # the presentation time of the first frame that is wanted
     number: int  # that frame's

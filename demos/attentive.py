@@ -56,8 +56,9 @@ def run(source):
 
 
 print(__doc__.splitlines()[0])
-if SCREEN:
-    cv2.imshow("attentive", draw())  # before any video is opened, or some Linux builds freeze
+if SCREEN:  # before any video is opened, or some Linux builds freeze
+    cv2.namedWindow("attentive", cv2.WINDOW_GUI_NORMAL | cv2.WINDOW_AUTOSIZE)
+    cv2.imshow("attentive", draw())
 try:
     run(sys.argv[1] if len(sys.argv) > 1 else 0)
 except rtau.InputError as error:

@@ -1,6 +1,6 @@
 """The colours and names that the window, the terminal and the plot share."""
 
-from rtau.results import AU_NAMES
+from rtau.results import AU_NAMES, MOUTH_NAMES
 from rtau.text import drawable
 
 Colour = tuple[int, int, int]  # blue, green, red
@@ -31,4 +31,5 @@ def mix(colour: Colour, ground: Colour, share: float) -> Colour:
 
 def label(name: str) -> str:
     """An AU with its movement, or a gesture's name."""
-    return f"{name} {AU_NAMES[name]}" if name in AU_NAMES else drawable(name)
+    movement = AU_NAMES.get(name) or MOUTH_NAMES.get(name)
+    return f"{name} {movement}" if movement else drawable(name)

@@ -1,6 +1,7 @@
-"""Following faces from frame to frame: who is who, and when to spend time on looking for more."""
+"""Following faces from frame to frame, and when to spend time on looking for more."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,17 +11,25 @@ from rtau.face.region import Region
 from rtau.face.tracker import Mark, Tracker
 from rtau.results import Box
 
-REMEMBER_S = 2.0  # a hidden face gets its id back if it returns within this time
-_LARGER = 1.3  # a face takes the place of another only if it is this much larger
+REMEMBER_S = 2.0  # a hidden face continues its track if it returns within this time
+LARGER = 1.3  # a face is plainly larger than another from this ratio
 _CROSSING = 0.55  # faces whose `distance` is less than this hide part of one another
 _RETURN = 1.0  # how far from where it was expected a hidden face may come back, as a `distance`
 _VELOCITY_S = 0.3  # the time over which a face's velocity is averaged
 
 
 class Followed(NamedTuple):
-    id: int
+    track: int  # counted from 0, and never given out again
     mark: Mark
-    changed: bool  # this may be another person than the last who had this id
+
+
+class Search(NamedTuple):
+    """What to look for in the next picture."""
+
+    bystanders: int = 0  # how many of the tracks do not count towards `max_faces`
+    awaited: Sequence[Region] = ()  # where the people who are missed were last seen
+    rival: float = math.inf  # the side from which a face is worth a track although there is no room
+    idle: Sequence[int] = ()  # tracks to give up
 
 
 @dataclass(eq=False)
@@ -33,7 +42,6 @@ class _Track:
     velocity: tuple[float, float] = (0.0, 0.0)  # pixels a second, at that time
     tracker: Tracker | None = None  # None while it is hidden
     mark: Mark | None = None
-    changed: bool = True
 
     def expected(self, time: float) -> Region:
         """Where it would be had it kept its course. Crossing faces pull at each other's landmarks, but not at this."""
@@ -50,7 +58,7 @@ class _Track:
 
 
 class Follower:
-    """Keeps to the `max_faces` largest faces whose centres lie in `roi`. If that is one, its id is always 0."""
+    """Follows up to `max_faces` faces whose centres lie in `roi`, and begins with the largest."""
 
     def __init__(self, max_faces: int = 1, roi: Box | None = None) -> None:
         self._max_faces = max_faces
@@ -68,12 +76,15 @@ class Follower:
         self._next_id = 0
         self._finder.reset()
 
-    def follow(self, picture: Picture, time: float) -> list[Followed]:
-        """The faces in the next picture of a sequence, in order of id. `time` is in seconds and must not fall."""
+    def follow(self, picture: Picture, time: float, search: Search = Search()) -> list[Followed]:  # noqa: B008
+        """The faces in the next picture of a sequence, in order of track. `time` is in seconds and must not fall."""
         thorough = self._rescale(picture.pixels.shape[:2])
+        for track in [track for track in self._tracks if track.id in search.idle]:
+            self._hide(track)
+            self._tracks.remove(track)
         for track in self._visible():
             assert track.tracker is not None
-            track.mark, track.changed = track.tracker.track(picture, track.region), False
+            track.mark = track.tracker.track(picture, track.region)
             if track.mark is not None and self._wanted(track.mark.region):
                 track.region, track.seen = track.mark.region, time
             else:
@@ -81,8 +92,8 @@ class Follower:
                 thorough = True
         self._untangle(time)
         self._tracks = [track for track in self._tracks if time - track.seen <= REMEMBER_S]
-        self._search(picture, time, thorough)
-        return [Followed(track.id, track.mark, track.changed) for track in self._tracks if track.mark is not None]
+        self._search(picture, time, thorough, search)
+        return [Followed(track.id, track.mark) for track in self._tracks if track.mark is not None]
 
     def close(self) -> None:
         self.reset()
@@ -119,27 +130,26 @@ class Follower:
             elif all(track.region.distance(other.expected(time)) > _CROSSING for other in others):
                 track.learn_course(time)
 
-    def _search(self, picture: Picture, time: float, thorough: bool) -> None:
+    def _search(self, picture: Picture, time: float, thorough: bool, search: Search) -> None:
         """Look everywhere only at the start or after a loss."""
-        finder = self._finder
+        finder, room = self._finder, self._max_faces + search.bystanders
         if thorough:
             whole, tiles, unusual = finder.thorough(picture)
-            rounds = [(whole, math.inf), (tiles, self._max_faces), (unusual, 1)]
+            rounds = [(whole, math.inf), (tiles, room), (unusual, 1)]
+        elif (tracked := len(self._visible())) < room or search.rival < math.inf:
+            missed = [each.expected(time) for each in self._tracks if not each.tracker] or [*search.awaited]
+            rounds = [(finder.routine(picture, max(tracked - search.bystanders, 0), tracked < room, missed), math.inf)]
         else:
-            tracked, missed = len(self._visible()), [each.expected(time) for each in self._tracks if not each.tracker]
-            rounds = [(finder.routine(picture, tracked, tracked < self._max_faces, missed), math.inf)]
+            return
         for looks, enough in rounds:
             if looks and len(self._visible()) < enough:
                 for region in filter(self._wanted, finder.find(picture, looks)):
-                    self._admit(picture, region, time)
+                    self._admit(picture, region, time, 0.0 if len(self._visible()) < room else search.rival)
 
-    def _admit(self, picture: Picture, region: Region, time: float) -> None:
-        """Start to track a face that the finder saw, if it is new and there is room or a smaller face to give up."""
-        visible = self._visible()
-        taken = [track.region for track in visible]
-        smallest = min(visible, key=lambda track: track.region.side) if len(visible) == self._max_faces else None
-        least = _LARGER * smallest.region.side if smallest else 0.0
-        if not apart(region, taken) or region.side * _LARGER < least:
+    def _admit(self, picture: Picture, region: Region, time: float, least: float) -> None:
+        """Start to track a face that the finder saw, if it is new and its side is `least` or more."""
+        taken = [track.region for track in self._visible()]
+        if not apart(region, taken) or region.side * LARGER < least:
             return
         self._spare = self._spare or [Tracker()]
         mark = self._spare[-1].track(picture, region, afresh=True)
@@ -147,16 +157,8 @@ class Follower:
             mark = self._spare[-1].track(picture, righted, afresh=True) or mark
         if mark is None or not apart(mark.region, taken) or mark.region.side < least or not self._wanted(mark.region):
             return
-        track = self._returning(mark.region, time)
-        if track is None and self._outranked(mark.region):
-            return
-        tracker = self._spare.pop()
-        if smallest is not None:
-            self._hide(smallest)
-            self._tracks.remove(smallest)
-        if track is None:
-            track = self._new_track(mark.region, time)
-        track.tracker, track.mark, track.region, track.seen = tracker, mark, mark.region, time
+        track = self._returning(mark.region, time) or self._new_track(mark.region, time)
+        track.tracker, track.mark, track.region, track.seen = self._spare.pop(), mark, mark.region, time
 
     def _returning(self, region: Region, time: float) -> _Track | None:
         def remoteness(track: _Track) -> float:
@@ -165,14 +167,7 @@ class Follower:
         hidden = [track for track in self._tracks if track.tracker is None and remoteness(track) < _RETURN]
         return min(hidden, key=remoteness, default=None)
 
-    def _outranked(self, region: Region) -> bool:
-        """Whether the last free place is being kept for a larger face that is hidden for a moment."""
-        larger = sum(track.tracker is None and track.region.side > _LARGER * region.side for track in self._tracks)
-        return larger > 0 and len(self._visible()) + larger >= self._max_faces
-
     def _new_track(self, region: Region, time: float) -> _Track:
-        if self._max_faces == 1:
-            self._tracks, self._next_id = [], 0
         self._tracks.append(_Track(self._next_id, region, time, region, time))
         self._next_id += 1
         return self._tracks[-1]

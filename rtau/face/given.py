@@ -11,6 +11,7 @@ from rtau.face.mesh import Mesh
 from rtau.face.picture import Picture
 from rtau.face.region import Region
 from rtau.face.tracker import Mark, fit_region
+from rtau.limits import MAX_FACES
 from rtau.results import Box, Floats
 
 POINTS = 478
@@ -63,39 +64,37 @@ def _in_pixels(points: Floats, width: int, height: int) -> Floats:
 
 
 class GivenFaces:
-    """Gives tracks to the `max_faces` largest faces in `roi`.
+    """Gives tracks to the faces in `roi`, the largest first."""
 
-    With `activations`, our mesh runs once on each, and its mark is the one to take features from.
-    """
-
-    def __init__(self, max_faces: int, roi: Box | None, activations: bool) -> None:
-        self._max_faces, self._roi = max_faces, roi
+    def __init__(self, roi: Box | None, activations: bool) -> None:
+        self._roi = roi
         self._mesh = Mesh() if activations else None
         self.reset()
 
     def reset(self) -> None:
         self._last: dict[int, tuple[Region, float]] = {}  # where and when each track was seen
-        self._next = 0
+        self._next = -1  # downwards, so that none is also one of the follower's
 
     def follow(self, picture: Picture, time: float, given: Any) -> list[Followed]:
-        """Afterwards, `landmarks` has the caller's own for each track."""
         height, width = picture.pixels.shape[:2]
         found = [(points, *fit_region(points)) for points in as_landmarks(given, width, height)]
         found = sorted((face for face in found if self._wanted(face[2])), key=lambda face: -face[2].side)
         self._last = {track: last for track, last in self._last.items() if time - last[1] <= REMEMBER_S}
-        self.landmarks: dict[int, Floats] = {}
         free, followed = {track: region for track, (region, _) in self._last.items()}, []
-        for points, box, region in found[: self._max_faces]:
-            track = min(free, key=lambda track: region.distance(free[track]), default=-1)
-            if changed := track < 0 or region.distance(free[track]) > _SAME_TRACK:
-                track, self._next = self._next, self._next + (self._max_faces > 1)
+        for points, box, region in found[:MAX_FACES]:
+            track = min(free, key=lambda track: region.distance(free[track]), default=0)
+            if not free or region.distance(free[track]) > _SAME_TRACK:
+                track, self._next = self._next, self._next - 1
             free.pop(track, None)
             self._last[track] = region, time
-            self.landmarks[track], mark = points, Mark(points, box, region, np.zeros(0, np.float32), np.inf)
-            if fit := self._mesh and self._mesh.fit(picture, region, -np.inf):
-                mark = Mark(fit.landmarks, box, region, fit.activations, fit.presence)
-            followed.append(Followed(track, mark, changed))
-        return sorted(followed, key=lambda each: each.id)
+            followed.append(Followed(track, Mark(points, box, region, np.zeros(0, np.float32), np.inf)))
+        return followed
+
+    def refit(self, picture: Picture, mark: Mark) -> Mark:
+        """The mark to take features from. With `activations`, that is our own mesh's."""
+        if fit := self._mesh and self._mesh.fit(picture, mark.region, -np.inf):
+            return Mark(fit.landmarks, mark.box, mark.region, fit.activations, fit.presence)
+        return mark
 
     def _wanted(self, region: Region) -> bool:
         roi = self._roi

@@ -14,6 +14,7 @@ from rtau.assets import LIKENESS
 from rtau.face.anatomy import BROWS, CHEEKS, EYES, MOUTH
 from rtau.face.features import ZONES, Conditions, crop_region
 from rtau.face.picture import Picture
+from rtau.kernels import kernel
 from rtau.results import Floats, Image
 
 # The whole face and three parts of it, so that what a hand leaves bare still counts: their features, and axes.
@@ -45,6 +46,9 @@ def head_picture(picture: Picture, landmarks: Floats) -> Image:
 class Likeness:
     def __init__(self, weights: Mapping[str, Floats]) -> None:
         self._weights = {name: np.asarray(array, np.float32) for name, array in weights.items()}
+        self.shares = np.zeros((len(PARTS) - 1, len(ZONES)), np.float32)  # of each feature in a part's mean change
+        for shares, part in zip(self.shares, PARTS[1:], strict=True):
+            shares[part] = 1 / (2 * len(part) * self._weights["spread"][part])
 
     def sign(self, features: Floats, conditions: Conditions, head: Image) -> Floats:
         """From a face's `Description` and its `head_picture`."""
@@ -71,6 +75,22 @@ class Likeness:
 def likeness() -> Likeness:
     with np.load(LIKENESS) as weights:
         return Likeness(weights)
+
+
+def least_change(before: Floats, after: Floats) -> float:
+    """How far the features moved in the part where they moved least, in their usual spreads. At a cut, all move."""
+    return float(_least_change(before, after, likeness().shares))
+
+
+@kernel
+def _least_change(before: Floats, after: Floats, shares: Floats) -> float:
+    least = np.inf
+    for part in range(len(shares)):
+        total = np.float32(0)
+        for at in range(shares.shape[1]):
+            total += shares[part, at] * (abs(after[0, at] - before[0, at]) + abs(after[1, at] - before[1, at]))
+        least = min(least, total)
+    return least
 
 
 def is_clear(signature: Floats) -> bool:

@@ -1,0 +1,75 @@
+"""Whether a face that has just been found was already in the picture, beside the faces that were being followed."""
+
+import math
+from collections import deque
+from collections.abc import Hashable, Mapping
+from typing import Generic, NamedTuple, TypeVar
+
+import cv2
+import numpy as np
+
+from rtau.face.detector import MARGIN
+from rtau.face.picture import Picture
+from rtau.face.region import Region
+from rtau.results import Image
+
+EVERY_S, _KEPT = 0.5, 3  # between snapshots, and their number
+_SIDE = 400  # pixels along a snapshot, at most
+_PATCH, _LEAST_PATCH = 24, 8  # pixels across a face when it is sought
+_ALIKE = 0.8  # the correlation from which a place held that face
+_APART = 0.4  # a `distance` within which a place is a followed face's own
+
+Who = TypeVar("Who", bound=Hashable)
+
+
+class _Snapshot(NamedTuple, Generic[Who]):
+    grey: Image
+    shape: tuple[int, ...]  # of the picture
+    places: Mapping[Who, Region]
+
+
+class Company(Generic[Who]):
+    """Searching every frame for other faces would cost too much, so this keeps a few coarse snapshots to look back at."""
+
+    def __init__(self) -> None:
+        self._snapshots: deque[_Snapshot[Who]] = deque(maxlen=_KEPT)
+
+    def keep(self, picture: Picture, places: Mapping[Who, Region]) -> None:
+        self._snapshots.append(_Snapshot(_coarse(picture), picture.pixels.shape[:2], places))
+
+    def of(self, picture: Picture, face: Region, others: list[Region]) -> tuple[set[Who], bool]:
+        """Those beside whom the face was in view, and whether it was where it is now. `others` are not that face."""
+        snapshots = [each for each in self._snapshots if each.shape == picture.pixels.shape[:2]]
+        if not snapshots:
+            return set(), False
+        now = _coarse(picture)
+        scale = now.shape[1] / picture.pixels.shape[1]
+        shrink = min(_PATCH * MARGIN / (face.side * scale), 1.0)
+        scale *= shrink
+        side = max(round(face.side * scale / MARGIN), _LEAST_PATCH)
+        patch = cv2.getRectSubPix(_shrunk(now, shrink), (side, side), (face.x * scale - 0.5, face.y * scale - 0.5))
+        company, unmoved = set(), False
+        for snapshot in snapshots:
+            then = _shrunk(snapshot.grey, shrink)
+            if min(then.shape) <= side:
+                continue
+            rows, columns = np.nonzero(cv2.matchTemplate(then, patch, cv2.TM_CCOEFF_NORMED) > _ALIKE)
+            x, y = (columns + side / 2) / scale, (rows + side / 2) / scale
+            free = np.ones(len(x), bool)
+            for place in (*snapshot.places.values(), *others):
+                free &= np.hypot(x - place.x, y - place.y) > _APART * place.side
+            if free.any():
+                company |= set(snapshot.places)
+                unmoved |= bool((np.hypot(x - face.x, y - face.y)[free] < _APART * face.side).any())
+        return company, unmoved
+
+
+def _coarse(picture: Picture) -> Image:
+    step = math.ceil(max(picture.pixels.shape[:2]) / _SIDE)
+    pixels = picture.pixels[::step, ::step]
+    return np.array(pixels if pixels.ndim == 2 else pixels[..., min(1, pixels.shape[2] - 1)])  # green is near enough
+
+
+def _shrunk(grey: Image, factor: float) -> Image:
+    size = max(round(grey.shape[1] * factor), 1), max(round(grey.shape[0] * factor), 1)
+    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -9,6 +9,10 @@ class InputError(RtauError, ValueError):
     """A video, camera, image, label file or table cannot be used."""
 
 
+class BaselineError(InputError):
+    """The face that was given as a resting one is covered, or is not at rest."""
+
+
 class ModelError(RtauError, ValueError):
     """A model or a neutral profile is damaged, too new, or does not fit."""
 

@@ -185,6 +185,7 @@ class Result:
     arrived: float = 0.0  # `Frame.arrived`
     dropped: int = 0  # `Frame.dropped`
     changes: tuple[Change, ...] = ()  # the calibrations and refits that take effect with this frame
+    absent: tuple[int, ...] = ()  # the ids of those who are hidden or away, as far as `max_faces` has room for them
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,7 @@ COUNTDOWN, SITTING = 3, 2  # seconds, on a camera
 @click.command("calibrate")
 @click.argument("source", default="0")
 @click.option("-o", "--output", metavar="PROFILE", required=True, help="The profile to write, such as me.npz.")
-@click.option("--seconds", metavar="START-END", help="When the face rests, such as 0-2.5. By default all of a file.")
+@click.option("--seconds", metavar="START-END", help="When the face rests, such as 0-2.5, or auto. By default all of a file.")
 @options.size
 @options.fps
 @options.roi
@@ -38,8 +38,8 @@ def command(
     from rtau.assets import DEFAULT_MODEL
     from rtau.claims import Claim
     from rtau.errors import SettingError
-    from rtau.estimator.neutral import measure_rest, parse_span
-    from rtau.estimator.settings import WHOLE, Settings, Span
+    from rtau.estimator.neutral import is_auto, measure_rest, parse_span, read_baseline
+    from rtau.estimator.settings import AUTO, WHOLE, Settings, Span
     from rtau.files import refuse_overwrite
     from rtau.notices import Notices
     from rtau.video.names import is_image, is_video
@@ -48,17 +48,25 @@ def command(
     refuse_overwrite([output], [source, DEFAULT_MODEL])
     if is_image(Path(output)) or is_video(Path(output)):
         raise SettingError(f"a profile is not a picture or a video, so end the name {output} in .npz")
-    span = parse_span(seconds)
-    if seconds is not None and not span:
-        raise SettingError(f"--seconds is {seconds!r}; give a start and a later end, such as 0-2.5")
+    when = AUTO if is_auto(seconds) else parse_span(seconds)
+    if seconds is not None and not when:
+        raise SettingError(f"--seconds is {seconds!r}; give a start and a later end, such as 0-2.5, or auto")
     settings = Settings.of(roi=roi, mirrored=mirrored)
     with Claim(output, overwrite=overwrite) as claim, frames(source, size=size, fps=fps) as opened:
-        if span and opened.stills:
+        if when and opened.stills:
             raise SettingError(f"{opened.name} is not a sequence, so it has no seconds; leave out --seconds")
-        span = span or (Span(COUNTDOWN, COUNTDOWN + SITTING) if opened.live else WHOLE)
-        sitting = _prompted(opened, span.start) if opened.live else opened
-        profiles = measure_rest(sitting, opened.name, settings, Notices(), span)
-        claim.write(profiles[min(profiles)].packed())
+        if opened.live:
+            if isinstance(when, str):
+                raise SettingError(f"{opened.name} is live, so it has no calmest stretch yet; leave out --seconds")
+            span = when or Span(COUNTDOWN, COUNTDOWN + SITTING)
+            profiles = measure_rest(_prompted(opened, span.start), opened.name, settings, Notices(), span)
+        elif when:
+            profiles, _, spans = read_baseline(source, when, settings, Notices(), fps)
+            if when == AUTO:
+                click.echo(f"The calmest stretch is {spans[0]} s.")
+        else:
+            profiles = measure_rest(opened, opened.name, settings, Notices())
+        claim.write(profiles[0].packed())
     click.echo(f"Wrote {output}. Use it with --neutral, in rtau live or rtau process.")
 
 

@@ -1,11 +1,14 @@
 """Gathering people's resting faces, and correcting their scores by them."""
 
+import math
 from collections import defaultdict
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rtau.estimator.people import People
-from rtau.estimator.settings import Span
+from rtau.estimator.people import People, Person
+from rtau.estimator.rest import Stretch, movement
+from rtau.estimator.settings import AUTO, Span
 from rtau.estimator.stage import Reading, Stage
 from rtau.face.observer import Observed
 from rtau.kernels import kernel
@@ -17,6 +20,8 @@ from rtau.results import Doubt, Floats
 SHARE = 0.5  # of a person's departure from the ordinary resting face is taken off; all of it would overshoot
 REST_LEVEL = -0.25  # or more, to bring their resting score this low, where its jitter reads 0
 PLAIN_LEVEL, MIN_FADE = 2.0, 1.5  # a movement this strong, and this far above rest, needs no correction
+_CALMER = 0.5  # AUTO moves on to a stretch whose level is lower by this much
+_PATIENCE_S = 10  # and takes one that looks like an expression only if nothing calmer follows for this long
 
 
 class Correction:
@@ -54,16 +59,66 @@ class Sample:
         self._offered += 1
 
 
-class Calibrate(Stage):
-    """Gathers each face's frames while it is meant to be at rest, and corrects the scores of those with a profile."""
+class Sitting:
+    """One person's frames while they are meant to be at rest."""
 
-    def __init__(self, people: People, span: Span | None, notices: Notices) -> None:
-        self._people, self._notices = people, notices
-        self._wanted = span  # counted from the next frame
+    def __init__(self) -> None:
+        self._samples: dict[Doubt | None, Sample] = defaultdict(Sample)
+        self._frames = self._masked = 0
+
+    def offer(self, reading: Reading) -> None:
+        self.predictor = reading.predictor
+        self._samples[reading.doubt].offer(reading.observation.features[self.predictor.model.recipe])
+        self._frames += 1
+        self._masked += _masked(reading)
+
+    @property
+    def masked(self) -> bool:
+        """Whether the eyes or the mouth were covered for most of the time."""
+        return self._masked > self._frames / 2
+
+    @property
+    def doubt(self) -> Doubt | None:
+        """None if there is any clear frame, and otherwise what most of them look."""
+        samples = self._samples
+        return None if None in samples else max(samples, key=lambda doubt: len(samples[doubt].frames))
+
+    def profile(self, notices: Notices) -> Profile:
+        """From the clear frames, or with a notice from doubtful ones if there are no others."""
+        if doubt := self.doubt:
+            notices.add(f"the resting face looks {doubt} in every frame, so the calibration may mislead")
+        return Profile(np.array(self._samples[doubt].frames), self.predictor.model.recipe)
+
+    def scores(self) -> Floats:
+        return np.median([self.predictor.predict(each).scores for each in self._samples[self.doubt].frames], axis=0)
+
+    def fault(self, calmest: Stretch | None) -> str:
+        """Why this is no resting face, given how the person looks elsewhere; or nothing."""
+        if self.masked or (self.doubt == "covered" and calmest):
+            return "is covered"
+        moved = calmest and movement(self.predictor.model.names, self.scores(), calmest)
+        return f"is not at rest: {moved}" if moved else ""
+
+
+def _masked(reading: Reading) -> bool:
+    return reading.doubt == "covered"
+
+
+class Calibrate(Stage):
+    """Gathers resting faces as the video goes, and corrects the scores of those who have a profile.
+
+    `wanted` is the seconds in which everyone rests, or AUTO to keep to each person's calmest stretch so far.
+    """
+
+    def __init__(self, people: People, wanted: Span | str | None, notices: Notices) -> None:
+        self._people, self._notices, self._auto = people, notices, wanted == AUTO
+        self._wanted = wanted if isinstance(wanted, Span) else None  # counted from the next frame
         self._span: Span | None = None  # by the clock
-        self._samples: dict[int, dict[Doubt | None, Sample]] = defaultdict(lambda: defaultdict(Sample))  # by face id
-        self._recipe = ""
-        self._unannounced: set[int] = set()  # the faces whose next reading is the first under a new profile
+        self.sittings: dict[int, Sitting] = defaultdict(Sitting)  # by face id
+        # The scores of each profile that was gathered here, and the profile that it replaced.
+        self._gathered: WeakKeyDictionary[Person, tuple[Floats, Profile | None]] = WeakKeyDictionary()
+        self._levels: WeakKeyDictionary[Person, float] = WeakKeyDictionary()  # of the stretches that AUTO took
+        self._unannounced: set[int] = set()  # the faces whose next reading is the first under another profile
         _shift_scores(*np.ones((4, 1)))  # so that no face waits for the kernel
 
     @property
@@ -72,41 +127,67 @@ class Calibrate(Stage):
 
     def request(self, seconds: float) -> None:
         """Any thread may call this."""
-        self._wanted = Span(0, seconds)
+        self._wanted, self._auto = Span(0, seconds), False
 
     def begin(self, frame: Observed) -> None:
         if wanted := self._wanted:
             self._span, self._wanted = Span(frame.now + wanted.start, frame.now + wanted.end), None
-            self._samples.clear()
+            self.sittings.clear()
         if self._span and frame.now > self._span.end:
             self.finish()
 
     def measure(self, reading: Reading) -> None:
         person, predictor = reading.person, reading.predictor
         if self._span and reading.frame.now >= self._span.start:
-            self._recipe = predictor.model.recipe
-            self._samples[person.id][reading.doubt].offer(reading.observation.features[self._recipe])
+            self.sittings[person.id].offer(reading)
+        if reading.doubt:
+            person.calmest.interrupt()
+        elif reading.frame.now >= person.calmest.due:
+            self._compare(reading)
+        if person.id in self._unannounced:
+            self._unannounced.remove(person.id)
+            reading.changes.append("calibration")
         if person.profile is None:
             return
         correction = person.correction
         if correction is None or correction.profile is not person.profile or correction.predictor is not predictor:
             correction = person.correction = Correction(predictor, person.profile)
-            if person.id in self._unannounced:
-                self._unannounced.remove(person.id)
-                reading.changes.append("calibration")
         correction.apply(reading.values)  # the scores come first
 
     def finish(self) -> None:
-        """A profile is made from a face's clear frames, or with a notice from doubtful ones if it has no others."""
         if not self._span:
             return
-        if not self._samples:
+        if not self.sittings:
             self._notices.add("no face was seen while calibrating, so nothing has changed")
-        for face_id, samples in sorted(self._samples.items()):
-            doubt = None if None in samples else max(samples, key=lambda doubt: len(samples[doubt].frames))
-            if doubt:
-                self._notices.add(f"the resting face looks {doubt} in every frame, so the calibration may mislead")
-            self._people.calibrate(face_id, Profile(np.array(samples[doubt].frames), self._recipe))
-            self._unannounced.add(face_id)
+        for face_id, sitting in self.sittings.items():
+            if not (person := self._people.known.get(face_id)):
+                continue
+            if fault := sitting.fault(person.calmest.stretch):
+                self._refuse(person, fault)
+            else:
+                self._gathered[person] = sitting.scores(), person.profile
+                self._adopt(person, sitting.profile(self._notices))
         self._span = None
-        self._samples.clear()
+        self.sittings.clear()
+
+    def _compare(self, reading: Reading) -> None:
+        """A calmer stretch may be AUTO's new choice, or show that the face was not at rest when it was calibrated."""
+        person, model = reading.person, reading.predictor.model
+        scores, features = reading.prediction.scores[: len(model.names)], reading.observation.features[model.recipe]
+        calmer = person.calmest.offer(reading.frame.now, scores.copy(), features)
+        if not (stretch := person.calmest.stretch):
+            return
+        if self._auto and stretch.level < self._levels.get(person, math.inf) - _CALMER:
+            if reading.frame.now - stretch.span.end > _PATIENCE_S or not movement(model.names, stretch.scores):
+                self._levels[person] = stretch.level
+                self._adopt(person, Profile(np.array(stretch.features), model.recipe))
+        elif calmer and (gathered := self._gathered.get(person)) and (moved := movement(model.names, gathered[0], stretch)):
+            self._refuse(person, f"is not at rest: {moved}")
+            self._adopt(person, self._gathered.pop(person)[1])
+
+    def _adopt(self, person: Person, profile: Profile | None) -> None:
+        person.profile = profile
+        self._unannounced.add(person.id)
+
+    def _refuse(self, person: Person, fault: str) -> None:
+        self._notices.add(f"face {person.id}'s calibration was refused, as the face {fault}; relax, and calibrate again")

@@ -1,7 +1,7 @@
 """The live API."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
 from time import perf_counter
@@ -9,9 +9,11 @@ from typing import Self, Unpack
 
 from rtau.errors import SettingError
 from rtau.estimator.events import Rules
-from rtau.estimator.neutral import observer_for, resolve_neutral, resting_faces
-from rtau.estimator.settings import Options, Settings, Span
-from rtau.estimator.stages import Stages
+from rtau.estimator.neutral import resolve_neutral, resting_faces
+from rtau.estimator.people import Baseline
+from rtau.estimator.settings import AUTO, WHOLE, Options, Settings, Span
+from rtau.estimator.stages import Resting, Stages
+from rtau.estimator.survey import observer_for
 from rtau.face.observer import Observed
 from rtau.files import PathLike
 from rtau.model.frozen import Model
@@ -25,13 +27,14 @@ class Estimator:
 
     Args:
         model: a model or its file. The default reads 17 AUs.
-        neutral: the person's resting face: a profile or its file, a photograph or its file, or seconds of this video
-            such as "0-2.5". Seconds calibrate every face, once they have passed; the others calibrate face 0.
+        neutral: the person's resting face: a profile or its file, a photograph or its file, seconds of this video
+            such as "0-2.5", or "auto" for the calmest stretch so far. Those two calibrate every face, once they have
+            passed; the others calibrate face 0.
         include: optional channels, such as ("sides", "gaze"), or "all".
         triggers: events of your own, such as "brows: AU02 > 2 for 300ms". A channel that one reads is included.
         smooth_ms: the smoother's time constant. 0 turns it off.
         lag_ms: answer this late, so that the smoother can look ahead.
-        max_faces: how many faces to follow, largest first.
+        max_faces: how many people to read at once, beginning with the largest faces.
         refit: adapt the model to each person, on another thread.
         color: "bgr", as OpenCV and `rtau.frames` give, or "rgb".
         mirrored: the images are a mirror view, so left and right swap.
@@ -43,20 +46,24 @@ class Estimator:
         self._open(Settings.of(model, **options))
 
     @classmethod
-    def of(cls, settings: Settings, recording: PathLike | None = None, fps: float | None = None) -> Self:
-        """For the rest of rtau. `recording` is the file that will be fed, so that it can also be read beforehand."""
+    def of(cls, settings: Settings, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE) -> Self:
+        """For the rest of rtau. `recording` is the file whose `span` will be fed, so that it can be read ahead."""
         estimator = cls.__new__(cls)
-        estimator._open(settings, recording, fps)
+        estimator._open(settings, recording, fps, span)
         return estimator
 
-    def _open(self, settings: Settings, recording: PathLike | None = None, fps: float | None = None) -> None:
+    def _open(self, settings: Settings, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE) -> None:
         self.notices = Notices()
         self.settings = resolve_neutral(settings, self.notices)
         self._recorded, self._closed = recording is not None, False
-        self._start(resting_faces(self.settings, self.notices, recording, fps))
+        self._start(resting := resting_faces(self.settings, self.notices, recording, fps, span))
         self._observer = observer_for(settings)
+        self.chosen: tuple[Span, ...] = ()  # the stretches of the recording that AUTO took
+        if isinstance(resting, Baseline):
+            self._observer.expect(resting.people)
+            self.chosen = resting.spans if self.settings.neutral == AUTO else ()
 
-    def _start(self, neutral: Mapping[int, Profile] | Span) -> None:
+    def _start(self, neutral: Resting) -> None:
         self.stages = Stages(self.settings, neutral, self.notices, wait_for_refits=self._recorded)
         self._count, self._began, self._answering = 0, 0.0, False
 
@@ -128,11 +135,11 @@ class Estimator:
         return self.stages.flush()
 
     def reset(self) -> None:
-        """Start on another video. Face 0's calibration stays, unless `neutral` is a range of seconds."""
+        """Start on another video. Face 0's calibration stays, unless `neutral` is seconds or "auto"."""
         neutral, kept = self.settings.neutral, self.stages.people.profiles.get(0)
         self.stages.close()
         self._observer.reset()
-        self._start(neutral if isinstance(neutral, Span) else {0: kept} if kept else {})
+        self._start(neutral if isinstance(neutral, Span | str) else {0: kept} if kept else {})
 
     def close(self) -> None:
         if not self._closed:

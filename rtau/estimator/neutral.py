@@ -1,22 +1,27 @@
-"""What users may give as a resting face: a profile, a photograph, a recording, or a range of seconds."""
+"""What users may give as a resting face: a profile, a photograph, a recording, a range of seconds, or "auto"."""
 
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache, partial
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rtau.errors import InputError, SettingError
-from rtau.estimator.settings import WHOLE, Settings, Span
-from rtau.estimator.stages import Stages
-from rtau.face.observer import Observer
+from rtau.errors import BaselineError, InputError, SettingError
+from rtau.estimator.calibration import Sitting
+from rtau.estimator.people import Baseline
+from rtau.estimator.rest import STRETCH_S, movement
+from rtau.estimator.settings import AUTO, WHOLE, Settings, Span
+from rtau.estimator.stages import Resting
+from rtau.estimator.survey import Survey, likest, plain_reader, survey
+from rtau.face.acquaintance import Acquaintance
+from rtau.face.region import Region
 from rtau.files import PathLike
-from rtau.model.predictor import Predictor
 from rtau.model.profile import Profile
 from rtau.notices import Notices
 from rtau.results import Frame
@@ -41,17 +46,21 @@ def parse_span(given: object) -> Span | None:
     return Span(float(ends[0]), float(ends[1]))
 
 
+def is_auto(given: object) -> bool:
+    return isinstance(given, str) and given.strip().lower() == AUTO
+
+
 def resolve_neutral(settings: Settings, notices: Notices | None = None) -> Settings:
-    """The settings with a profile for their neutral. A range stays a range, as it refers to video that is to come."""
+    """The settings with a profile for their neutral. A range or AUTO stays, as it refers to video that is to come."""
     neutral, notices = settings.neutral, Notices() if notices is None else notices
     if neutral is None or isinstance(neutral, Profile):
         return settings
-    if span := parse_span(neutral):
-        return replace(settings, neutral=span)
+    if when := AUTO if is_auto(neutral) else parse_span(neutral):
+        return replace(settings, neutral=when)
     if isinstance(neutral, np.ndarray):
         profiles = measure_rest([Frame(neutral, 0.0, 1)], "the neutral image", settings, notices)
     elif not isinstance(neutral, str | os.PathLike):
-        raise SettingError(f"neutral is {neutral!r}; give a profile, a photograph, or seconds such as 0-2.5")
+        raise SettingError(f"neutral is {neutral!r}; give a profile, a photograph, seconds such as 0-2.5, or auto")
     elif is_image(Path(neutral)) or is_video(Path(neutral)):
         with frames(neutral) as source:
             profiles = measure_rest(source, source.name, replace(settings, color="bgr"), notices)
@@ -61,51 +70,103 @@ def resolve_neutral(settings: Settings, notices: Notices | None = None) -> Setti
 
 
 def resting_faces(
-    settings: Settings, notices: Notices, recording: PathLike | None = None, fps: float | None = None
-) -> Mapping[int, Profile] | Span:
-    """A resolved neutral as `Stages` takes it. A recording's range is read now, to correct the frames before it too."""
-    if not isinstance(neutral := settings.neutral, Span):
+    settings: Settings, notices: Notices, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE
+) -> Resting:
+    """A resolved neutral as `Stages` takes it. A recording's is read now, to correct the frames before it too."""
+    if not isinstance(neutral := settings.neutral, Span | str):
         return {0: neutral} if isinstance(neutral, Profile) else {}
-    if recording is None:
-        return neutral
-    with frames(recording, fps=fps) as source:
+    return neutral if recording is None else read_baseline(recording, neutral, settings, notices, fps, span)
+
+
+def read_baseline(
+    recording: PathLike,
+    when: Span | str,
+    settings: Settings,
+    notices: Notices,
+    fps: float | None = None,
+    trial: Span = WHOLE,
+) -> Baseline:
+    """The resting faces in a range of a recording or, for AUTO, in the calmest stretch of those who begin `trial`.
+
+    The people of a range that comes first keep the ids that they have in it. Others get theirs as they appear.
+    """
+    with frames(recording, fps=fps, warn=False) as source:
+        name = source.name
         if source.stills:
-            raise SettingError(
-                f"{source.name} is not a sequence, so neutral cannot be seconds; give a profile or a photograph"
-            )
-        return measure_rest(source, source.name, settings, notices, neutral)
+            raise SettingError(f"{name} is not a sequence, so neutral cannot be {when}; give a profile or a photograph")
+    look = cache(partial(survey, recording, settings, fps, share=trial != WHOLE))
+
+    def sit(span: Span) -> dict[Acquaintance, Sitting]:
+        with frames(recording, fps=fps, start=span.start, warn=False) as source:
+            return _sit(source, name, settings, span)
+
+    if isinstance(when, Span):
+        spans, sittings = [when], sit(when)
+        _check(sittings, name, when, notices, look)
+    else:
+        spans, sittings = [], {}
+        for wanted, _, calmest in look().first(trial.start, settings.max_faces):
+            found = sit(calmest.span)
+            if person := likest(wanted, list(found)):
+                spans.append(calmest.span)
+                sittings[person] = found[person]
+        if not sittings:
+            raise BaselineError(f"no face in {name} is in clear view for {STRETCH_S} s, so there is none to calibrate on")
+        _check(sittings, name, spans[0], notices, look)
+    profiles = {}
+    for at, (person, sitting) in enumerate(sittings.items()):
+        profiles[at], person.baseline = sitting.profile(notices), at
+        person.id = at if isinstance(when, Span) and when.start <= trial.start else None
+    return Baseline(profiles, list(sittings), tuple(spans))
 
 
 def measure_rest(
     source: Iterable[Frame], name: str, settings: Settings, notices: Notices, span: Span = WHOLE
 ) -> dict[int, Profile]:
-    """The profile of each face id that the source shows during `span`."""
-    stages, last, faces = Stages(replace(settings, refit=False, lag_ms=0), {}, notices), 0.0, 0
-    with observer_for(settings) as observer:
+    """The profile of each person whom the source shows during `span`, where there is nothing else to compare with."""
+    sittings = _sit(source, name, settings, span)
+    _check(sittings, name, span, notices, Survey)
+    return dict(enumerate(sitting.profile(notices) for sitting in sittings.values()))
+
+
+def _sit(source: Iterable[Frame], name: str, settings: Settings, span: Span) -> dict[Acquaintance, Sitting]:
+    """In order of id. Independent images show one person for each id."""
+    (observer, stages), last = plain_reader(settings), -math.inf
+    stages.calibration.request(math.inf)
+    with observer:
         for frame in source:
             if (last := frame.time) > span.end:
                 break
             if frame.time >= span.start:
-                if not stages.calibration.busy:
-                    stages.calibration.request(math.inf)
-                faces += len(stages.feed(observer.observe(frame))[0].faces)
-            elif settings.max_faces > 1:  # the ids depend on all that went before
                 stages.feed(observer.observe(frame))
+        known = {person.id: person for person in observer.known}
     if last < span.start:
-        raise InputError(f"{name} ends at {last:.2f} s, before the resting range {span} begins")
-    if not faces:
-        where = ("" if span == WHOLE else f" during {span} s") + (" inside the roi" if settings.roi else "")
-        raise InputError(f"no face was found in {name}{where} to calibrate on")
-    stages.flush()
-    predictor = Predictor(settings.model)
-    for profile in stages.people.profiles.values():
-        score, output = max(zip(predictor.resting(profile), settings.model.names, strict=False))
+        raise InputError(f"{name} ends before the resting range {span} begins")
+    if not stages.calibration.sittings:
+        raise InputError(f"no face was found in {_place(name, span)}{' inside the roi' * bool(settings.roi)} to calibrate on")
+    return {
+        known.get(face_id) or Acquaintance(Region(0, 0, 1), last, last): sitting
+        for face_id, sitting in sorted(stages.calibration.sittings.items())
+        if face_id in known or not known
+    }
+
+
+def _check(
+    sittings: dict[Acquaintance, Sitting], name: str, span: Span, notices: Notices, look: Callable[[], Survey]
+) -> None:
+    """Refuse a face that is not at rest. The rest of the video is looked at only if there is a reason to."""
+    for person, sitting in sittings.items():
+        names, scores = sitting.predictor.model.names, sitting.scores()
+        if not (sitting.masked or sitting.doubt == "covered" or movement(names, scores)):
+            continue
+        calmest = look().calmest_of(person)
+        if fault := sitting.fault(calmest):
+            advice = f'the calmest stretch is {calmest.span} s: give that, or "auto"' if calmest else "give a bare, calm face"
+            raise BaselineError(f"the face in {_place(name, span)} {fault}; {advice}")
+        score, output = max(zip(scores.tolist(), names, strict=False))
         if score > _NOT_AT_REST:
             notices.add(f"the face in {name} does not look at rest: {output} reads {min(score, 5):.1f}")
-    return stages.people.profiles
 
 
-def observer_for(settings: Settings) -> Observer:
-    return Observer(
-        [settings.model.recipe], settings.max_faces, settings.roi, settings.mirrored, settings.color, settings.fov
-    )
+def _place(name: str, span: Span) -> str:
+    return name if span == WHOLE else f"{name} during {span} s"

@@ -1,18 +1,25 @@
 """Who is in the picture, and all that is remembered about each of them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
+from rtau.estimator.rest import Calmest
+from rtau.estimator.settings import Span
 from rtau.estimator.smoother import Smoother
-from rtau.face.follower import REMEMBER_S
+from rtau.face.acquaintance import Acquaintance
 from rtau.face.observer import Observed
 from rtau.model.predictor import Predictor
 from rtau.model.profile import Profile
+from rtau.notices import Notices
 
 if TYPE_CHECKING:  # the stages own these types, and import this module
     from rtau.estimator.calibration import Correction
     from rtau.estimator.events import EventFinder
+
+_NEWCOMER = "the person changed at {time:.2f} s: someone else is read from there, as face {id}, and nothing carries over"
+_WAITING = "another face is in view while the person being read is hidden, and is not read in their place"
+_OVERSHADOWED = "a larger face came into view, but the first person is still the one read; set the roi or read more faces"
 
 
 @dataclass(eq=False)
@@ -21,48 +28,63 @@ class Person:
 
     id: int
     profile: Profile | None = None  # their resting face
-    seen: float = 0.0  # when last, as `Observed.now`
+    calmest: Calmest = field(default_factory=Calmest)
     smoother: Smoother | None = None
     correction: "Correction | None" = None
     events: "EventFinder | None" = None
     predictor: Predictor | None = None  # the model as it was refitted to them
 
 
-class People:
-    """Matches tracks to people. `profiles` are the resting faces of the ids that are yet to appear."""
+class Baseline(NamedTuple):
+    """The resting faces in a part of a recording, and the means to know their owners. It is never stored or sent."""
 
-    def __init__(self, max_faces: int, profiles: Mapping[int, Profile]) -> None:
+    profiles: dict[int, Profile]  # by `Acquaintance.baseline`
+    people: Sequence[Acquaintance]
+    spans: tuple[Span, ...]
+
+
+class People:
+    """Gives each face id its `Person`. A profile goes to the id that it is listed under, or to its baseline's person."""
+
+    def __init__(self, max_faces: int, resting: Mapping[int, Profile] | Baseline, notices: Notices) -> None:
         self.known: dict[int, Person] = {}  # by id
-        self._awaited = dict(profiles)
-        self._one_face = max_faces == 1
+        self._max_faces, self._notices = max_faces, notices
+        self._baseline = resting.profiles if isinstance(resting, Baseline) else {}
+        self._awaited = {} if isinstance(resting, Baseline) else dict(resting)  # by the ids that are yet to appear
+        self._unclaimed = dict(self._baseline)
 
     @property
     def profiles(self) -> dict[int, Profile]:
         """By id. Any thread may ask."""
-        return self._awaited | {person.id: person.profile for person in list(self.known.values()) if person.profile}
-
-    def calibrate(self, face_id: int, profile: Profile) -> None:
-        if person := self.known.get(face_id):
-            person.profile = profile
-        else:
-            self._awaited[face_id] = profile
+        own = {person.id: person.profile for person in list(self.known.values()) if person.profile}
+        return self._awaited | own or dict(self._unclaimed)
 
     def match(self, observed: Observed) -> list[Person]:
         """The person whom each of the frame's observations shows."""
-        if observed.fresh or not self._one_face:
-            self._forget(observed)
+        if observed.fresh:
+            self._start_again()
         people = []
         for face in observed.faces:
-            if (person := self.known.get(face.track)) is None:
-                person = self.known[face.track] = Person(face.track, self._awaited.pop(face.track, None))
-            person.seen = observed.now
+            if (person := self.known.get(face.id)) is None:
+                person = self.known[face.id] = Person(face.id, self._awaited.pop(face.id, None))
+                if face.id >= self._max_faces:
+                    self._notices.add(_NEWCOMER.format(id=face.id, time=observed.stamp.time))
+            if face.baseline in self._unclaimed:
+                person.profile = self._unclaimed.pop(face.baseline)
             people.append(person)
+        _, forgotten, waiting, overshadowed = observed.attendance
+        for face_id in forgotten:
+            self.known.pop(face_id, None)
+        if waiting or overshadowed:
+            self._notices.add(_WAITING if waiting else _OVERSHADOWED)
         return people
 
-    def _forget(self, observed: Observed) -> None:
-        """Face 0's profile stays, because that id is given out again."""
-        for person in list(self.known.values()):
-            if observed.fresh or observed.now - person.seen > 2 * REMEMBER_S:
-                del self.known[person.id]
-                if person.id == 0 and person.profile:
-                    self._awaited[0] = person.profile
+    def finish(self) -> None:
+        if self.known and self._unclaimed:
+            self._notices.add("someone who rests in the baseline was not seen again, so their calibration was not used")
+
+    def _start_again(self) -> None:
+        """Ids begin again with another video or image. Face 0's profile stays, as that is what `neutral` describes."""
+        if (first := self.known.get(0)) and first.profile and not self._baseline:
+            self._awaited[0] = first.profile
+        self.known, self._unclaimed = {}, dict(self._baseline)

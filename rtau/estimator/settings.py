@@ -41,7 +41,7 @@ class Settings:
     """`Options`, checked, with the model loaded. It can be pickled, and sent to a worker."""
 
     model: Model
-    neutral: Neutral = None  # `resolve_neutral` leaves a `Profile`, a `Span` or None
+    neutral: Neutral = None  # `resolve_neutral` leaves a `Profile`, a `Span`, AUTO or None
     include: tuple[str, ...] = ()
     triggers: tuple[str, ...] = ()
     smooth_ms: float = SMOOTH_MS
@@ -113,6 +113,7 @@ class Span(NamedTuple):
 
 
 WHOLE = Span(0, math.inf)
+AUTO = "auto"  # as a neutral: the calmest stretch
 _PLAIN = (float, int, bool)  # NumPy's numbers become these
 
 

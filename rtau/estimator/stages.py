@@ -9,7 +9,7 @@ import numpy as np
 from rtau.estimator.calibration import Calibrate
 from rtau.estimator.events import FindEvents
 from rtau.estimator.optional import optional_stages
-from rtau.estimator.people import People, Person
+from rtau.estimator.people import Baseline, People, Person
 from rtau.estimator.quality import Judge
 from rtau.estimator.scores import Score
 from rtau.estimator.settings import Settings, Span
@@ -22,19 +22,21 @@ from rtau.results import Change, Face, Result
 
 MAX_WAITING = 4096  # frames; only a clock that hardly moves gets this far
 
+# The resting faces, by face id or from a baseline; or else the seconds in which to gather them, or AUTO.
+Resting = Mapping[int, Profile] | Baseline | Span | str
+
 
 class Stages:
     """A queue of one video's frames. One that is popped after later ones were pushed is smoothed with their help.
 
-    `neutral` is the resting face of each face id, or the seconds in which to gather them. `wait_for_refits` makes
-    the same video always give the same results.
+    `wait_for_refits` makes the same video always give the same results.
     """
 
     def __init__(
-        self, settings: Settings, neutral: Mapping[int, Profile] | Span, notices: Notices, wait_for_refits: bool = False
+        self, settings: Settings, neutral: Resting, notices: Notices, wait_for_refits: bool = False
     ) -> None:
-        self.people = People(settings.max_faces, {} if isinstance(neutral, Span) else neutral)
-        self.calibration = Calibrate(self.people, neutral if isinstance(neutral, Span) else None, notices)
+        self.people = People(settings.max_faces, {} if isinstance(neutral, Span | str) else neutral, notices)
+        self.calibration = Calibrate(self.people, neutral if isinstance(neutral, Span | str) else None, notices)
         self.refit = None
         if settings.refit:
             from rtau.estimator.refitter import Refit  # it brings SciPy, which is slow to import
@@ -67,8 +69,6 @@ class Stages:
             person.smoother = person.smoother or Smoother(self._taus)
             person.smoother.push(frame.now, reading.values, restart=observation.changed)
             readings.append(reading)
-        if len(readings) > 1:
-            readings.sort(key=lambda reading: reading.person.id)
         self._waiting.append((frame, readings))
 
     @property
@@ -96,7 +96,7 @@ class Stages:
                 changes.append(Change(kind, stamp.frame, stamp.time, face.id))  # type: ignore[arg-type]
         told = () if stamp.source else tuple(events)  # an image on its own has no events
         return Result(
-            stamp.frame, stamp.time, tuple(faces), told, stamp.source, stamp.arrived, stamp.dropped, tuple(changes)
+            stamp.frame, stamp.time, tuple(faces), told, stamp.source, stamp.arrived, stamp.dropped, tuple(changes), frame.attendance.absent
         )
 
     def feed(self, frame: Observed) -> list[Result]:
@@ -109,7 +109,7 @@ class Stages:
 
     def flush(self) -> list[Result]:
         """The video has ended: finish a calibration and a refit with what there is, and give the results left."""
-        for finish in self._steps("finish"):
+        for finish in (*self._steps("finish"), self.people.finish):
             finish()
         return [self.pop() for _ in range(len(self._waiting))]
 

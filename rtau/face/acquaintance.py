@@ -33,6 +33,11 @@ class Acquaintance:
         """The lower has the better claim to be read."""
         return math.inf if self.id is None or self.lifeless else self.id
 
+    @property
+    def awaited(self) -> bool:
+        """They were in a baseline, and are yet to be seen."""
+        return self.seen == -math.inf
+
     def was_at(self, region: Region) -> bool:
         return region.distance(self.place) < _SAME_PLACE and 1 / LARGER < region.side / self.place.side < LARGER
 

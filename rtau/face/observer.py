@@ -1,32 +1,37 @@
 """The one way from frames to observations, for live use, calibration, teaching, training and evaluation."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from rtau.face.acquaintance import Acquaintance
 from rtau.face.clock import Clock
 from rtau.face.features import Conditions, Describer, aligned_crop
 from rtau.face.follower import Follower
 from rtau.face.geometry import CENTRE
 from rtau.face.given import GivenFaces
 from rtau.face.perspective import Camera, Head
-from rtau.face.picture import as_picture
+from rtau.face.picture import Picture, as_picture
 from rtau.face.recipes import RECIPES
+from rtau.face.roster import Attendance, Roster, Seat
+from rtau.face.tracker import Mark
+from rtau.face.watch import Sight
 from rtau.results import Box, Floats, Frame, Image, Result
 
 
 class Observation(NamedTuple):
     """One tracked face in one frame. It knows no model. One that was stored has only the first four fields."""
 
-    track: int
-    changed: bool  # this may be another person than the last on this track
+    id: int  # the person's
+    changed: bool  # it does not follow from the last observation of them, if there was one
     features: Mapping[str, Floats]  # by the recipe's name
     conditions: Conditions
     head: Head = Head(np.eye(3), (0.0, 0.0, 0.0), 1.0, Camera(1.0, 0.0, 0.0))
     box: Box = Box(0, 0, 0, 0)
     landmarks: Floats = np.zeros((0, 3), np.float32)  # (478, 3) pixels
     crop: Image = np.zeros((0, 0), np.uint8)  # the grey face, upright
+    baseline: int | None = None  # their id in the baseline that the observer was told to expect
 
 
 class Observed(NamedTuple):
@@ -37,6 +42,7 @@ class Observed(NamedTuple):
     fresh: bool  # it has nothing to do with the frame before
     faces: list[Observation]
     size: tuple[int, int] = (0, 0)  # width and height in pixels
+    attendance: Attendance = Attendance()
 
 
 class Observer:
@@ -57,6 +63,17 @@ class Observer:
         self._follower = Follower(max_faces, roi)
         self._given: GivenFaces | None = None
         self._max_faces, self._roi = max_faces, roi
+        self._expected: Sequence[Acquaintance] = ()
+        self._roster = Roster(max_faces)
+
+    @property
+    def known(self) -> list[Acquaintance]:
+        """Everyone in this video so far."""
+        return self._roster.known
+
+    def expect(self, people: Sequence[Acquaintance]) -> None:
+        """Before the first frame: the people whom another observer saw in the video's baseline."""
+        self._expected = people
 
     def observe(self, frame: Frame, landmarks: object = None) -> Observed:
         """`landmarks` are the caller's own, as `Estimator.update` takes them."""
@@ -65,33 +82,46 @@ class Observer:
             self._follower.reset()
             if self._given:
                 self._given.reset()
-        now, faces, own = self._clock.now, [], {}
+            self._roster = Roster(self._max_faces, self._expected)
+        now, roster, given = self._clock.now, self._roster, None
         if landmarks is None:
-            followed = self._follower.follow(picture, now)
+            followed = self._follower.follow(picture, now, roster.search)
         else:
             activations = any(recipe.reads_activations for recipe in self._recipes)
-            self._given = self._given or GivenFaces(self._max_faces, self._roi, activations)
-            followed = self._given.follow(picture, now, landmarks)
-            own = self._given.landmarks
+            given = self._given = self._given or GivenFaces(self._roi, activations)
+            followed = given.follow(picture, now, landmarks)
+        sights = [
+            self._sight(picture, track, given.refit(picture, mark) if given and track not in roster.search.idle else mark)
+            for track, mark in followed
+        ]
+        if frame.source:  # an image on its own has nobody to be told from
+            seats = [Seat(sight, at, True) for at, sight in enumerate(sights[: self._max_faces])]
+        else:
+            seats = roster.call(picture, now, sights)
         height, width = picture.pixels.shape[:2]
-        camera = Camera.of(width, height, self._fov)
-        for track, mark, changed in followed:
-            crop = aligned_crop(picture, mark.landmarks)
-            described = self._describer.describe(crop, mark.landmarks)
+        camera, faces = Camera.of(width, height, self._fov), []
+        for (track, mark, crop, described), face_id, changed, baseline in seats:
             if self._mirrored:
                 described = described._replace(features=described.features[::-1].copy())
             features = {recipe.name: recipe.features(described, mark) for recipe in self._recipes}
-            points = own.get(track, mark.landmarks)
+            points = dict(followed)[track].landmarks if given else mark.landmarks
             head = Head(described.rotation, (CENTRE @ points).tolist(), described.conditions.size, camera)
-            faces.append(Observation(track, changed, features, described.conditions, head, mark.box, points, crop))
+            faces.append(
+                Observation(face_id, changed, features, described.conditions, head, mark.box, points, crop, baseline)
+            )
         stamp = Result(frame.number, frame.time, (), (), frame.source, frame.arrived, frame.dropped)
-        return Observed(stamp, now, fresh, faces, (width, height))
+        return Observed(stamp, now, fresh, faces, (width, height), roster.attendance)
+
+    def _sight(self, picture: Picture, track: int, mark: Mark) -> Sight:
+        crop = aligned_crop(picture, mark.landmarks)
+        return Sight(track, mark, crop, self._describer.describe(crop, mark.landmarks))
 
     def reset(self) -> None:
         """The next frame begins another video."""
-        self._clock = Clock()
+        self._clock, self._expected = Clock(), ()
 
     def close(self) -> None:
+        self._roster, self._expected = Roster(self._max_faces), ()
         self._follower.close()
 
     def __enter__(self) -> Self:

@@ -13,6 +13,7 @@ from rtau.face.watch import SURE, Sight, Watch, damped
 
 MAX_ABSENT = 64  # people who are remembered while they are out of view
 _RETURN, _SAME_PLACE = 1.0, 1.0  # beforehand, that one who is away has come back; and more, if to where they were
+_AWAITED = 1.0  # more for the person of a baseline, until they appear
 _NEW_S = 3.0  # until this long after they are first seen clearly, a new person may turn out to be an old one
 
 
@@ -92,12 +93,21 @@ class Recogniser:
         """Someone who seemed new, perhaps behind a hand, may turn out to be one who was away."""
         new = watch.person
         assert new
-        if watch.seen - new.cleared < _NEW_S:
-            away = [each for each in self.known if each.seen < new.met and each not in present | new.beside]
-            odds, old = max(((each.odds(watch.signature), each) for each in away), key=itemgetter(0), default=(0, new))
-            if odds >= SURE + math.log(len(away) or 1) and watch.seen > new.met:
-                self._forget(new)
-                self._name(watch, old)
+        away = [
+            each
+            for each in self.known
+            if each.seen < new.met < watch.seen and each not in present and each not in new.beside
+            if watch.seen - new.cleared < _NEW_S or (each.awaited and new.baseline is None)
+        ]
+        odds, old = max(((each.odds(watch.signature), each) for each in away), key=itemgetter(0), default=(0, new))
+        if odds < SURE + math.log(len(away) or 1):
+            return
+        if old.id is None:
+            new.baseline = new.baseline if old.baseline is None else old.baseline
+            self._forget(old)
+        else:
+            self._forget(new)
+            self._name(watch, old)
 
     def _name(self, watch: Watch, person: Acquaintance) -> None:
         self._unname(person)
@@ -126,4 +136,4 @@ class Recogniser:
 
 def _return_score(person: Acquaintance, watch: Watch, candidates: int) -> float:
     expected = _RETURN - math.log(candidates) + _SAME_PLACE * person.was_at(watch.sight.mark.region)
-    return damped(person.odds(watch.signature)) + expected
+    return damped(person.odds(watch.signature)) + expected + _AWAITED * person.awaited

@@ -8,7 +8,7 @@ from rtau.face.features import Description
 from rtau.face.picture import Picture
 from rtau.face.signature import head_picture, is_clear, least_change, likeness
 from rtau.face.tracker import Mark
-from rtau.results import Floats
+from rtau.results import Floats, Image
 
 SURE = 5.0  # log odds that leave no doubt
 
@@ -29,6 +29,7 @@ class Sight(NamedTuple):
 
     track: int
     mark: Mark
+    crop: Image
     description: Description
 
 

@@ -1,5 +1,6 @@
 """The result table's columns and rows."""
 
+from operator import itemgetter
 from collections.abc import Mapping
 
 from rtau.channels import CHANNELS, included, rounded
@@ -70,4 +71,7 @@ class Columns:
             if self._order:
                 cells = [cells[at] or zero for at, zero in zip(self._order, self._unmeasured, strict=True)]
             rows.append([*start, int(face.id), time, rounded(face.quality), 1, *cells])
-        return rows or [[*start, 0, time, 0.0, 0, *self._unmeasured]]
+        if absent := result.absent or (() if rows else (0,)):
+            rows += [[*start, face_id, time, 0.0, 0, *self._unmeasured] for face_id in absent]
+            rows.sort(key=itemgetter(len(start)))
+        return rows

@@ -8,7 +8,7 @@ from typing import Self
 
 from rtau.errors import InputError, SettingError
 from rtau.estimator.estimator import Estimator
-from rtau.estimator.settings import WHOLE, Settings, Span
+from rtau.estimator.settings import AUTO, WHOLE, Settings, Span
 from rtau.estimator.smoother import LOOK_AHEAD
 from rtau.files import PathLike, refuse_overwrite
 from rtau.pipeline.markers import Markers
@@ -56,10 +56,12 @@ class Session:
         with ExitStack() as stack:
             opened = stack.enter_context(frames(source, size=size, fps=fps, start=span.start))
             recording = None if opened.live else source
-            self.estimator = stack.enter_context(Estimator.of(settings, recording, fps))  # type: ignore[arg-type]
+            self.estimator = stack.enter_context(Estimator.of(settings, recording, fps, span))  # type: ignore[arg-type]
             self.endless = opened.live  # so whoever leaves the loop has finished the recording
             self.source = stack.enter_context(paced(opened) if pace else read_ahead(opened))
             settings = self.estimator.settings
+            if chosen := self.estimator.chosen:
+                settings = replace(settings, neutral=f"{AUTO} {', '.join(map(str, chosen))}")
             self.run = Run(
                 settings.names,
                 settings.model.hash,

@@ -1,0 +1,104 @@
+"""A quick look through a recording for each person's calmest stretch."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rtau.estimator.rest import STEP_S, Stretch
+from rtau.estimator.settings import Settings
+from rtau.estimator.stages import Stages
+from rtau.face.acquaintance import Acquaintance
+from rtau.face.observer import Observer
+from rtau.face.watch import damped
+from rtau.files import PathLike
+from rtau.notices import Notices
+from rtau.results import Frame
+from rtau.video.sources import frames
+
+_SAMPLES, _SAMPLE_S = 40, 1.5  # a recording that is longer than these together is only sampled
+
+
+class Surveyed(NamedTuple):
+    person: Acquaintance
+    times: list[float]  # when they were seen
+    calmest: Stretch
+
+
+class Survey(list[Surveyed]):
+    """Everyone who was in clear view for a stretch."""
+
+    def calmest_of(self, person: Acquaintance) -> Stretch | None:
+        found = likest(person, [each.person for each in self])
+        return next((each.calmest for each in self if each.person is found), None)
+
+    def first(self, start: float, count: int) -> list[Surveyed]:
+        """Those who were seen nearest to `start`."""
+        return sorted(self, key=lambda each: min(abs(time - start) for time in each.times))[:count]
+
+
+_shared: dict[tuple[object, ...], Survey] = {}  # one at most
+
+
+def survey(recording: PathLike, settings: Settings, fps: float | None = None, share: bool = False) -> Survey:
+    """With `share`, it is kept for the other trials in that recording, until another's or `forget_survey`."""
+    file, model = Path(recording).resolve(), settings.model
+    key = file, file.stat().st_mtime_ns, fps, model.hash, settings.max_faces, settings.roi, settings.mirrored
+    if (found := _shared.get(key)) is None:
+        found = _survey(recording, settings, fps)
+        if share:
+            forget_survey()
+            _shared[key] = found
+    return found
+
+
+def forget_survey() -> None:
+    _shared.clear()
+
+
+def likest(person: Acquaintance, others: list[Acquaintance]) -> Acquaintance | None:
+    """Which of the people from another reading of a video this person is."""
+    scores = [damped(max(map(other.odds, person.signatures))) + other.was_at(person.place) for other in others]
+    return others[np.argmax(scores)] if scores and max(scores) > 0 else None
+
+
+def plain_reader(settings: Settings) -> tuple[Observer, Stages]:
+    """What reads a video for its resting faces. The run itself will tell who comes and goes."""
+    plain = replace(settings, refit=False, lag_ms=0, smooth_ms=0, include=(), triggers=())
+    return observer_for(plain), Stages(plain, {}, Notices(quiet=True))
+
+
+def observer_for(settings: Settings) -> Observer:
+    return Observer(
+        settings.model.recipes, settings.max_faces, settings.roi, settings.mirrored, settings.color, settings.fov
+    )
+
+
+def _survey(recording: PathLike, settings: Settings, fps: float | None) -> Survey:
+    observer, stages = plain_reader(settings)
+    times: dict[int | None, list[float]] = {}
+    with observer:
+        for frame in _sparse_frames(recording, fps):
+            for face in stages.feed(observer.observe(frame))[0].faces:
+                times.setdefault(face.id, []).append(frame.time)
+        people = [each for each in observer.known if each.id in times and not each.lifeless]
+        stretches = [stages.people.known[each.id or 0].calmest.stretch for each in people]
+    return Survey(Surveyed(each, times[each.id], calm) for each, calm in zip(people, stretches, strict=True) if calm)
+
+
+def _sparse_frames(recording: PathLike, fps: float | None) -> Iterator[Frame]:
+    with frames(recording, fps=fps, warn=False) as source:
+        seconds = source.count / source.fps if source.count and source.fps else 0
+    whole = seconds <= _SAMPLES * _SAMPLE_S
+    due = -math.inf
+    for start in [0.0] if whole else np.linspace(0, seconds - _SAMPLE_S, _SAMPLES).tolist():
+        with frames(recording, fps=fps, start=start, warn=False) as source:
+            for frame in source:
+                if not whole and frame.time > start + _SAMPLE_S:
+                    break
+                if frame.time >= due:
+                    due = frame.time + STEP_S
+                    yield frame

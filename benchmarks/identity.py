@@ -166,7 +166,10 @@ def main() -> None:
             outcomes[name][source].append(right)
     for name, sources in sorted(outcomes.items()):
         print(f"{name:52}", *(f"{source} {sum(each):3} of {len(each):3}  " for source, each in sources.items()))
-    for kind, title, least in (("same", "returning people who keep their id", 0.95), ("new", "newcomers who get a new one", 0.9)):
+    for kind, title, least in (
+        ("same", "returning people who keep their id", 0.95),
+        ("new", "newcomers who get a new one", 0.9),
+    ):
         rights = [each for name in outcomes if name.startswith(kind) for each in outcomes[name].values()]
         against(title, np.concatenate(rights).mean(), least, least=True)
     clips = dict(unbroken(arguments.data))

@@ -60,7 +60,9 @@ def pictures(data: Path) -> Iterator[tuple[str, str, np.ndarray]]:
     for video, person in pd.read_csv(data / "talk.csv").groupby("video").subject.first().items():
         step = 9 if "grid" in video else 20
         yield from (("talk", person, frame.image) for frame in rtau.frames(data / video) if frame.number % step == 5)
-    emotions = {(path.stem.split("_")[0], path.stem.split("_")[1][0]): path for path in sorted(data.glob("pedfe/*.avi"))}
+    emotions = {
+        (path.stem.split("_")[0], path.stem.split("_")[1][0]): path for path in sorted(data.glob("pedfe/*.avi"))
+    }
     for (person, _), path in emotions.items():
         images = [frame.image for frame in rtau.frames(path)]
         yield from (("pedfe", person, images[at]) for at in (0, 2 * len(images) // 3, -1))
@@ -166,7 +168,9 @@ def fit_axes(sights: list[Sight], labels: pd.DataFrame) -> dict[str, np.ndarray]
     left = []
     for at, (part, count) in enumerate(zip(PARTS, AXES, strict=True)):
         cells, last = np.ix_(part, part), len(part) - 1
-        ratios, axes = eigh(between[cells], within[cells] + RIDGE * np.eye(len(part)), subset_by_index=(last + 1 - count, last))
+        ratios, axes = eigh(
+            between[cells], within[cells] + RIDGE * np.eye(len(part)), subset_by_index=(last + 1 - count, last)
+        )
         axes /= ratios**0.25  # or the first few, which tell age and sex, drown the rest
         weights[f"axes{at}"], weights[f"centre{at}"] = axes, studios.mean(axis=0)[part] @ axes
         if at:

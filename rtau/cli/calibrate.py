@@ -15,7 +15,9 @@ COUNTDOWN, SITTING = 3, 2  # seconds, on a camera
 @click.command("calibrate")
 @click.argument("source", default="0")
 @click.option("-o", "--output", metavar="PROFILE", required=True, help="The profile to write, such as me.npz.")
-@click.option("--seconds", metavar="START-END", help="When the face rests, such as 0-2.5, or auto. By default all of a file.")
+@click.option(
+    "--seconds", metavar="START-END", help="When the face rests, such as 0-2.5, or auto. By default all of a file."
+)
 @options.size
 @options.fps
 @options.roi
@@ -39,7 +41,7 @@ def command(
     from rtau.claims import Claim
     from rtau.errors import SettingError
     from rtau.estimator.neutral import is_auto, measure_rest, parse_span, read_baseline
-    from rtau.estimator.settings import AUTO, WHOLE, Settings, Span
+    from rtau.estimator.settings import AUTO, Settings, Span
     from rtau.files import refuse_overwrite
     from rtau.notices import Notices
     from rtau.video.names import is_image, is_video

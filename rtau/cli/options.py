@@ -30,7 +30,9 @@ class Numbers(click.ParamType):
 
 model = click.option("--model", metavar="FILE", help="A trained or taught model. The default reads 17 AUs.")
 neutral = click.option(
-    "--neutral", metavar="REST", help="The resting face: a profile, a photograph, seconds such as 0-2.5, or auto for the calmest stretch."
+    "--neutral",
+    metavar="REST",
+    help="The resting face: a profile, a photograph, seconds such as 0-2.5, or auto (the calmest stretch).",
 )
 smooth = click.option(
     "--smooth",

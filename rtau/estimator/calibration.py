@@ -181,7 +181,11 @@ class Calibrate(Stage):
             if reading.frame.now - stretch.span.end > _PATIENCE_S or not movement(model.names, stretch.scores):
                 self._levels[person] = stretch.level
                 self._adopt(person, Profile(np.array(stretch.features), model.recipe))
-        elif calmer and (gathered := self._gathered.get(person)) and (moved := movement(model.names, gathered[0], stretch)):
+        elif (
+            calmer
+            and (gathered := self._gathered.get(person))
+            and (moved := movement(model.names, gathered[0], stretch))
+        ):
             self._refuse(person, f"is not at rest: {moved}")
             self._adopt(person, self._gathered.pop(person)[1])
 
@@ -190,4 +194,4 @@ class Calibrate(Stage):
         self._unannounced.add(person.id)
 
     def _refuse(self, person: Person, fault: str) -> None:
-        self._notices.add(f"face {person.id}'s calibration was refused, as the face {fault}; relax, and calibrate again")
+        self._notices.add(f"the calibration was refused, as face {person.id} {fault}; relax, and calibrate again")

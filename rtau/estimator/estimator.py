@@ -46,13 +46,17 @@ class Estimator:
         self._open(Settings.of(model, **options))
 
     @classmethod
-    def of(cls, settings: Settings, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE) -> Self:
+    def of(
+        cls, settings: Settings, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE
+    ) -> Self:
         """For the rest of rtau. `recording` is the file whose `span` will be fed, so that it can be read ahead."""
         estimator = cls.__new__(cls)
         estimator._open(settings, recording, fps, span)
         return estimator
 
-    def _open(self, settings: Settings, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE) -> None:
+    def _open(
+        self, settings: Settings, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE
+    ) -> None:
         self.notices = Notices()
         self.settings = resolve_neutral(settings, self.notices)
         self._recorded, self._closed = recording is not None, False

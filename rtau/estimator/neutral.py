@@ -18,7 +18,7 @@ from rtau.estimator.people import Baseline
 from rtau.estimator.rest import STRETCH_S, movement
 from rtau.estimator.settings import AUTO, WHOLE, Settings, Span
 from rtau.estimator.stages import Resting
-from rtau.estimator.survey import Survey, likest, plain_reader, survey
+from rtau.estimator.survey import Survey, likest, plain_reader, seconds_in, survey
 from rtau.face.acquaintance import Acquaintance
 from rtau.face.region import Region
 from rtau.files import PathLike
@@ -70,7 +70,11 @@ def resolve_neutral(settings: Settings, notices: Notices | None = None) -> Setti
 
 
 def resting_faces(
-    settings: Settings, notices: Notices, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE
+    settings: Settings,
+    notices: Notices,
+    recording: PathLike | None = None,
+    fps: float | None = None,
+    span: Span = WHOLE,
 ) -> Resting:
     """A resolved neutral as `Stages` takes it. A recording's is read now, to correct the frames before it too."""
     if not isinstance(neutral := settings.neutral, Span | str):
@@ -91,13 +95,13 @@ def read_baseline(
     The people of a range that comes first keep the ids that they have in it. Others get theirs as they appear.
     """
     with frames(recording, fps=fps, warn=False) as source:
-        name = source.name
+        name, near_end = source.name, max(seconds_in(source) - 1, 0) or math.inf
         if source.stills:
             raise SettingError(f"{name} is not a sequence, so neutral cannot be {when}; give a profile or a photograph")
     look = cache(partial(survey, recording, settings, fps, share=trial != WHOLE))
 
     def sit(span: Span) -> dict[Acquaintance, Sitting]:
-        with frames(recording, fps=fps, start=span.start, warn=False) as source:
+        with frames(recording, fps=fps, start=min(span.start, near_end), warn=False) as source:
             return _sit(source, name, settings, span)
 
     if isinstance(when, Span):
@@ -111,7 +115,9 @@ def read_baseline(
                 spans.append(calmest.span)
                 sittings[person] = found[person]
         if not sittings:
-            raise BaselineError(f"no face in {name} is in clear view for {STRETCH_S} s, so there is none to calibrate on")
+            raise BaselineError(
+                f"no face in {name} is in clear view for {STRETCH_S} s, so there is none to calibrate on"
+            )
         _check(sittings, name, spans[0], notices, look)
     profiles = {}
     for at, (person, sitting) in enumerate(sittings.items()):
@@ -141,9 +147,12 @@ def _sit(source: Iterable[Frame], name: str, settings: Settings, span: Span) -> 
                 stages.feed(observer.observe(frame))
         known = {person.id: person for person in observer.known}
     if last < span.start:
-        raise InputError(f"{name} ends before the resting range {span} begins")
+        when = f"at {last:.2f} s, " if last >= 0 else ""
+        raise InputError(f"{name} ends {when}before the resting range {span} begins")
     if not stages.calibration.sittings:
-        raise InputError(f"no face was found in {_place(name, span)}{' inside the roi' * bool(settings.roi)} to calibrate on")
+        raise InputError(
+            f"no face was found in {_place(name, span)}{' inside the roi' * bool(settings.roi)} to calibrate on"
+        )
     return {
         known.get(face_id) or Acquaintance(Region(0, 0, 1), last, last): sitting
         for face_id, sitting in sorted(stages.calibration.sittings.items())
@@ -161,7 +170,11 @@ def _check(
             continue
         calmest = look().calmest_of(person)
         if fault := sitting.fault(calmest):
-            advice = f'the calmest stretch is {calmest.span} s: give that, or "auto"' if calmest else "give a bare, calm face"
+            advice = (
+                f'the calmest stretch is {calmest.span} s: give that, or "auto"'
+                if calmest
+                else "give a bare, calm face"
+            )
             raise BaselineError(f"the face in {_place(name, span)} {fault}; {advice}")
         score, output = max(zip(scores.tolist(), names, strict=False))
         if score > _NOT_AT_REST:

@@ -17,9 +17,9 @@ if TYPE_CHECKING:  # the stages own these types, and import this module
     from rtau.estimator.calibration import Correction
     from rtau.estimator.events import EventFinder
 
-_NEWCOMER = "the person changed at {time:.2f} s: someone else is read from there, as face {id}, and nothing carries over"
+_NEWCOMER = "the person changed at {time:.2f} s: someone else is read as face {id}, and nothing carries over"
 _WAITING = "another face is in view while the person being read is hidden, and is not read in their place"
-_OVERSHADOWED = "a larger face came into view, but the first person is still the one read; set the roi or read more faces"
+_OVERSHADOWED = "a larger face came into view, but the first person is still read; set the roi, or read more faces"
 
 
 @dataclass(eq=False)
@@ -44,7 +44,7 @@ class Baseline(NamedTuple):
 
 
 class People:
-    """Gives each face id its `Person`. A profile goes to the id that it is listed under, or to its baseline's person."""
+    """Gives each face id its `Person`. A profile goes to the id that it is under, or to its baseline's person."""
 
     def __init__(self, max_faces: int, resting: Mapping[int, Profile] | Baseline, notices: Notices) -> None:
         self.known: dict[int, Person] = {}  # by id

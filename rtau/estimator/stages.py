@@ -32,9 +32,7 @@ class Stages:
     `wait_for_refits` makes the same video always give the same results.
     """
 
-    def __init__(
-        self, settings: Settings, neutral: Resting, notices: Notices, wait_for_refits: bool = False
-    ) -> None:
+    def __init__(self, settings: Settings, neutral: Resting, notices: Notices, wait_for_refits: bool = False) -> None:
         self.people = People(settings.max_faces, {} if isinstance(neutral, Span | str) else neutral, notices)
         self.calibration = Calibrate(self.people, neutral if isinstance(neutral, Span | str) else None, notices)
         self.refit = None
@@ -96,7 +94,15 @@ class Stages:
                 changes.append(Change(kind, stamp.frame, stamp.time, face.id))  # type: ignore[arg-type]
         told = () if stamp.source else tuple(events)  # an image on its own has no events
         return Result(
-            stamp.frame, stamp.time, tuple(faces), told, stamp.source, stamp.arrived, stamp.dropped, tuple(changes), frame.attendance.absent
+            stamp.frame,
+            stamp.time,
+            tuple(faces),
+            told,
+            stamp.source,
+            stamp.arrived,
+            stamp.dropped,
+            tuple(changes),
+            frame.attendance.absent,
         )
 
     def feed(self, frame: Observed) -> list[Result]:

@@ -17,6 +17,7 @@ from rtau.face.watch import damped
 from rtau.files import PathLike
 from rtau.notices import Notices
 from rtau.results import Frame
+from rtau.video.base import Source
 from rtau.video.sources import frames
 
 _SAMPLES, _SAMPLE_S = 40, 1.5  # a recording that is longer than these together is only sampled
@@ -77,6 +78,11 @@ def observer_for(settings: Settings) -> Observer:
     )
 
 
+def seconds_in(source: Source) -> float:
+    """By its header, which can be wrong; 0 if that does not say."""
+    return source.count / source.fps if source.count and source.fps else 0.0
+
+
 def _survey(recording: PathLike, settings: Settings, fps: float | None) -> Survey:
     observer, stages = plain_reader(settings)
     times: dict[int | None, list[float]] = {}
@@ -91,7 +97,7 @@ def _survey(recording: PathLike, settings: Settings, fps: float | None) -> Surve
 
 def _sparse_frames(recording: PathLike, fps: float | None) -> Iterator[Frame]:
     with frames(recording, fps=fps, warn=False) as source:
-        seconds = source.count / source.fps if source.count and source.fps else 0
+        seconds = seconds_in(source)
     whole = seconds <= _SAMPLES * _SAMPLE_S
     due = -math.inf
     for start in [0.0] if whole else np.linspace(0, seconds - _SAMPLE_S, _SAMPLES).tolist():

@@ -29,7 +29,7 @@ class _Snapshot(NamedTuple, Generic[Who]):
 
 
 class Company(Generic[Who]):
-    """Searching every frame for other faces would cost too much, so this keeps a few coarse snapshots to look back at."""
+    """Searching every frame for other faces would cost too much, so this looks back at a few coarse snapshots."""
 
     def __init__(self) -> None:
         self._snapshots: deque[_Snapshot[Who]] = deque(maxlen=_KEPT)

@@ -91,7 +91,9 @@ class Observer:
             given = self._given = self._given or GivenFaces(self._roi, activations)
             followed = given.follow(picture, now, landmarks)
         sights = [
-            self._sight(picture, track, given.refit(picture, mark) if given and track not in roster.search.idle else mark)
+            self._sight(
+                picture, track, given.refit(picture, mark) if given and track not in roster.search.idle else mark
+            )
             for track, mark in followed
         ]
         if frame.source:  # an image on its own has nobody to be told from

@@ -119,7 +119,9 @@ class Recogniser:
         self._watches = {track: each for track, each in self._watches.items() if self._time - each.seen <= REMEMBER_S}
         while len(self.known) > MAX_ABSENT + len(present):  # passers-by go first
             absent = (person for person in self.known if person not in present)
-            self._forget(min(absent, key=lambda each: (each.id == 0, each.baseline is not None, each.checks, each.seen)))
+            self._forget(
+                min(absent, key=lambda each: (each.id == 0, each.baseline is not None, each.checks, each.seen))
+            )
 
     def _forget(self, person: Acquaintance) -> None:
         self.known.remove(person)

@@ -37,7 +37,14 @@ class Roster:
     def __init__(self, max_faces: int, expected: Iterable[Acquaintance] = ()) -> None:
         self._seats = max_faces
         self._recogniser = Recogniser(
-            replace(person, seen=-math.inf, met=-math.inf, cleared=-math.inf if person.cleared < math.inf else math.inf, signatures=[*person.signatures], beside=set())
+            replace(
+                person,
+                seen=-math.inf,
+                met=-math.inf,
+                cleared=-math.inf if person.cleared < math.inf else math.inf,
+                signatures=[*person.signatures],
+                beside=set(),
+            )
             for person in expected
         )
         self._next_id = max((person.id + 1 for person in self.known if person.id is not None), default=0)
@@ -80,7 +87,9 @@ class Roster:
                     continue
                 loser.lifeless |= loser.rank < person.rank
                 seated.remove(loser)
-            elif len(seated) + sum(_keeps_seat(each, person, time) for each in person.beside - {*present}) >= self._seats:
+            elif (
+                len(seated) + sum(_keeps_seat(each, person, time) for each in person.beside - {*present}) >= self._seats
+            ):
                 continue
             if person.id is None:
                 person.id, self._next_id = self._next_id, self._next_id + 1

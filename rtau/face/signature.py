@@ -62,7 +62,9 @@ class Likeness:
             left = np.square(part).sum(axis=1) - np.square(part @ weights[f"usual{at}"]).sum(axis=1)
             oddness.append(math.log(max(left.max(), 1e-3) / weights["left"][at - 1]))
         view = [conditions.turn, math.log(min(conditions.size, 100) / 100), *oddness]
-        return np.concatenate([*codes, *_head_blocks(head), both @ weights["manner"], view], axis=None, dtype=np.float32)
+        return np.concatenate(
+            [*codes, *_head_blocks(head), both @ weights["manner"], view], axis=None, dtype=np.float32
+        )
 
     def odds(self, signature: Floats, others: Floats) -> Floats:
         """For each row of `others`, the log of how much likelier the pair is from one person than from two."""
@@ -89,7 +91,7 @@ def _least_change(before: Floats, after: Floats, shares: Floats) -> float:
         total = np.float32(0)
         for at in range(shares.shape[1]):
             total += shares[part, at] * (abs(after[0, at] - before[0, at]) + abs(after[1, at] - before[1, at]))
-        least = min(least, total)
+        least = min(least, float(total))
     return least
 
 

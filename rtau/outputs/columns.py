@@ -1,7 +1,7 @@
 """The result table's columns and rows."""
 
-from operator import itemgetter
 from collections.abc import Mapping
+from operator import itemgetter
 
 from rtau.channels import CHANNELS, included, rounded
 from rtau.results import Result, Run

@@ -1,38 +1,125 @@
-import cv2
+"""A baseline must be at rest."""
+
+import json
+import re
+
 import numpy as np
 import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
 
 import rtau
+from rtau.assets import SAMPLE_CLIP
+from rtau.cli import main
+from rtau.errors import BaselineError
+from rtau.estimator import survey
+from rtau.estimator.neutral import read_baseline
+from rtau.estimator.rest import STRETCH_S, Calmest
+from rtau.estimator.settings import AUTO, Settings, Span
+from rtau.notices import Notices
 
 
-@pytest.mark.parametrize("kind", ["array", "photograph", "video"])
-def test_the_roi_says_whose_resting_face_is_taken(pictures, tmp_path, ffmpeg, kind):
-    """The larger face smiles, so it would be taken without the roi."""
-    height, width = pictures["rest"].shape[:2]
-    pair = np.hstack([pictures["smile"], np.zeros_like(pictures["rest"])])
-    pair[: height * 2 // 3, width : width + width * 2 // 3] = cv2.resize(
-        pictures["rest"], (width * 2 // 3, height * 2 // 3)
-    )
-    cv2.imwrite(tmp_path / "pair.png", pair)
-    ffmpeg("-i", tmp_path / "pair.png", "-c:v", "ffv1", tmp_path / "pair.mkv")
-    neutral = {"array": pair, "photograph": tmp_path / "pair.png", "video": tmp_path / "pair.mkv"}[kind]
-    with rtau.Estimator(neutral=neutral, roi=(width, 0, width, height)) as estimator:
-        assert max(estimator.update(pair).faces[0].aus.values()) < 0.1
-        assert estimator.update(np.hstack([pictures["smile"]] * 2), 0).faces[0].aus["AU12"] > 2
-        assert estimator.notices == []
+def test_a_smile_is_refused_and_auto_takes_the_stretch_that_the_refusal_names(clip, tmp_path):
+    with pytest.raises(BaselineError, match=r"during 2\.6-2\.9 s is not at rest: AU\d\d reads") as refusal:
+        rtau.process(clip, neutral="2.6-2.9")
+    calmest = re.search(r"; the calmest stretch is (\S+) s", str(refusal.value))[1]
+    named, auto = rtau.process(clip, neutral=calmest), rtau.process(clip, tmp_path / "auto.csv", neutral=" Auto")
+    assert auto.equals(named)
+    assert auto.AU12_r.max() > 0.85 * rtau.process(clip).AU12_r.max()
+    assert json.loads((tmp_path / "auto.csv.meta.json").read_text())["settings"]["neutral"] == f"auto {calmest}"
 
 
-def test_a_calibration_is_announced_with_the_first_result_that_it_corrects(pictures):
-    with rtau.Estimator(lag_ms=100) as estimator:
+def test_a_covered_face_is_refused(pictures):
+    with pytest.raises(BaselineError, match=r"during 5-6 s is covered; the calmest stretch is"):
+        rtau.process(SAMPLE_CLIP, neutral="5-6")
+    with pytest.raises(BaselineError, match="the neutral image is covered"):
+        rtau.Estimator(neutral=pictures["covered"])
+
+
+def test_a_face_that_always_looks_so_still_calibrates(ffmpeg, tmp_path):
+    ffmpeg("-i", SAMPLE_CLIP, "-vf", "select='between(n,325,350)',setpts=N/30/TB", "-r", 30, tmp_path / "smile.mp4")
+    assert rtau.process(tmp_path / "smile.mp4", neutral="0-0.3").AU12_r.mean() < 1
+
+
+@pytest.mark.parametrize("name", ["grid02.mpg", "grid09.mpg", "grid14.mpg"])
+def test_a_talker_calibrates_in_mid_sentence(data, name):
+    assert read_baseline(data / "talk" / name, Span(1, 2), Settings.of(), Notices()).profiles
+
+
+def test_the_trials_of_one_recording_share_one_survey(clip, monkeypatch):
+    surveys, real = [], survey._survey
+    monkeypatch.setattr(survey, "_survey", lambda *arguments: surveys.append(1) or real(*arguments))
+    spans = {read_baseline(clip, AUTO, Settings.of(), Notices(), trial=Span(at, at + 1)).spans for at in range(3)}
+    survey.forget_survey()
+    assert len(surveys) == len(spans) == 1
+
+
+def test_a_long_recording_is_only_sampled(clip, monkeypatch):
+    monkeypatch.setattr(survey, "_SAMPLES", 2)
+    monkeypatch.setattr(survey, "_SAMPLE_S", 0.8)
+    ((_, times, calmest),) = survey.survey(clip, Settings.of())
+    assert not [time for time in times if 0.9 < time < 2.1]
+    assert max(times) > 2.8 > 0.9 > calmest.span.end
+
+
+def test_auto_needs_a_sequence_with_a_clear_face(ffmpeg, tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "color=black:s=64x64:d=1", tmp_path / "black.mp4")
+    ffmpeg("-i", SAMPLE_CLIP, "-frames:v", 1, tmp_path / "one.png")
+    with pytest.raises(BaselineError, match=r"no face in .*black\.mp4 is in clear view"):
+        rtau.process(tmp_path / "black.mp4", neutral="auto")
+    with pytest.raises(rtau.SettingError, match="not a sequence, so neutral cannot be auto"):
+        rtau.process(tmp_path / "one.png", neutral="auto")
+
+
+def test_the_calibrate_command_refuses_a_smile_and_takes_auto(clip, tmp_path):
+    def calibrate(seconds):
+        return CliRunner().invoke(main, ["calibrate", str(clip), "--seconds", seconds, "-o", str(tmp_path / "me.npz")])
+
+    assert calibrate("2.6-2.9").exit_code
+    assert not (tmp_path / "me.npz").exists()
+    assert "The calmest stretch is" in calibrate("auto").output
+    assert rtau.Profile.load(tmp_path / "me.npz")
+
+
+def show(estimator, pictures, *names):
+    """0.7 s of each."""
+    return [estimator.update(pictures[name], at / 10) for at, name in enumerate(np.repeat(names, 7))]
+
+
+@pytest.mark.parametrize(("name", "fault"), [("smile", "is not at rest"), ("covered", "is covered")])
+def test_a_live_calibration_that_is_refused_leaves_the_old_profile(pictures, name, fault):
+    with rtau.Estimator(neutral=pictures["rest"]) as estimator:
+        old = estimator.neutral
+        show(estimator, pictures, "rest")
         estimator.calibrate(0.25)
-        results = [estimator.update(pictures["rest"], at / 10) for at in range(6)] + estimator.flush()
-    [(result, change)] = [(result, change) for result in results for change in result.changes]
-    assert (change.kind, change.frame, change.time, change.face_id) == ("calibration", 4, 0.3, 0)
-    assert result.frame == 4
+        for at in range(7, 12):
+            estimator.update(pictures[name], at / 10)
+        assert estimator.neutral is old
+        assert f"was refused, as face 0 {fault}" in estimator.notices[-1]
 
 
-def test_notices_are_kept_for_the_caller(estimator):
-    estimator.calibrate(0.05)
-    for at in range(4):
-        estimator.update(np.zeros((90, 90), np.uint8), at / 30)
-    assert "no face was seen while calibrating" in estimator.notices[-1]
+def test_a_live_calibration_is_withdrawn_once_the_face_is_seen_plainly_calmer(pictures):
+    with rtau.Estimator(neutral="0-0.3", smooth_ms=0) as estimator:
+        results = show(estimator, pictures, "smile", "rest", "smile")
+        assert estimator.neutral is None
+    assert results[6].faces[0].aus["AU12"] < 1 < 2 < results[-1].faces[0].aus["AU12"]
+    assert sum(len(result.changes) for result in results) == 2
+
+
+def test_live_auto_waits_for_a_calm_stretch(pictures):
+    with rtau.Estimator(neutral="auto", smooth_ms=0) as estimator:
+        results = show(estimator, pictures, "smile", "rest", "rest", "smile")
+    assert not any(result.changes for result in results[:7])
+    assert max(results[20].faces[0].aus.values()) < 0.2
+    assert results[-1].faces[0].aus["AU12"] > 2
+
+
+@given(st.lists(st.floats(0, 5), min_size=6, max_size=60))
+def test_the_calmest_stretch_has_the_least_mean(levels):
+    calmest = Calmest()
+    for at, level in enumerate(levels):
+        calmest.offer(at / 10, np.array([level, -1.0]), np.zeros(1))
+    start, end = calmest.stretch.span
+    assert end - start == pytest.approx(STRETCH_S)
+    assert np.mean(levels[round(10 * start) :][:6]) == pytest.approx(np.convolve(levels, np.ones(6) / 6, "valid").min())

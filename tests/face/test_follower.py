@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rtau import frames
-from rtau.face.follower import Follower
+from rtau.face.follower import Follower, Search
 from rtau.face.picture import as_picture
 from rtau.results import Box
 
@@ -25,7 +25,7 @@ def scene(*heads, size=(360, 960)):
 
 
 def lefts(followed):
-    return {face.id: face.mark.box.x for face in followed}
+    return {face.track: face.mark.box.x for face in followed}
 
 
 def test_a_small_face_in_a_large_frame_is_found_at_once(follower, head):
@@ -34,14 +34,15 @@ def test_a_small_face_in_a_large_frame_is_found_at_once(follower, head):
     assert 80 < face.mark.box.width < 130
 
 
-def test_with_one_face_asked_for_the_largest_is_kept(follower, head):
+def test_with_one_face_asked_for_the_largest_is_followed_and_a_rival_only_on_request(follower, head):
     small, both = scene((head, 0, 0.6)), scene((head, 0, 0.6), (head, 600, 1))
     assert lefts(follower.follow(both, 0))[0] > 600
     follower.reset()
     assert lefts(follower.follow(small, 0))[0] < 200
-    later = [follower.follow(both, at / 30)[0] for at in range(1, 40)]
-    assert later[-1].mark.box.x > 600
-    assert sum(face.changed for face in later) == 1
+    assert all(len(follower.follow(both, at / 30)) == 1 for at in range(1, 35))
+    later = [follower.follow(both, at / 30, Search(rival=250)) for at in range(35, 70)]
+    assert lefts(later[-1])[1] > 600
+    assert list(lefts(follower.follow(both, 3, Search(idle=[1])))) == [0]
 
 
 def test_a_region_of_interest_picks_another_face(head):
@@ -49,7 +50,7 @@ def test_a_region_of_interest_picks_another_face(head):
         assert lefts(follower.follow(scene((head, 0, 0.6), (head, 600, 1)), 0))[0] < 200
 
 
-def test_a_face_that_is_hidden_for_a_moment_keeps_its_id_and_a_newcomer_gets_a_new_one(head):
+def test_a_face_that_is_hidden_for_a_moment_keeps_its_track_but_not_for_long(head):
     both, one = scene((head, 0, 0.9), (head, 600, 1)), scene((head, 600, 1))
     with closing(Follower(2)) as follower:
         first = lefts(follower.follow(both, 0))
@@ -61,7 +62,7 @@ def test_a_face_that_is_hidden_for_a_moment_keeps_its_id_and_a_newcomer_gets_a_n
         assert list(later[-1]) == [0, 2]
 
 
-def test_faces_keep_their_ids_when_they_cross(head, pictures):
+def test_faces_keep_their_tracks_when_they_cross(head, pictures):
     front = pictures["rest"][:, 340:560]
     with closing(Follower(2)) as follower:
         for at in range(60):
@@ -75,7 +76,7 @@ def test_faces_keep_their_ids_when_they_cross(head, pictures):
 def test_tracking_goes_on_when_the_frame_size_changes(follower, pictures):
     (before,) = follower.follow(as_picture(pictures["smile"]), 0)
     (after,) = follower.follow(as_picture(cv2.resize(pictures["smile"], None, fx=2, fy=2)), 0.03)
-    assert not after.changed
+    assert after.track == before.track
     np.testing.assert_allclose(after.mark.landmarks[:, :2] / 2, before.mark.landmarks[:, :2], atol=8)
 
 

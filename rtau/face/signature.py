@@ -27,7 +27,7 @@ _BLOCKS, _BLOCK = 12, 8  # of that picture at half its size, three across and fo
 _FACE_BLOCKS = [4, 7]
 _OTHER_BLOCKS = [block for block in range(_BLOCKS) if block not in _FACE_BLOCKS]
 _MAX_TURN = math.radians(30)
-_MAX_ODDNESS = 0.6  # of studio pictures, 1 bare face in 50 has more, and 5 covered ones in 6
+_MAX_ODDNESS = 0.75  # most covered faces have more, and few bare ones
 
 # Where a signature holds what. The view is the turn, the size, and the oddness of each of the three parts.
 _STARTS = np.cumsum([0, *AXES])
@@ -50,12 +50,19 @@ class Likeness:
         for shares, part in zip(self.shares, PARTS[1:], strict=True):
             shares[part] = 1 / (2 * len(part) * self._weights["spread"][part])
 
+    def scaled(self, features: Floats) -> Floats:
+        return (features - self._weights["mean"]) / self._weights["spread"]
+
+    def code(self, scaled: Floats, part: int) -> Floats:
+        """Where the mean of a face's two sides lies on a part's axes."""
+        return scaled[..., PARTS[part]] @ self._weights[f"axes{part}"] - self._weights[f"centre{part}"]
+
     def sign(self, features: Floats, conditions: Conditions, head: Image) -> Floats:
         """From a face's `Description` and its `head_picture`."""
         weights = self._weights
-        sides = (features - weights["mean"]) / weights["spread"]
+        sides = self.scaled(features)
         both = (sides[0] + sides[1]) / 2
-        codes = [both[part] @ weights[f"axes{at}"] - weights[f"centre{at}"] for at, part in enumerate(PARTS)]
+        codes = [self.code(both, part) for part in range(len(PARTS))]
         oddness = []  # the log of what the usual ways to vary leave unexplained, on the worse side
         for at in range(1, len(PARTS)):
             part = sides[:, PARTS[at]]
@@ -93,6 +100,12 @@ def _least_change(before: Floats, after: Floats, shares: Floats) -> float:
             total += shares[part, at] * (abs(after[0, at] - before[0, at]) + abs(after[1, at] - before[1, at]))
         least = min(least, float(total))
     return least
+
+
+def resemblance(before: Floats, after: Floats) -> float:
+    """The cosine between two faces' features, along the axes on which people differ."""
+    first, second = likeness().code(likeness().scaled(np.mean([before, after], axis=1)), 0)
+    return float(first @ second / math.sqrt((first @ first) * (second @ second) + 1e-6))
 
 
 def is_clear(signature: Floats) -> bool:

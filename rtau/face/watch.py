@@ -6,17 +6,18 @@ from typing import NamedTuple
 from rtau.face.acquaintance import Acquaintance
 from rtau.face.features import Description
 from rtau.face.picture import Picture
-from rtau.face.signature import head_picture, is_clear, least_change, likeness
+from rtau.face.signature import head_picture, is_clear, least_change, likeness, resemblance
 from rtau.face.tracker import Mark
 from rtau.results import Floats, Image
 
 SURE = 5.0  # log odds that leave no doubt
 
 # The log odds, before the face is looked at, that a track still shows the same person.
-_BROKEN, _UNBROKEN = 2.0, 7.0
-_UNCLEAR = 2.0  # more, if the face is covered or turned
+_BROKEN, _UNBROKEN = -0.5, 7.0
+UNCLEAR = 2.0  # more for anyone known, if the face is covered or turned
 
-_JUMP, _JUMP_OVER_USUAL = 0.25, 1.5  # a `least_change` above both may be a cut
+_JUMP, _JUMP_OVER_USUAL = 0.25, 1.5  # a `least_change` above both may be a cut, ...
+_RESEMBLANCE = 0.5  # ... and is one if the two frames resemble each other less than this
 _STRIKES = 3  # an unbroken track changes its person only after this many checks against them
 _CHECK_S = (0.1, 2.0)  # between checks: at first, and once a track has long been undisturbed
 _TRIAL_S = 3.0  # a person against whom nothing has spoken for this long is accepted
@@ -47,8 +48,13 @@ class Watch:
 
     def see(self, sight: Sight, time: float, resumed: bool) -> bool:
         """Take the next frame. True if a check is due."""
-        change = least_change(self.sight.description.features, sight.description.features)
-        self._broken = resumed or change > max(_JUMP, _JUMP_OVER_USUAL * self._usual)
+        before, after = self.sight.description.features, sight.description.features
+        change = least_change(before, after)
+        self._broken = (
+            resumed
+            or not (self.person and self.person.was_at(sight.mark.region))
+            or (change > max(_JUMP, _JUMP_OVER_USUAL * self._usual) and resemblance(before, after) < _RESEMBLANCE)
+        )
         self._usual += 0.1 * (min(change, self._usual + _JUMP) - self._usual)
         self.sight, self.seen = sight, time
         self.alive = self.alive or self._stirred()
@@ -73,9 +79,9 @@ class Watch:
         odds, clear = person.odds(signature), is_clear(signature)
         if odds >= SURE or (clear and self.seen - self._disturbed > _TRIAL_S and not self._broken):
             self._sure = True
-        elif self._broken and likeness().odds(signature, self.signature[None])[0] < SURE:
+        elif self._broken:
             self._sure, self._disturbed = False, self.seen
-        score = damped(odds) + (_UNBROKEN if self._sure else _BROKEN) + (0 if clear else _UNCLEAR)
+        score = damped(odds) + (_UNBROKEN if self._sure else _BROKEN) + (0 if clear else UNCLEAR)
         if not self._sure or (self._broken and not person.was_at(self.sight.mark.region)):
             return score
         if score < 0:

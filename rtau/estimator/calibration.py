@@ -20,6 +20,7 @@ from rtau.results import Doubt, Floats
 SHARE = 0.5  # of a person's departure from the ordinary resting face is taken off; all of it would overshoot
 REST_LEVEL = -0.25  # or more, to bring their resting score this low, where its jitter reads 0
 PLAIN_LEVEL, MIN_FADE = 2.0, 1.5  # a movement this strong, and this far above rest, needs no correction
+_MASKED = 1.0  # the log odds from which a part is surely covered
 _CALMER = 0.5  # AUTO moves on to a stretch whose level is lower by this much
 _PATIENCE_S = 10  # and takes one that looks like an expression only if nothing calmer follows for this long
 
@@ -101,7 +102,9 @@ class Sitting:
 
 
 def _masked(reading: Reading) -> bool:
-    return reading.doubt == "covered"
+    """Hidden brows alone do not count: a fringe is part of a resting face."""
+    cues, scores = reading.predictor.cues, reading.prediction.scores
+    return reading.doubt == "covered" and bool(max(scores[cues["hidden_eyes"]], scores[cues["hidden_mouth"]]) > _MASKED)
 
 
 class Calibrate(Stage):

@@ -74,7 +74,7 @@ def plain_reader(settings: Settings) -> tuple[Observer, Stages]:
 
 def observer_for(settings: Settings) -> Observer:
     return Observer(
-        settings.model.recipes, settings.max_faces, settings.roi, settings.mirrored, settings.color, settings.fov
+        [settings.model.recipe], settings.max_faces, settings.roi, settings.mirrored, settings.color, settings.fov
     )
 
 

@@ -66,9 +66,9 @@ def _in_pixels(points: Floats, width: int, height: int) -> Floats:
 class GivenFaces:
     """Gives tracks to the faces in `roi`, the largest first."""
 
-    def __init__(self, roi: Box | None, activations: bool) -> None:
+    def __init__(self, roi: Box | None) -> None:
         self._roi = roi
-        self._mesh = Mesh() if activations else None
+        self._mesh = Mesh()
         self.reset()
 
     def reset(self) -> None:
@@ -91,8 +91,8 @@ class GivenFaces:
         return followed
 
     def refit(self, picture: Picture, mark: Mark) -> Mark:
-        """The mark to take features from. With `activations`, that is our own mesh's."""
-        if fit := self._mesh and self._mesh.fit(picture, mark.region, -np.inf):
+        """Our own mesh's mark in the same place, as the features need its activations."""
+        if fit := self._mesh.fit(picture, mark.region, -np.inf):
             return Mark(fit.landmarks, mark.box, mark.region, fit.activations, fit.presence)
         return mark
 

@@ -87,8 +87,7 @@ class Observer:
         if landmarks is None:
             followed = self._follower.follow(picture, now, roster.search)
         else:
-            activations = any(recipe.reads_activations for recipe in self._recipes)
-            given = self._given = self._given or GivenFaces(self._roi, activations)
+            given = self._given = self._given or GivenFaces(self._roi)
             followed = given.follow(picture, now, landmarks)
         sights = [
             self._sight(

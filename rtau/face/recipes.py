@@ -19,7 +19,6 @@ class Recipe:
     crop: Callable[[Picture, Floats], Image]  # all that they read of the picture, given the landmarks
     shape: tuple[int, ...]  # of one face's features, which are float32
     features: Callable[[Description, Mark], Floats]
-    reads_activations: bool = False  # so a caller's own landmarks are not enough, and the mesh must run too
 
 
 _MESH = {
@@ -33,7 +32,6 @@ FACE_2 = Recipe(
     aligned_crop,
     (2 * FEATURES + ACTIVATIONS,),
     lambda description, mark: np.concatenate([description.features, mark.activations], axis=None),
-    reads_activations=True,
 )
 RECIPES = {recipe.name: recipe for recipe in (FACE_1, FACE_2)}  # oldest first
 

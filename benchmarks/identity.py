@@ -27,6 +27,7 @@ from rtau.face.tracker import Mark
 
 FPS, SIDE, TAKE = 25, 288, 10  # pixels across a person's tile, and frames in a take
 WALL = 110
+MOUTH, HALF = ((85, 160), (200, 225)), ((60, 50), (140, 240))  # the corners of a cover
 Takes = tuple[list[np.ndarray], list[np.ndarray]]  # one person, earlier and later
 
 
@@ -86,8 +87,8 @@ def relit(take: list[np.ndarray]) -> list[np.ndarray]:
     return [np.clip(image * light, 0, 255).astype(np.uint8) for image in take]
 
 
-def masked(take: list[np.ndarray]) -> list[np.ndarray]:
-    return [cv2.rectangle(image.copy(), (85, 160), (200, 225), (130, 150, 190), -1) for image in take]
+def masked(take: list[np.ndarray], corners: tuple) -> list[np.ndarray]:
+    return [cv2.rectangle(image.copy(), *corners, (130, 150, 190), -1) for image in take]
 
 
 def trials(people: list[Takes], pairs: int) -> Iterator[tuple[str, bool]]:
@@ -96,8 +97,12 @@ def trials(people: list[Takes], pairs: int) -> Iterator[tuple[str, bool]]:
         yield "same: after a cut", only(watch(one, early, late)[1], 0)
         yield "same: after a minute", only(watch(one, early, 60.0, late)[1], 0)
         yield "same: after a minute, in another light", only(watch(one, early, 60.0, relit(late))[1], 0)
-        back = watch(one, early, 5.0, masked(late), late)
+        back = watch(one, early, 5.0, masked(late, MOUTH), late)
         yield "same: back with the mouth covered", only(back[1] + back[2], 0)
+        yield (
+            "same: suddenly half covered",
+            all(set(faces) <= {0} for faces in watch(one, early, masked(late, HALF))[1]),
+        )
         for step in range(1, pairs + 1):
             other = people[(at + step) % len(people)][0]
             _, second, third = watch(one, early, other, late)
@@ -112,10 +117,10 @@ def trials(people: list[Takes], pairs: int) -> Iterator[tuple[str, bool]]:
         _, hidden, back = watch(two, both, rest * 6, again)
         yield "same: one of two, hidden for 2.4 s", only(hidden, 1) and set(back[-1]) == {0, 1} and back[-1][0] < SIDE
         walk = [(20 + 14 * step, 2 * SIDE - 14 * step) for step in range(40)]
-        crossing = [stage((early[0], behind, 1), (other[0][:, 60:-60], front + 60, 0.9)) for behind, front in walk]
+        crossing = [stage((early[0], behind, 1), (other[0][:, 60:-60], front + 60, 0.8)) for behind, front in walk]
         for name, observer in (("two faces read", two), ("one face read", one)):
             (seen,) = watch(observer, crossing)
-            kept = seen[-1].get(0, 0) > 2 * SIDE and set(seen[-1]) == set(seen[0])
+            kept = seen[-1].get(0, 0) > 2 * SIDE and {each for faces in seen for each in faces} == set(seen[0])
             yield f"same: after crossing, {name}", kept
     seen = watch(one, *[take[:4] for takes in zip(*people, strict=True) for take in takes])
     firsts, seconds = seen[: len(people)], seen[len(people) :]

@@ -13,15 +13,16 @@ from threadpoolctl import threadpool_limits
 from rtau.batch.jobs import Outcome, Outcomes, Rest, TableJob, Tick, Ticks
 from rtau.batch.receipts import fingerprint, write_receipt
 from rtau.errors import InputError, RtauError
-from rtau.estimator.neutral import measure_rest, resolve_neutral
+from rtau.estimator.neutral import read_baseline, resolve_neutral
 from rtau.estimator.settings import Neutral, Settings, Span
+from rtau.estimator.survey import forget_survey
 from rtau.notices import Notices
 from rtau.outputs.companions import VIDEO
 from rtau.outputs.events import EventsOutput
 from rtau.outputs.table import TableOutput
 from rtau.pipeline.session import Session
 from rtau.results import Output
-from rtau.video.sources import Source, frames
+from rtau.video.sources import Source
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +32,11 @@ SHORT_SECONDS = 0.5  # a video may end this long before its trial does without a
 
 def in_this_process(jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes:
     """The executor without workers. Warnings are logged as they arise."""
-    for index, job in enumerate(jobs):
-        yield index, attempt(job, partial(ticks, index))
+    try:
+        for index, job in enumerate(jobs):
+            yield index, attempt(job, partial(ticks, index))
+    finally:
+        forget_survey()
 
 
 def attempt(job: TableJob, tick: Tick) -> Outcome:
@@ -118,8 +122,7 @@ def _profile(rest: Rest, settings: Settings, fps: float | None, notices: Notices
     settings = replace(settings, neutral=rest.path, max_faces=1)
     if rest.span is None:
         return resolve_neutral(settings, notices).neutral
-    with frames(rest.path, fps=fps) as source:
-        return measure_rest(source, source.name, settings, notices, rest.span)[0]
+    return read_baseline(rest.path, rest.span, settings, notices, fps).profiles[0]
 
 
 @cache

@@ -20,6 +20,7 @@ from rtau.results import Doubt, Floats
 SHARE = 0.5  # of a person's departure from the ordinary resting face is taken off; all of it would overshoot
 REST_LEVEL = -0.25  # or more, to bring their resting score this low, where its jitter reads 0
 PLAIN_LEVEL, MIN_FADE = 2.0, 1.5  # a movement this strong, and this far above rest, needs no correction
+_SHUT = 3.5  # eyes that read more than this at rest were shut or lowered, and say nothing of how they are when open
 _MASKED = 1.0  # the log odds from which a part is surely covered
 _CALMER = 0.5  # AUTO moves on to a stretch whose level is lower by this much
 _PATIENCE_S = 10  # and takes one that looks like an expression only if nothing calmer follows for this long
@@ -33,6 +34,8 @@ class Correction:
         self._rest = predictor.resting(profile)
         self._shift, self._fade = SHARE * (predictor.rest - self._rest), np.maximum(PLAIN_LEVEL - self._rest, MIN_FADE)
         self._shift[:outputs] = np.minimum(self._shift, REST_LEVEL - self._rest)[:outputs]
+        if "AU45" in predictor.names and self._rest[at := predictor.names.index("AU45")] > _SHUT:
+            self._shift[at] = 0
         self._fade[outputs:] = np.inf  # the differences between the sides
 
     def apply(self, scores: Floats) -> None:

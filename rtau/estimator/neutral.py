@@ -166,9 +166,8 @@ def _check(
     """Refuse a face that is not at rest. The rest of the video is looked at only if there is a reason to."""
     for person, sitting in sittings.items():
         names, scores = sitting.predictor.model.names, sitting.scores()
-        if not (sitting.masked or sitting.doubt == "covered" or movement(names, scores)):
-            continue
-        calmest = look().calmest_of(person)
+        suspect = sitting.doubt == "covered" or sitting.masked or movement(names, scores)
+        calmest = look().calmest_of(person) if suspect else None
         if fault := sitting.fault(calmest):
             advice = (
                 f'the calmest stretch is {calmest.span} s: give that, or "auto"'

@@ -8,13 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rtau.estimator.settings import Span
-from rtau.results import Floats
+from rtau.results import MAX_INTENSITY, Floats
 
 STRETCH_S = 0.5
 STEP_S = 0.095  # between the frames that are looked at; a hair under three frames at 30 fps
 _MAX_GAP_S = 1.01  # within a stretch
-PLAIN, _ABOVE_CALM = 1.5, 1.2  # a movement reads this much, and this much more than in the calmest stretch
-_SPEECH, _SPEECH_ALLOWANCE = {"AU10", "AU25", "AU26"}, 1.5  # these must exceed both by so much more
+_PLAIN = 1.5  # a movement reads at least this, ...
+_ABOVE_CALM = 1.2  # ... and it and the whole face read this much more than in the calmest stretch
+# What talking and blinking bring about must exceed both by so much more.
+_ALLOWANCES = {"AU01": 1.0, "AU02": 1.0, "AU05": 1.0, "AU10": 1.0, "AU25": 2.5, "AU26": 1.5, "AU45": 3.2}
 
 
 class Stretch(NamedTuple):
@@ -48,17 +50,17 @@ class Calmest:
         if time - times[0] < STRETCH_S - 1e-6 or (self.stretch and level >= self.stretch.level):
             return False
         span = Span(math.floor(100 * times[0] + 1e-6) / 100, math.ceil(100 * time - 1e-6) / 100)
-        self.stretch = Stretch(span, level, np.maximum(np.median(rows, axis=0), 0), [*frames])
+        self.stretch = Stretch(span, level, np.clip(np.median(rows, axis=0), 0, MAX_INTENSITY), [*frames])
         return True
 
 
 def movement(names: Sequence[str], scores: Floats, calmest: Stretch | None = None) -> str:
     """The plainest movement that a resting face's `scores` show over the calmest stretch, in words; or nothing."""
+    scores = np.clip(scores[: len(names)], 0, MAX_INTENSITY)
     calm = calmest.scores if calmest else np.zeros(len(names))
-    excess, name, score, usual = max(
-        (min(score - PLAIN, score - usual - _ABOVE_CALM) - _SPEECH_ALLOWANCE * (name in _SPEECH), name, score, usual)
-        for name, score, usual in zip(names, np.minimum(scores, 5).tolist(), calm.tolist(), strict=False)
-    )
+    over_calm = np.minimum(scores - calm, scores.sum() - calm.sum()) - _ABOVE_CALM
+    excesses = np.minimum(scores - _PLAIN, over_calm) - [_ALLOWANCES.get(name, 0) for name in names]
+    excess, name, score, usual = max(zip(excesses, names, scores, calm, strict=True))
     if excess < 0:
         return ""
     return f"{name} reads {score:.1f}" + (f", against {usual:.1f} at {calmest.span} s" if calmest else "")

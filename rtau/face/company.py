@@ -2,21 +2,23 @@
 
 import math
 from collections import deque
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from rtau.face.detector import MARGIN
 from rtau.face.picture import Picture
 from rtau.face.region import Region
-from rtau.results import Image
+from rtau.results import Floats, Image
 
 EVERY_S, _KEPT = 0.5, 3  # between snapshots, and their number
 _SIDE = 400  # pixels along a snapshot, at most
 _PATCH, _LEAST_PATCH = 24, 8  # pixels across a face when it is sought
 _ALIKE = 0.8  # the correlation from which a place held that face
+_TIE = 0.05  # of two correlations
 _APART = 0.4  # a `distance` within which a place is a followed face's own
 
 Who = TypeVar("Who", bound=Hashable)
@@ -53,15 +55,23 @@ class Company(Generic[Who]):
             then = _shrunk(snapshot.grey, shrink)
             if min(then.shape) <= side:
                 continue
-            rows, columns = np.nonzero(cv2.matchTemplate(then, patch, cv2.TM_CCOEFF_NORMED) > _ALIKE)
-            x, y = (columns + side / 2) / scale, (rows + side / 2) / scale
-            free = np.ones(len(x), bool)
-            for place in (*snapshot.places.values(), *others):
-                free &= np.hypot(x - place.x, y - place.y) > _APART * place.side
-            if free.any():
+            scores = cv2.matchTemplate(then, patch, cv2.TM_CCOEFF_NORMED)
+            rows, columns = np.nonzero(scores > _ALIKE)
+            x, y, scores = (columns + side / 2) / scale, (rows + side / 2) / scale, scores[rows, columns]
+            followed = _near(x, y, snapshot.places.values())
+            # Faces are much alike at this size, so it must have been there rather than where a followed face was.
+            beside = ~followed & ~_near(x, y, others) & (scores > scores[followed].max(initial=0) - _TIE)
+            if beside.any():
                 company |= set(snapshot.places)
-                unmoved |= bool((np.hypot(x - face.x, y - face.y)[free] < _APART * face.side).any())
+                unmoved |= bool((beside & _near(x, y, [face])).any())
         return company, unmoved
+
+
+def _near(x: Floats, y: Floats, places: Iterable[Region]) -> NDArray[np.bool_]:
+    near = np.zeros(len(x), bool)
+    for place in places:
+        near |= np.hypot(x - place.x, y - place.y) < _APART * place.side
+    return near
 
 
 def _coarse(picture: Picture) -> Image:

@@ -10,10 +10,11 @@ from rtau.face.company import Company
 from rtau.face.follower import REMEMBER_S
 from rtau.face.picture import Picture
 from rtau.face.signature import is_clear
-from rtau.face.watch import SURE, UNCLEAR, Sight, Watch, damped
+from rtau.face.watch import SURE, Sight, Watch, damped
 
 MAX_ABSENT = 64  # people who are remembered while they are out of view
 _RETURN, _SAME_PLACE = -1.5, 1.0  # beforehand, that one who is away has come back; and more, if to where they were
+_UNCLEAR = 2.0  # more if the face is covered or turned
 _AWAITED = 1.0  # more for the person of a baseline, until they appear
 _NEW_S = 3.0  # until this long after they are first seen clearly, a new person may turn out to be an old one
 
@@ -139,5 +140,5 @@ class Recogniser:
 
 def _return_score(person: Acquaintance, watch: Watch, candidates: int) -> float:
     expected = _RETURN - math.log(candidates) / 2 + _SAME_PLACE * person.was_at(watch.sight.mark.region)
-    expected += _AWAITED * person.awaited + UNCLEAR * (not is_clear(watch.signature))
+    expected += _AWAITED * person.awaited + _UNCLEAR * (not is_clear(watch.signature))
     return damped(person.odds(watch.signature)) + expected

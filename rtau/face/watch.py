@@ -14,7 +14,7 @@ SURE = 5.0  # log odds that leave no doubt
 
 # The log odds, before the face is looked at, that a track still shows the same person.
 _BROKEN, _UNBROKEN = -0.5, 7.0
-UNCLEAR = 2.0  # more for anyone known, if the face is covered or turned
+_UNCLEAR = 3.5  # more, if the face is covered or turned
 
 _JUMP, _JUMP_OVER_USUAL = 0.25, 1.5  # a `least_change` above both may be a cut, ...
 _RESEMBLANCE = 0.5  # ... and is one if the two frames resemble each other less than this
@@ -81,7 +81,7 @@ class Watch:
             self._sure = True
         elif self._broken:
             self._sure, self._disturbed = False, self.seen
-        score = damped(odds) + (_UNBROKEN if self._sure else _BROKEN) + (0 if clear else UNCLEAR)
+        score = damped(odds) + (_UNBROKEN if self._sure else _BROKEN) + (0 if clear else _UNCLEAR)
         if not self._sure or (self._broken and not person.was_at(self.sight.mark.region)):
             return score
         if score < 0:

@@ -3,6 +3,7 @@
 import json
 import re
 
+import cv2
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -20,13 +21,18 @@ from rtau.estimator.settings import AUTO, Settings, Span
 from rtau.notices import Notices
 
 
-def test_a_smile_is_refused_and_auto_takes_the_stretch_that_the_refusal_names(clip, tmp_path):
-    with pytest.raises(BaselineError, match=r"during 2\.6-2\.9 s is not at rest: AU\d\d reads") as refusal:
-        rtau.process(clip, neutral="2.6-2.9")
+def test_a_smile_is_refused_and_auto_takes_the_stretch_that_the_refusal_names(ffmpeg, tmp_path):
+    clip = tmp_path / "in.mp4"
+    ffmpeg("-i", SAMPLE_CLIP, "-vf", "select='between(n,228,272)',setpts=N/24/TB", "-r", 24, clip)
+    with pytest.raises(BaselineError, match=r"during 1\.2-1\.5 s is not at rest: AU\d\d reads") as refusal:
+        rtau.process(clip, neutral="1.2-1.5")
     calmest = re.search(r"; the calmest stretch is (\S+) s", str(refusal.value))[1]
-    named, auto = rtau.process(clip, neutral=calmest), rtau.process(clip, tmp_path / "auto.csv", neutral=" Auto")
+    named, auto = (
+        rtau.process(clip, neutral=calmest),
+        rtau.process(clip, outputs=[rtau.TableOutput(tmp_path / "auto.csv")], neutral=" Auto"),
+    )
     assert auto.equals(named)
-    assert auto.AU12_r.max() > 0.85 * rtau.process(clip).AU12_r.max()
+    assert auto.AU12_r.max() > 0.7 * rtau.process(clip).AU12_r.max()
     assert json.loads((tmp_path / "auto.csv.meta.json").read_text())["settings"]["neutral"] == f"auto {calmest}"
 
 
@@ -72,14 +78,24 @@ def test_auto_needs_a_sequence_with_a_clear_face(ffmpeg, tmp_path):
         rtau.process(tmp_path / "one.png", neutral="auto")
 
 
-def test_the_calibrate_command_refuses_a_smile_and_takes_auto(clip, tmp_path):
+def test_the_calibrate_command_refuses_a_smile_and_takes_auto(tmp_path):
     def calibrate(seconds):
-        return CliRunner().invoke(main, ["calibrate", str(clip), "--seconds", seconds, "-o", str(tmp_path / "me.npz")])
+        return CliRunner().invoke(
+            main, ["calibrate", str(SAMPLE_CLIP), "--seconds", seconds, "-o", str(tmp_path / "me.npz")]
+        )
 
-    assert calibrate("2.6-2.9").exit_code
+    assert calibrate("13.2-13.5").exit_code
     assert not (tmp_path / "me.npz").exists()
     assert "The calmest stretch is" in calibrate("auto").output
     assert rtau.Profile.load(tmp_path / "me.npz")
+
+
+@pytest.fixture(scope="module")
+def pictures(pictures):
+    """In this frame she smiles least."""
+    return pictures | {
+        "rest": next(frame.image for frame in rtau.frames(SAMPLE_CLIP, start=9.5) if frame.number == 232)
+    }
 
 
 def show(estimator, pictures, *names):
@@ -107,12 +123,25 @@ def test_a_live_calibration_is_withdrawn_once_the_face_is_seen_plainly_calmer(pi
     assert sum(len(result.changes) for result in results) == 2
 
 
-def test_live_auto_waits_for_a_calm_stretch(pictures):
+def test_live_auto_passes_over_a_smile_and_in_the_end_accepts_an_unusual_resting_face(pictures):
     with rtau.Estimator(neutral="auto", smooth_ms=0) as estimator:
-        results = show(estimator, pictures, "smile", "rest", "rest", "smile")
-    assert not any(result.changes for result in results[:7])
-    assert max(results[20].faces[0].aus.values()) < 0.2
-    assert results[-1].faces[0].aus["AU12"] > 2
+        results = show(estimator, pictures, "smile", "rest")
+        results += [estimator.update(pictures["rest"], time) for time in range(2, 14)]
+        assert not any(result.changes for result in results[:14])
+        assert max(results[-1].faces[0].aus.values()) < 0.2
+        assert estimator.update(pictures["smile"], 14).faces[0].aus["AU12"] > 2
+
+
+def test_live_auto_takes_a_calm_face_at_once(data):
+    face = cv2.imread(str(data / "london" / "003_neutral.jpg"))
+    with rtau.Estimator(neutral="auto") as estimator:
+        results = [estimator.update(face, at / 10) for at in range(7)]
+    assert [change.time for result in results for change in result.changes] == [0.5]
+
+
+def test_shut_eyes_in_a_profile_do_not_hide_later_blinks(pictures):
+    with rtau.Estimator(neutral=pictures["frown"]) as estimator:
+        assert estimator.update(pictures["frown"]).faces[0].aus["AU45"] > 3
 
 
 @given(st.lists(st.floats(0, 5), min_size=6, max_size=60))

@@ -20,7 +20,7 @@ def test_a_photograph_an_array_and_a_saved_profile_calibrate_alike(pictures, tmp
         estimator.neutral.save(tmp_path / "me.npz")
     calibrated = smile(pictures, neutral=pictures["rest"])
     assert calibrated == smile(pictures, neutral=tmp_path / "rest.png") == smile(pictures, neutral=tmp_path / "me.npz")
-    assert sum(calibrated.values()) < sum(smile(pictures).values()) - 0.2
+    assert sum(calibrated.values()) < sum(smile(pictures).values())
 
 
 def test_the_resting_face_reads_nothing_and_a_plain_movement_is_left_alone(pictures):

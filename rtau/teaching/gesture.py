@@ -21,7 +21,7 @@ from rtau.teaching.lesson import Lesson, thinned
 SETTINGS = HeadSettings("censored", ridge=0.02, rank=100, smooth=0, nonneg=0, gain=False)
 ONE_SIDED = 0.1  # the share of every repetition's squared change that lies on one side only
 JOINED = 0.5  # it reads 0 once the idle side follows this far; no face's sides match well enough for 1
-OTHER_WEIGHT = 3.0  # of all the other movements together; all rests have 1, as have all peaks
+OTHER_WEIGHT = 12.0  # of all the other movements together; all rests have 1, as have all peaks
 OTHER_FRAMES = 150  # evenly from the other movements, and then as many again of those that read highest
 MAX_RELAPSE = 1.0  # a rise that falls back further than this on its way is not taken to be one
 _AT_REST = 1e-6  # the label of rest; the censored loss would let a label of 0 sink

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
@@ -130,6 +131,14 @@ def test_a_movement_that_is_marked_as_rest_stops_raising_the_gesture(pictures, b
     models = [rtau.teach("x", folder, fps=1, rest=times, peak=(1, 3), model=base) for times in ((0, 2), (0, 2, 4))]
     before, after = (read(model, "x", smile)[0] for model in models)
     assert after < 1 < before
+
+
+def test_an_open_mouth_is_learnt_from_two_peaks_and_two_rests_in_the_middle_of_talk(data, base):
+    labels = pd.read_csv(data / "talk.csv").query("subject == 'grid02'").sort_values("AU25", kind="stable")
+    video, times = data / labels.video.iloc[0], ((labels.frame - 1) / 25).tolist()
+    model = rtau.teach("open", video, rest=times[:2], peak=times[-2:], model=base)
+    read = rtau.process(video, model=model).set_index("frame").open_r[labels.frame]
+    assert np.corrcoef(read[2:-2], labels.AU25[2:-2])[0, 1] > 0.7
 
 
 def test_a_still_face_cannot_be_told_from_rest(pictures, base, film):

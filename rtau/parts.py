@@ -29,8 +29,8 @@ def parts_of(column: str) -> Parts:
 def doubted_parts(doubt: str | None, hidden: Collection[str] = ()) -> Parts:
     """A face that is only covered is doubted where it is hidden. Any other doubt covers all of it.
 
-    The head's pose can be read with one part hidden, but not with two.
+    The head's pose goes with any part, since a hand drags the landmarks with it.
     """
     if doubt and not (doubt == "covered" and hidden):
         return EVERYTHING
-    return frozenset(hidden) | HEAD if len(hidden) > 1 else frozenset(hidden)
+    return frozenset(hidden) | HEAD if hidden else NOTHING

@@ -72,8 +72,8 @@ class _Trace:
         apex, peak = max(within, key=lambda point: point[1], default=(onset.time, math.nan))
         if self.apex:
             apex, peak = self.apex.time, self.apex.intensity
-        before = _clear(reversed([point for point in points if point.time < onset.time]))[::-1]
-        after = _clear(point for point in points if point.time > end)
+        before = _to_lowest(reversed([point for point in points if point.time < onset.time]))[::-1]
+        after = _to_lowest(point for point in points if point.time > end)
         # A trigger fires some time into its gesture, whose foot may be further back than is remembered.
         footless = onset.follows and all(level > onset.intensity * OFF_LEVEL / ON_LEVEL for _, level in before)
         rise = None if onset.cut or footless else slope(before + within, whole=not cut_end)
@@ -182,6 +182,7 @@ def _moment(event: Event) -> _Trace:
     return trace
 
 
-def _clear(points: Iterable[_Point]) -> list[tuple[float, float]]:
-    """Up to the first that is doubted."""
-    return [(time, level or 0.0) for time, level, _ in takewhile(lambda point: point.level is not None, points)]
+def _to_lowest(points: Iterable[_Point]) -> list[tuple[float, float]]:
+    """Up to the lowest before any doubt. What rises again beyond that is another movement."""
+    clear = [(time, level or 0.0) for time, level, _ in takewhile(lambda point: point.level is not None, points)]
+    return clear[: 1 + min(range(len(clear)), key=lambda at: clear[at][1], default=0)]

@@ -77,6 +77,11 @@ def test_a_trigger_has_the_shape_of_the_intensity_that_it_follows():
     }
 
 
+def test_a_trigger_that_is_followed_by_a_higher_one_keeps_its_own_fall():
+    first = rows(smile((0, 0), (1, 4), (2, 1), (2.5, 5), (4, 5)), "go: AU12 > 3 for 400ms")[0]
+    assert (first["name"], first["rise"], first["fall"]) == ("go", 0.8, 0.8)
+
+
 def test_a_long_event_keeps_its_shape():
     [row] = rows(smile((0, 0), (1, 4), (200, 4), (202, 0)))
     assert (row["rise"], row["fall"], row["speed"]) == (0.8, 1.6, 4)

@@ -86,18 +86,23 @@ def winks(rows: Rows, models: dict[int, rtau.Model]) -> None:
     print(f"The winking side's AU45 is higher in {np.sum(gaps > 0)} of {len(gaps)}, by {np.median(gaps):.1f} (median)")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def start(description: str | None) -> tuple[Path, Path, dict[int, rtau.Model]]:
+    """DATA, WORK and the model of each fold."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", metavar="DATA", type=Path)
     parser.add_argument("work", metavar="WORK", type=Path)
     given = parser.parse_args()
     logging.getLogger("rtau").setLevel(logging.ERROR)
-    models = held_out(given.work)
     print("Against model-labelled frames.")
+    return given.data, given.work, held_out(given.work)
+
+
+def main() -> None:
+    data, work, models = start(__doc__)
     for source in LESSONS:
-        rows = load_rows(given.data, shard_files(given.work, source))
+        rows = load_rows(data, shard_files(work, source))
         follow_labels(rows, {fold: model for fold, model in models.items() if fold not in DESIGN_FOLDS}, source)
-    winks(load_rows(given.data, shard_files(given.work, "fairface")), models)
+    winks(load_rows(data, shard_files(work, "fairface")), models)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@ WORK and the folds are as for `benchmarks.teach`. A PEDFE clip is played after h
 since many begin in the middle of their expression. A fire in talk is a real brow raise if the labels show one in it.
 """
 
-import argparse
-import logging
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 import rtau
-from benchmarks.teach import DESIGN_FOLDS, frames_of, lesson_of, shots
-from models.rebuild import held_out, shard_files
+from benchmarks.teach import DESIGN_FOLDS, frames_of, lesson_of, shots, start
+from models.rebuild import shard_files
 from models.rows import Rows, load_rows
 from rtau.estimator.settings import Settings
 from rtau.estimator.stages import Stages
@@ -139,19 +137,13 @@ def ordinary_talk(data: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", metavar="DATA", type=Path)
-    parser.add_argument("work", metavar="WORK", type=Path)
-    given = parser.parse_args()
-    logging.getLogger("rtau").setLevel(logging.ERROR)
-    pedfe, talk = (load_rows(given.data, shard_files(given.work, source)) for source in ("pedfe", "talk"))
-    models = held_out(given.work)
+    data, work, models = start(__doc__)
+    pedfe, talk = (load_rows(data, shard_files(work, source)) for source in ("pedfe", "talk"))
     reported = {fold: model for fold, model in models.items() if fold not in DESIGN_FOLDS}
-    print("Against model-labelled frames.")
     built_in(pedfe, talk, reported)
     built_in(pedfe, talk, models)
     taught(pedfe, talk, reported)
-    ordinary_talk(given.data)
+    ordinary_talk(data)
 
 
 if __name__ == "__main__":

@@ -72,12 +72,12 @@ class _Trace:
         apex, peak = max(within, key=lambda point: point[1], default=(onset.time, math.nan))
         if self.apex:
             apex, peak = self.apex.time, self.apex.intensity
-        before = _to_lowest(reversed([point for point in points if point.time < onset.time]))[::-1]
+        before = [] if onset.cut else _to_lowest(point for point in points[::-1] if point.time < onset.time)[::-1]
         after = _to_lowest(point for point in points if point.time > end)
         # A trigger fires some time into its gesture, whose foot may be further back than is remembered.
         footless = onset.follows and all(level > onset.intensity * OFF_LEVEL / ON_LEVEL for _, level in before)
         rise = None if onset.cut or footless else slope(before + within, whole=not cut_end)
-        fall = None if cut_end else slope((within + after)[::-1], whole=not onset.cut)
+        fall = None if cut_end else slope((before + within + after)[::-1], whole=not onset.cut)
         last = end if cut_end or end == onset.time else math.nextafter(end, -math.inf)
         qualities = [quality for time, _, quality in points if onset.time <= time <= last]
         duration = math.nan if onset.cut or cut_end else round(end, TIME_DIGITS) - round(onset.time, TIME_DIGITS)

@@ -13,6 +13,7 @@ from typing import Any
 from rtau.batch.jobs import Outcome, Outcomes, TableJob, Ticks
 from rtau.batch.work import attempt
 from rtau.errors import InputError, RtauError, SettingError, SetupError
+from rtau.estimator.survey import forget_survey
 from rtau.extras import require
 from rtau.version import __version__
 from rtau.video.names import without_password
@@ -41,7 +42,11 @@ def on_cluster(address: str, jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes
     try:
         # Each task carries the model, so that none depends on a worker that may die.
         with client, dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}):
-            yield from _feed(client, jobs, ticks)
+            try:
+                yield from _feed(client, jobs, ticks)
+            finally:  # the workers outlive the run, and what tells people apart must not
+                if client.status == "running":
+                    client.run(forget_survey, on_error="ignore")
     except (OSError, CancelledError, distributed.client.ClosedClientError):
         raise InputError(f"lost the Dask scheduler at {name}; finished tables are kept, so run again") from None
 

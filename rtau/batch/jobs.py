@@ -33,10 +33,15 @@ class Rest(NamedTuple):
     """Where a person's resting face is: a profile, a photograph or a video, or `span` of a video."""
 
     path: Path
-    span: Span | None = None
+    span: Span | str | None = None  # "auto" stands for the video's calmest stretch
+    optional: bool = False  # nobody chose it, so a trial goes uncalibrated if it cannot be used
 
-    def __str__(self) -> str:
-        return self.path.name if self.span is None else f"{self.span} s of {self.path.name}"
+    def describe(self, chosen: Sequence[Span] = ()) -> str:
+        """`chosen` is what "auto" took."""
+        if self.span is None:
+            return self.path.name
+        when = self.span if isinstance(self.span, Span) else f"{self.span} {', '.join(map(str, chosen))}"
+        return f"{when} s of {self.path.name}"
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from rtau.batch import rows
 from rtau.batch.jobs import Rest
 from rtau.batch.rows import MAX_TRIALS, TOTAL, TrialRequest, TypedRow
 from rtau.errors import InputError, SettingError
-from rtau.estimator.neutral import parse_span
-from rtau.estimator.settings import Span
+from rtau.estimator.neutral import is_auto, parse_span
+from rtau.estimator.settings import AUTO, Span
 from rtau.files import PathLike
 from rtau.sheets import MISSING, Sheet, is_number, quoted, read_sheet
 
@@ -59,7 +59,7 @@ def _rest(sheet: Sheet, line: int, cell: str, video: Path) -> Rest | None:
     if cell.casefold() in MISSING:
         return None
     try:
-        if span := parse_span(cell):
+        if span := AUTO if is_auto(cell) else parse_span(cell):
             return Rest(video, span)
     except SettingError as error:
         raise sheet.error(line, f"neutral: {error}") from None

@@ -134,7 +134,7 @@ class _Recordings:
 
 def _trial(recording: TrialRequest, row: TypedRow, time: float, window: Window, calibrate: bool) -> TrialRequest:
     start, end = (round(edge, TIME_DIGITS) for edge in (max(time - window.before, 0.0), time + window.after))
-    before = Rest(recording.path, Span(start, time)) if calibrate and start < time else None
+    before = Rest(recording.path, Span(start, time), optional=True) if calibrate and start < time else None
     block = {"user_condition": recording.condition} if recording.condition else {}
     return replace(
         recording,

@@ -93,7 +93,8 @@ def _do(
         failed(printable(str(error)))
     outcomes |= {place: Outcome(error=away[job.source]) for place, job in enumerate(jobs) if job.source in away}
     places = [place for place in range(len(jobs)) if place not in outcomes]
-    places.sort(key=lambda place: -_size(jobs[place]))  # or the last worker could be left alone with the longest
+    # The longest first, or the last worker could be left alone with it. A video's trials share what is known of it.
+    places.sort(key=lambda place: (-_size(jobs[place]), str(jobs[place].source)))
     if places:
         todo = [jobs[place] for place in places]
         count, said = _FrameCount(len(todo), progress), set()

@@ -57,7 +57,8 @@ def attempt(job: TableJob, tick: Tick) -> Outcome:
 
 def _process(job: TableJob, tick: Tick, warnings: Notices) -> Outcome:
     done, due = 0, 0.0
-    with Session(job.source, _settings(job, warnings), _outputs(job), fps=job.options.fps, span=job.span) as session:
+    session, neutral = _open(job, warnings)
+    with session:
         total = _expected(session.source, job.span)
         for done, _ in enumerate(session, 1):
             if (now := time.monotonic()) >= due:
@@ -72,7 +73,7 @@ def _process(job: TableJob, tick: Tick, warnings: Notices) -> Outcome:
         warnings.add(f"the trial in {job.source} is cut off: {last}")
         notices.append(warnings[-1])
     if not job.piped:
-        write_receipt(job, notices, str(job.rest) if job.rest else None)
+        write_receipt(job, notices, neutral)
     return Outcome(done, notices)
 
 
@@ -96,33 +97,50 @@ def _expected(source: Source, span: Span) -> int | None:
     return max(round(count), 1) if math.isfinite(count) else None
 
 
-def _settings(job: TableJob, warnings: Notices) -> Settings:
+def _open(job: TableJob, warnings: Notices) -> tuple[Session, str | None]:
+    """The job's session, and what the trial's own neutral turned out to be."""
+
+    def session(settings: Settings) -> Session:
+        return Session(job.source, settings, _outputs(job), fps=job.options.fps, span=job.span)
+
     settings, rest = job.options.settings, job.rest
     if rest is None:
-        return settings
-    if rest.span and rest.path == job.source:
-        return replace(settings, neutral=rest.span)
-    measured = _measured(rest, fingerprint(rest.path), job.options.fps, settings.model.hash, str(settings.describe()))
-    if not measured:
+        return session(settings), None
+    if not rest.span or rest.path != job.source:
+        profile, described = _from_another_file(job, rest, warnings)
+        return session(replace(settings, neutral=profile)), described
+    try:
+        opened = session(replace(settings, neutral=rest.span))
+    except InputError as error:
+        if not rest.optional:
+            raise
+        opened = session(settings)  # which fails too if the fault is not the baseline's
+        warnings.add(f"the trial was left uncalibrated, as {error}")
+        return opened, None
+    return opened, rest.describe(opened.estimator.chosen)
+
+
+def _from_another_file(job: TableJob, rest: Rest, warnings: Notices) -> tuple[Neutral, str]:
+    settings = replace(job.options.settings, neutral=rest.path, max_faces=1)
+    known = _measured(rest, fingerprint(rest.path), job.options.fps, settings.model.hash, str(settings.describe()))
+    if not known:
         try:
-            measured.append((_profile(rest, settings, job.options.fps, warnings), warnings.copy()))
+            if rest.span is None:
+                profile, described = resolve_neutral(settings, warnings).neutral, rest.describe()
+            else:
+                baseline = read_baseline(rest.path, rest.span, settings, warnings, job.options.fps)
+                profile, described = baseline.profiles[0], rest.describe(baseline.spans)
         except RtauError as error:
             raise InputError(f"{job.source} cannot be calibrated: {error}") from error
-    profile, warnings[:] = measured[0]
-    return replace(settings, neutral=profile)
+        known.append((profile, described, warnings.copy()))
+    profile, described, warnings[:] = known[0]
+    return profile, described
 
 
 @lru_cache(maxsize=32)
-def _measured(*key: object) -> list[tuple[Neutral, list[str]]]:
+def _measured(*key: object) -> list[tuple[Neutral, str, list[str]]]:
     """A place for one resting face and its warnings, so that a person's trials do not each measure it."""
     return []
-
-
-def _profile(rest: Rest, settings: Settings, fps: float | None, notices: Notices) -> Neutral:
-    settings = replace(settings, neutral=rest.path, max_faces=1)
-    if rest.span is None:
-        return resolve_neutral(settings, notices).neutral
-    return read_baseline(rest.path, rest.span, settings, notices, fps).profiles[0]
 
 
 @cache

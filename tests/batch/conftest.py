@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from rtau.assets import SAMPLE_CLIP
 from rtau.batch import run
 from rtau.batch.work import in_this_process
 from rtau.cli import main
@@ -24,6 +25,15 @@ def brief(clip, ffmpeg, tmp_path_factory):
     """`clip` at 3 frames a second: 9 frames that go from rest to a smile."""
     path = tmp_path_factory.mktemp("brief") / "brief.mp4"
     ffmpeg("-i", clip, "-vf", "fps=3", "-s", "480x270", "-crf", 12, path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def grin(ffmpeg, tmp_path_factory):
+    """At 4 frames a second: the bundled clip's calmest face until 1 s, and then its broad smile until 2.5 s."""
+    path = tmp_path_factory.mktemp("grin") / "grin.mp4"
+    held = "select='eq(n,231)+eq(n,339)',loop=4:1:0,tpad=stop=5:stop_mode=clone,setpts=N/4/TB"
+    ffmpeg("-i", SAMPLE_CLIP, "-vf", held, "-r", 4, "-s", "480x270", "-crf", 12, path)
     return path
 
 

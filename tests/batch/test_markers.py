@@ -30,7 +30,7 @@ def test_a_marker_gives_a_window_its_columns_and_the_baseline_before_it(read):
     first, second = read("My log\nOnset;Trial;trial_type\n0,4;a;joke\n10,1;b;sad\nTotal;;2\n", ALONE)
     assert (first.span, first.rest.span) == ((0, 2.4), (0, 0.4))
     assert (second.marker, second.condition, second.own) == (10.1, "sad", {"user_Trial": "b"})
-    assert (second.span, second.rest) == ((9.1, 12.1), Rest(ALONE.path, (9.1, 10.1)))
+    assert (second.span, second.rest) == ((9.1, 12.1), Rest(ALONE.path, (9.1, 10.1), optional=True))
 
 
 def test_a_neutral_that_was_given_is_kept(read):
@@ -75,13 +75,17 @@ def test_a_log_that_reads_two_ways_or_none_is_refused(read, text, recordings, me
         read(text, *recordings)
 
 
-def test_a_log_becomes_trials_with_time_from_the_stimulus(process, put, brief):
-    put("talk.mp4", source=brief)
-    Path("log.csv").write_text("time,label,rating\n0.5,joke,4\n")
-    process("talk.mp4", "--markers", "log.csv", "--before", 0.5, "--after", 2, "-o", "out")
-    (row,), frames = pd.read_csv("out/summary.csv").to_dict("records"), pd.read_csv("out/combined.csv")
-    assert (row["condition"], row["marker"], row["rating"]) == ("joke", 0.5, 4)
-    assert frames["trial_time"].tolist() == pytest.approx([number / 3 - 0.5 for number in range(8)], abs=1e-5)
+def test_a_log_becomes_trials_with_time_from_the_stimulus_and_a_checked_baseline(process, put, grin):
+    put("talk.mp4", source=grin)
+    Path("log.csv").write_text("time,label,rating\n1,joke,4\n2,late,\n")
+    process("talk.mp4", "--markers", "log.csv", "--before", 0.5, "--after", 0.5, "-o", "out")
+    joke, late = rtau.Study.load("out").trials.to_dict("records")
+    assert (joke["condition"], joke["marker"], joke["rating"], joke["notes"]) == ("joke", 1, 4, "")
+    frames = pd.read_csv("out/combined.csv").query("trial == 1")
+    assert frames["trial_time"].tolist() == [-0.5, -0.25, 0, 0.25, 0.5]
     before, after = frames.groupby(frames["trial_time"] >= 0)["AU12_r"].mean()
-    assert row["AU12_change"] == pytest.approx(after - before, abs=0.002) and row["AU12_change"] > 0.1
-    assert json.loads(Path("out/summary.csv.meta.json").read_text())["settings"]["neutral"] == "0-0.5 s of talk.mp4"
+    assert joke["AU12_change"] == pytest.approx(after - before, abs=0.002) and joke["AU12_change"] > 1
+    assert re.search("left uncalibrated, as .* is not at rest.*the calmest stretch is", late["notes"])
+    assert late["AU12_mean"] > 2
+    trials = json.loads(Path("out/summary.csv.meta.json").read_text())["trials"]
+    assert [trial["neutral"] for trial in trials] == ["0.5-1 s of talk.mp4", None]

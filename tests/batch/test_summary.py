@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import cv2
@@ -44,25 +45,25 @@ def test_two_faces_are_summed_up_apart_and_one_is_the_largest_unless_roi_picks_t
     assert smiles("--roi", f"{width},0,{width},{height}") == pytest.approx([other], abs=0.3)
 
 
-def test_a_study_carries_its_own_columns_and_gets_events_changes_and_a_record_of_calibration(process, put, brief):
-    put("videos/talk.mp4", source=brief)
-    rows = "video,subject,condition,neutral,start,end,site,notes", "videos/talk.mp4,P1,calm,0-0.4,0,0.4,=Leeds,late"
-    Path("study.csv").write_text(
-        "\n".join([*rows, "videos/talk.mp4,P1,joke,,1.5,,York,", "videos/talk.mp4,P2,joke,,2,,,"])
-    )
-    process("--manifest", "study.csv", "-o", "out", "--baseline", "calm", "--include", "gaze")
-    saved, loaded = pd.read_csv("out/summary.csv", keep_default_na=False), rtau.Study.load("out")
-    assert saved[["site", "user_notes"]].to_numpy().tolist() == [["'=Leeds", "late"], ["York", ""], ["", ""]]
-    assert saved["notes"].str.contains("left uncalibrated").tolist() == [False, False, True]
-    numbers = loaded.trials.select_dtypes("number")
+def test_a_study_carries_its_own_columns_and_gets_events_changes_and_a_record_of_calibration(process, put, grin):
+    put("in/a.mp4", "in/b.mp4", source=grin)
+    rows = "in/a.mp4,P1,calm,auto,0,0.8,x;=3+3,late", "in/b.mp4,P1,joke,,1.5,,York", "in/a.mp4,P2,joke,,2"
+    header, smiling = "video,subject,condition,neutral,start,end,site,notes", "in/a.mp4,P3,joke,1.5-2"
+    Path("study.csv").write_text("\n".join([header, *rows, smiling]))
+    process("--manifest", "study.csv", "-o", "out", "--baseline", "calm", "--include", "gaze", status=1)
+    assert ";=3" not in Path("out/summary.csv").read_text()
+    trials = rtau.Study.load("out").trials
+    assert trials[["site", "user_notes"]][:2].to_numpy().tolist() == [["x;=3+3", "late"], ["York", ""]]
+    assert trials["notes"][:3].tolist() == ["", "", "it was left uncalibrated, among calibrated trials"]
+    assert (trials["status"][3], "the calmest stretch is 0" in trials["notes"][3]) == ("failed", True)
+    numbers = trials.select_dtypes("number")
     pd.testing.assert_frame_equal(pd.read_csv("out/summary.csv")[numbers.columns], numbers, check_dtype=False)
-    assert (
-        numbers["AU12_change"][1] == pytest.approx(numbers["AU12_mean"].diff()[1]) and numbers["AU12_change"][1] > 0.3
-    )
-    assert numbers["gaze_angle_x_mean"].notna().all()
-    smiles = pd.read_csv("out/events.csv").query("name == 'AU12' and trial > 1")
+    assert numbers["AU12_change"][1] == pytest.approx(numbers["AU12_mean"].diff()[1]) and numbers["AU12_change"][1] > 1
+    assert numbers["gaze_angle_x_mean"][:3].notna().all()
+    smiles = pd.read_csv("out/events.csv").query("name == 'AU12'")
     assert smiles[["trial", "subject", "condition"]].to_numpy().tolist() == [[2, "P1", "joke"], [3, "P2", "joke"]]
-    assert numbers["AU12_per_min"][1:].tolist() == pytest.approx([60 / (4 / 3), 60], abs=0.01)
+    assert numbers["AU12_per_min"][:3].tolist() == [0, 60 / 1.25, 60 / 0.75]
     sidecar = json.loads(Path("out/summary.csv.meta.json").read_text())
-    assert sidecar["settings"]["neutral"] == "by trial"
-    assert [trial["neutral"] for trial in sidecar["trials"]] == ["0-0.4 s of talk.mp4"] * 2 + [None]
+    own, borrowed, *without = (trial["neutral"] for trial in sidecar["trials"])
+    assert re.fullmatch(r"auto 0[\d.]*-[\d.]+ s of a.mp4", own)
+    assert (sidecar["settings"]["neutral"], borrowed, without) == ("by trial", own, [None, None])

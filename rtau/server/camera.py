@@ -9,15 +9,17 @@ from time import perf_counter
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
-from rtau.errors import InputError, SettingError
+from rtau.errors import BaselineError, InputError, SettingError
 from rtau.estimator.estimator import Estimator
 from rtau.estimator.settings import Settings
 from rtau.model.frozen import Model
+from rtau.model.profile import Profile
 from rtau.pipeline.session import describe_run
 from rtau.results import Frame, Image, Result, Run
 from rtau.server.gauges import Gauges
 from rtau.server.protocol import Reply, Request
 from rtau.server.recorder import Recorder
+from rtau.server.resting import refuse_smile
 from rtau.teaching.gesture_names import check_name
 from rtau.teaching.lesson import Footage
 from rtau.teaching.prompts import Coach
@@ -41,6 +43,7 @@ class Camera:
         self._first: Result | None = None  # of the recording
         self._teaching: tuple[str, Coach] | None = None
         self._calibrating = False
+        self._face_id = 0  # of the last face in view
 
     def activity(self) -> dict[str, object] | None:
         if self._teaching:
@@ -58,9 +61,11 @@ class Camera:
         [result] = self._estimator.feed(frame)
         reply.show(self._gauges.frame(result, image.shape))
         reply.tell(self._estimator.notices)
+        self._face_id = result.faces[0].id if result.faces else self._face_id
         if self._calibrating and not self._estimator.calibrating:
             self._end_calibration(reply)
-        elif self._recorder:
+        self._follow_profile(reply)
+        if self._recorder:
             self._record(self._recorder, result, reply)
         elif self._teaching:
             return self._coach(*self._teaching, result)
@@ -73,6 +78,7 @@ class Camera:
 
     def uncalibrate(self, request: Request, reply: Reply) -> None:
         self._restart(replace(self._settings, neutral=None))
+        reply.head |= {"restarted": True, "calibrated": False}
 
     def record(self, request: Request, reply: Reply) -> None:
         self._expect_idle()
@@ -105,7 +111,7 @@ class Camera:
     def _restart(self, settings: Settings) -> None:
         self._expect_idle()
         old, self._estimator, self._settings = self._estimator, Estimator.of(settings), settings
-        self._gauges = Gauges(settings)
+        self._gauges, self._face_id = Gauges(settings), 0
         old.close()
 
     def _expect_idle(self) -> None:
@@ -113,16 +119,34 @@ class Camera:
             raise SettingError(f"rtau is still {activity['name']}; stop that, or wait for it to end")
 
     def _end_calibration(self, reply: Reply) -> None:
-        self._calibrating, profile = False, self._estimator.neutral
-        if profile and profile is not self._settings.neutral:
+        self._calibrating = False
+        if (profile := self._profile()) is None or profile is self._settings.neutral:
+            return  # the estimator's notice has said why
+        try:
+            refuse_smile(self._settings.model, profile)
+        except BaselineError as error:
+            self._restart(self._settings)
+            reply.head["restarted"] = True
+            raise BaselineError(f"Not calibrated: {error}. Relax, and press Calibrate.") from None
+        reply.note("Calibrated to your resting face.")
+
+    def _follow_profile(self, reply: Reply) -> None:
+        """The page keeps the profile of whoever is in view. The estimator may withdraw one that was not at rest."""
+        if (profile := self._profile()) is not self._settings.neutral:
             self._settings = replace(self._settings, neutral=profile)
-            reply.attach("profile", profile, self._folder)
-            reply.note("Calibrated to your resting face.")
+            reply.head["calibrated"] = profile is not None
+            if profile:
+                reply.attach("profile", profile, self._folder)
+
+    def _profile(self) -> Profile | None:
+        return self._estimator.stages.people.profiles.get(self._face_id)
 
     def _record(self, recorder: Recorder, result: Result, reply: Reply) -> None:
         first = self._first = self._first or result
         self._recorder = None  # a table that cannot be written ends the recording
-        recorder.write(replace(result, frame=result.frame - first.frame + 1, time=result.time - first.time))
+        frame, time = result.frame - first.frame + 1, result.time - first.time
+        changes = tuple(replace(change, frame=frame, time=time) for change in result.changes)
+        recorder.write(replace(result, frame=frame, time=time, changes=changes))
         self._recorder = recorder
         if recorder.count < MAX_RECORDED_FRAMES:
             recorder.send(reply)

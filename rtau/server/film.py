@@ -8,13 +8,14 @@ from itertools import chain
 from pathlib import Path, PurePath
 from uuid import uuid4
 
-from rtau.errors import InputError, RtauError
+from rtau.errors import BaselineError, InputError, RtauError
 from rtau.estimator.settings import Settings, Span
 from rtau.model.frozen import Model
 from rtau.pipeline.session import Session, looking_ahead
 from rtau.server.gauges import Gauges
 from rtau.server.protocol import Reply, Request, misread
 from rtau.server.recorder import Recorder
+from rtau.server.resting import refuse_smile
 from rtau.teaching.teach import teach
 
 MAX_VIDEO_FRAMES = 54_000  # half an hour at 30 frames a second: the page holds every result
@@ -64,7 +65,11 @@ class Film:
 
     def _open(self, settings: Settings) -> "Reading":
         with self._naming():
-            return Reading(self._path, self._name, settings)
+            try:
+                return Reading(self._path, self._name, settings)
+            except BaselineError as error:
+                fault = str(error).rpartition("; ")[0] or error  # its advice is for the commands
+                raise BaselineError(f"Not calibrated: {fault}. Move to a resting face, and press Calibrate.") from None
 
     def _restart(self, settings: Settings) -> None:
         old, self._reading, self._settings = self._reading, self._open(settings), settings
@@ -87,6 +92,8 @@ class Reading:
         with ExitStack() as stack:
             self._session = stack.enter_context(Session(path, settings))
             self._check_length(self._session.source.count or 0)
+            if profile := self._session.estimator.neutral:
+                refuse_smile(settings.model, profile)
             self._recorder = Recorder(path.parent, self._session.run, name)
             stack.callback(self._recorder.close)
             results = iter(self._session)

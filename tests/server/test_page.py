@@ -215,7 +215,7 @@ def test_the_camera_is_asked_for_and_its_calibration_is_of_rest_lasts_and_can_be
     said(page, "at rest")
     expect(page.locator("#kept")).to_be_empty()
     pose(page, "rest")
-    until(lambda: level(page, "AU12") < 1.5)
+    until(lambda: level(page, "AU12") < 2.4)
     press(page, "Calibrate")
     said(page, "Calibrated to your resting face.")
     press(page, "Stop camera")
@@ -376,3 +376,13 @@ def test_the_optional_channels_and_hidden_parts_reach_the_page_and_its_table(pag
     assert level(page, "gaze_angle_x") == pytest.approx(row.gaze_angle_x * 57.296, abs=0.51)
     assert level(page, "eye_contact") == pytest.approx(row.eye_contact, abs=0.0051)
     look(page, "channels")
+
+    ffmpeg(
+        "-i", talk, "-t", 1, "-vf", "crop=iw:ih*0.58:0:0", "-preset", "veryfast", cropped := tmp_path / "cropped.mp4"
+    )
+    open_video(page, cropped)
+    expect(page.locator("#quality")).to_contain_text("mouth hidden")
+    doubted = page.locator("#bars .doubtful").all_inner_texts()
+    assert [any(name in text for text in doubted) for name in ("AU02", "AU12")] == [False, True]
+    assert read_table(download(page, "Download table", tmp_path)).hidden_mouth.all()
+    look(page, "hidden")

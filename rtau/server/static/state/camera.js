@@ -104,11 +104,7 @@ export class Camera {
   }
 
   uncalibrate() {
-    this.#state.run("Removing the calibration…", async () => {
-      await this.#ask({ do: "uncalibrate" });
-      this.#state.restingFaces.delete(this.#device);
-      this.restart();
-    });
+    this.#state.run("Removing the calibration…", () => this.#ask({ do: "uncalibrate" }));
   }
 
   record() {
@@ -142,8 +138,10 @@ export class Camera {
     return state.ask(head, payload, (reply) => {
       this.#activity = reply.activity;
       if (reply.files.profile) state.restingFaces.set(this.#device, new File([reply.files.profile], "calibration"));
+      if (reply.calibrated === false) state.restingFaces.delete(this.#device);
       state.shelf.take?.hear(reply);
       if (!reply.setup) reply.frames?.forEach((frame) => this.timeline.add(frame, state.columns)); // else, of the old setup
+      if (reply.restarted) this.restart();
       this.timeline.forgetBefore(this.position - WINDOW);
     });
   }

@@ -9,7 +9,7 @@ from rtau.estimator.settings import Settings
 from rtau.outputs.columns import TIME_DIGITS
 from rtau.outputs.message import event_message
 from rtau.parts import doubted_parts, parts_of
-from rtau.results import AU_NAMES, MAX_INTENSITY, Face, Result
+from rtau.results import AU_NAMES, MAX_INTENSITY, MOUTH_NAMES, Face, Result
 from rtau.server.gestures import taught_names
 from rtau.triggers import Trigger, column_text, columns_of
 from rtau.view.rays import gaze_rays
@@ -53,6 +53,7 @@ _SCALES = {
 }
 _ABOUT = {
     **AU_NAMES,
+    **MOUTH_NAMES,
     "pose_Rx": "head down, °",
     "pose_Ry": "head turn, °",
     "pose_Rz": "head tilt, °",

@@ -3,17 +3,22 @@
 import tempfile
 import threading
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import pytest
 
 from rtau.assets import SAMPLE_CLIP
 from rtau.estimator.settings import Settings
+from rtau.server import app
 from rtau.server.dashboard import Dashboard
+from rtau.server.guard import Guard
 
 
 @contextmanager
-def serving(settings, port=0):
-    dashboard = Dashboard(settings, "127.0.0.1", port)
+def serving(settings, port=0, token=None):
+    """With a token, its guard is the one that it would have off loopback."""
+    with patch.object(app, "Guard", lambda inner, host, _: Guard(inner, host, token)):
+        dashboard = Dashboard(settings, "127.0.0.1", port)
     thread = threading.Thread(target=dashboard.run)
     thread.start()
     try:

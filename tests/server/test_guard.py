@@ -12,7 +12,6 @@ from starlette.datastructures import Headers
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from rtau.server import app
 from rtau.server.guard import Guard
 from tests.server.conftest import serving
 
@@ -83,10 +82,8 @@ def test_the_host_header_must_fit_the_address_listened_on(listening, asked, answ
     assert (Guard(None, listening, None)._refusal(Headers({"host": asked})) is None) == answered
 
 
-def test_a_token_in_the_address_sets_the_cookie_that_every_request_needs(settings, monkeypatch):
-    make_app = app.make_app
-    monkeypatch.setattr(app, "make_app", lambda settings, host, _: make_app(settings, host, "abc"))
-    with serving(settings) as dashboard:
+def test_a_token_in_the_address_sets_the_cookie_that_every_request_needs(settings):
+    with serving(settings, token="abc") as dashboard:
         for path in ("/", "/main.js", "/?token=", "/?token=ab", "/?token=%C3%A9"):
             refused = get(dashboard, path)
             assert (refused.status, refused.headers["Set-Cookie"]) == (403, None)

@@ -51,7 +51,7 @@ def browser(clip, ffmpeg, tmp_path_factory):
 
 
 @contextmanager
-def visiting(browser, url):
+def visiting(browser, url, query=""):
     """The page must raise no error, break no rule of its policy, and ask no other server for anything."""
     with browser.new_context(viewport={"width": 1366, "height": 650}, permissions=["camera"]) as context:
         page, faults, urls = context.new_page(), [], []
@@ -59,10 +59,10 @@ def visiting(browser, url):
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("request", lambda request: urls.append(request.url))
-        page.goto(url)
+        page.goto(url + query)
         expect(page.locator("#bars").get_by_role("meter")).to_have_count(17)
         yield page
-        assert [fault for fault in faults if "net::ERR_CONNECTION" not in fault] == []
+        assert [fault for fault in faults if not re.search("net::ERR_CONNECTION|status of 403", fault)] == []
         assert [each for each in urls if not each.removeprefix("blob:").startswith(url)] == []
 
 
@@ -176,6 +176,17 @@ def test_a_server_that_stops_cuts_the_recording_short_and_the_page_restores_all_
             assert [*read_table(download(page, "Download table", tmp_path))] == [*table]
         assert page.locator("b").count() == 0
         assert rtau.Model.load(download(page, "Download model", tmp_path)).names[-1] == NAME
+
+
+def test_a_page_with_an_old_token_reconnects_once_the_new_address_is_opened(browser, settings):
+    with serving(settings, token="old") as first, visiting(browser, first.url, "?token=old") as page:
+        first.stop()
+        said(page, "The connection to rtau was lost")
+        with serving(settings, urlsplit(first.url).port, "new"):
+            said(page, "rtau has a new token")
+            page.context.new_page().goto(f"{first.url}?token=new")
+            button(page, "Start camera")
+            expect(page.locator("#notes")).to_be_empty()
 
 
 def test_a_suspended_server_is_noticed_within_three_seconds_and_stop_still_works(browser, tmp_path):

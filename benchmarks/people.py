@@ -1,105 +1,114 @@
-"""What calibration and the refit do for people whom the model has not seen: python -m benchmarks.people DATA
+"""What the refit and calibration do for people whom the model has not seen: python -m benchmarks.people DATA WORK
 
-Five folds by subject, against model-labelled frames. Settings were chosen on the first three folds.
+WORK is the folder that `python -m models.rebuild DATA WORK` has filled. The frames are model-labelled.
 """
 
 import argparse
 import logging
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.common import against
+from models.rebuild import held_out, shard_files
+from models.rows import Rows, load_rows
 from rtau import Model, Profile
-from rtau.datasets.labels import read_labels
-from rtau.estimator.quality import doubt_measures, judge
-from rtau.estimator.refitter import Refitter
-from rtau.model.predictor import Predictor
-from rtau.training.corpus import Corpus, load_corpus
-from rtau.training.evaluate import draw_labels, subject_folds
-from rtau.training.replay import replay
-from rtau.training.scores import scores
-from rtau.training.train import TrainingPlan, train
+from rtau.estimator.settings import Settings
+from rtau.estimator.stages import Stages
+from rtau.face.features import Conditions
+from rtau.learn.evidence import total_intensity
+from rtau.learn.metrics import icc
+from rtau.notices import Notices
+from rtau.pipeline.session import looking_ahead
+from rtau.results import AUS
+from rtau.training.corpus import Clip
 
-FOLDS, DESIGN_FOLDS = 5, 3
 REST_FRAMES = 3  # on each side of the calmest labelled frame
-FEW_LABELS = 60
+HELD_SHARE, HELD_FRAMES = 0.6, 15  # a held expression is the frames above this share of a clip's strongest label
 
 
-def calibrated(model: Model, person: Corpus) -> np.ndarray:
-    """Predictions after calibrating on resting frames of one clip; NaN for that clip."""
-    labels = person.labels
-    calmest = int(np.argmin(labels.values.sum(axis=1)))
-    clip = next(clip for clip in person.clips if clip.video == labels.videos[calmest])
-    profile = Profile(clip.features[np.abs(clip.frames - labels.frames[calmest]) <= REST_FRAMES])
-    predicted = replay(model, person, {labels.subjects[0]: profile})
-    predicted[[video == clip.video for video in labels.videos]] = np.nan
-    return predicted
+def clip_of(rows: Rows, chosen: np.ndarray) -> Clip:
+    table = rows.table.iloc[chosen]
+    stored = table.frame.to_numpy(), table.time.to_numpy(), np.zeros(len(table), bool), rows.features[chosen]
+    return Clip(Path(table.video.iloc[0]), frozenset(), *stored, table[list(Conditions._fields)].to_numpy())
 
 
-def refitted(model: Model, person: Corpus, tally: list[int]) -> np.ndarray:
-    """Predictions after the refit has watched all of the person's clips. Adds to the accepted and rejected counts."""
-    refitter = Refitter(model, wait=True)
-    for number, clip in enumerate(person.clips):
-        for time, features in zip(clip.times, clip.features, strict=True):
-            refitter.offer(0, 1000 * number + time, features)
-    refitter.finish()
-    refitter.close()
-    tally[:] = tally[0] + refitter.accepted, tally[1] + refitter.rejected
-    return replay(refitter.predictor.model if refitter.predictor else model, person)
+def read(model: Model, clip: Clip, profile: Profile | None = None) -> np.ndarray:
+    """(frames, AUs) as `rtau process` writes them."""
+    stages = Stages(looking_ahead(Settings(model)), {0: profile} if profile else {}, Notices())
+    results = [result for frame in clip.observed() for result in stages.feed(frame)] + stages.flush()
+    return np.array([[result.faces[0].aus[name] for name in AUS] for result in results])
+
+
+def refitted(model: Model, clips: list[Clip]) -> Model:
+    """As the first of the two passes of `rtau process --refit` leaves it."""
+    stages = Stages(Settings(model, refit=True), {}, Notices())
+    stages.refit.waits = stages.refit.previewing = True
+    for clip in clips:
+        for frame in clip.observed():
+            stages.feed(frame)
+    stages.flush()
+    stages.close()
+    return stages.refit.model or model
+
+
+def trials(rows: Rows, model: Model, person: list[np.ndarray], every: int) -> Iterator[tuple]:
+    """(what was tried, the labels, the frozen model's readings, the adapted one's) for one person's clips."""
+    labels = [rows.targets[chosen, : len(AUS)] for chosen in person]
+    clips = [clip_of(rows, chosen) for chosen in person]
+    frozen = [read(model, clip) for clip in clips]
+    if clips[0].video.parts[0] == "talk":
+        for clip, known, before in zip(clips, labels, frozen, strict=True):
+            yield "Talkers, one clip", known, before, read(refitted(model, [clip]), clip)
+        return
+    calmest = int(np.argmin([np.nanmin(known.sum(axis=1)) for known in labels]))
+    rest = int(np.nanargmin(labels[calmest].sum(axis=1)))
+    resting = clips[calmest].features[max(rest - REST_FRAMES, 0) : rest + REST_FRAMES + 1]
+    profile, adapted = Profile(resting, model.recipe), refitted(model, clips)
+    for at, (chosen, clip, known, before) in enumerate(zip(person, clips, labels, frozen, strict=True)):
+        yield "PEDFE, all of a person's clips", known, before, read(adapted, clip)
+        if at != calmest:
+            yield "PEDFE, calibrated instead", known, before, read(model, clip, profile)
+        if at % every:
+            continue
+        yield "PEDFE, one clip", known, before, read(refitted(model, [clip]), clip)
+        total = total_intensity(before, AUS)
+        held = total >= HELD_SHARE * total[np.nanargmax(total_intensity(known, AUS))]
+        if held.sum() >= HELD_FRAMES:
+            cut = replace(clip_of(rows, chosen[held]), times=clip.times[: held.sum()])
+            yield "PEDFE, only a clip's expression", known[held], read(model, cut), read(refitted(model, [cut]), cut)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--every", type=int, default=4, help="refit to one in this many of PEDFE's clips on its own")
+    given = parser.parse_args()
     logging.disable(logging.WARNING)
-    corpus = load_corpus(read_labels(parser.parse_args().data / "labels.csv"), alter=True)
-    labels, subjects = corpus.labels, np.array(corpus.labels.subjects)
-    predicted = defaultdict(lambda: np.full(labels.values.shape, np.nan))
-    tallies, trusted, unseen = defaultdict(lambda: [0, 0]), [], np.zeros(len(labels), bool)
-    for number, fold in enumerate(subject_folds(labels, FOLDS)):
-        training = corpus.of_subjects(set(labels.subjects) - fold)
-        models = {"all labels": train(training, TrainingPlan())}
-        if number >= DESIGN_FOLDS:
-            unseen |= np.isin(subjects, list(fold))
-            few = draw_labels(len(training.labels), FEW_LABELS / len(training.labels), number)
-            models[f"{FEW_LABELS} labels"] = train(training.with_labels(few), TrainingPlan())
-        gauge = Predictor(models["all labels"])
-        for subject in sorted(fold):
-            person, rows = corpus.of_subjects({subject}), subjects == subject
-            if subject.startswith("L"):
-                for clip in person.clips:
-                    trusted.append(
-                        not judge(doubt_measures(clip.conditions[0], gauge.predict(clip.features[0]).residual))[1]
-                    )
-                predicted["london"][rows] = replay(models["all labels"], person)
-                continue
-            predicted["calibrated"][rows] = calibrated(models["all labels"], person)
-            for name, model in models.items():
-                predicted[name][rows] = replay(model, person)
-                if number >= DESIGN_FOLDS:
-                    predicted[f"{name}, refitted"][rows] = refitted(model, person, tallies[name])
+    models, found = held_out(given.work), defaultdict(list)
+    rows = load_rows(given.data, shard_files(given.work, "talk") + shard_files(given.work, "pedfe"))
+    people = defaultdict(list)
+    for chosen in rows.clips("fold >= 0"):
+        if np.isfinite(rows.targets[chosen, : len(AUS)]).all(axis=1).any():
+            people[tuple(rows.table.loc[chosen[0], ["subject", "fold"]])].append(chosen)
+    for (_, fold), person in people.items():
+        for name, *columns in trials(rows, models[fold], person, given.every):
+            found[name].append(np.array(columns)[:, np.isfinite(columns[0]).all(axis=1)])
 
-    def compare(title: str, before: str, after: str, rows: np.ndarray) -> tuple[dict, dict]:
-        old, new = (scores(labels.take(rows), predicted[name][rows]) for name in (before, after))
-        changes = (f"{key.upper()} {old['mean'][key]:.3f} -> {new['mean'][key]:.3f}" for key in ("icc", "mae"))
-        print(f"{title} ({new['subjects']} people): {', '.join(changes)}")
-        return old["mean"], new["mean"]
-
-    other_clips = np.isfinite(predicted["calibrated"][:, 0])
-    for title, rows in (("all folds", other_clips), ("the last two folds", other_clips & unseen)):
-        old, new = compare(f"Calibration, {title}", "all labels", "calibrated", rows)
-        against("  share of the MAE that is cut", 1 - new["mae"] / old["mae"], 0.1, True)
-        against("  change of ICC", new["icc"] - old["icc"], 0, True)
-    for name, (accepted, rejected) in tallies.items():
-        title = f"Refit, {name}, {accepted} of {accepted + rejected} accepted"
-        compare(title, name, f"{name}, refitted", unseen & np.char.startswith(subjects, "P"))
-    resting = np.array([video.stem.endswith("_neutral") for video in labels.videos])
-    for row, output in np.argwhere(resting[:, None] & (predicted["london"] > 1)):
-        reading, label = predicted["london"][row, output], labels.values[row, output]
-        print(f"Resting {subjects[row]} reads {labels.names[output]} {reading:.2f}, and is labelled {label:g}")
-    against("London photographs that are not doubtful, out of fold", np.mean(trusted), 0.95, True)
+    for name, parts in found.items():
+        labels, *readings = np.concatenate(parts, axis=1)
+        used = np.flatnonzero(labels.std(axis=0) > 0)
+        old, new = (np.mean([icc(labels[:, at], each[:, at]) for at in used]) for each in readings)
+        before, after = (np.abs(each - labels).mean() for each in readings)
+        print(f"{name} ({len(labels):,} frames): ICC {old:.3f} -> {new:.3f}, MAE {before:.3f} -> {after:.3f}")
+        if name.startswith("Talkers"):
+            against("  share of the MAE that is cut", 1 - after / before, 0.15, True)
+        else:
+            against("  change of ICC", new - old, -0.005, True)
 
 
 if __name__ == "__main__":

@@ -97,16 +97,17 @@ def peak_memory(program: str, size: str) -> float:
 
 def refit_times(images: list[np.ndarray], count: int) -> tuple[np.ndarray, int]:
     """Milliseconds of the frames, paced at 30 fps, during which a refit ran; and how many refits were accepted."""
-    from rtau.estimator.refitter import Refitter
+    from rtau.estimator.refitter import Refit
 
-    refits, frames, learn = [], [], Refitter._learn
+    refits, frames, learn = [], [], Refit._learn
 
-    def timed(*arguments: object) -> None:
+    def timed(*arguments: object) -> object:
         began = time.perf_counter()
-        learn(*arguments)
+        predictor = learn(*arguments)
         refits.append((began, time.perf_counter()))
+        return predictor
 
-    with rtau.Estimator(refit=True) as estimator, patch.object(Refitter, "_learn", timed):
+    with rtau.Estimator(refit=True) as estimator, patch.object(Refit, "_learn", timed):
         for number, image in enumerate(islice(scaled(images[:75], "480p"), count)):
             began = time.perf_counter()
             estimator.update(image, number / 30)

@@ -33,10 +33,10 @@ def resized(corpus: Corpus, frames: int) -> Corpus:
 @click.option("--frames", nargs=2, type=click.IntRange(1), default=(10_000, 100_000), help="The two sizes.")
 @click.option("--repeats", type=click.IntRange(1), default=2, help="The sizes take turns, and the best time counts.")
 def main(data: Path, frames: tuple[int, int], repeats: int) -> None:
-    """Time KJRE on the plain features, without tracking. The learnt layer is left out: its steps are a fixed number."""
+    """Time KJRE on the plain features, without tracking."""
     with progress_bar() as progress:
         corpus = load_corpus(read_labels(data / "labels.csv"), progress=progress)
-    plan, corpora = TrainingPlan(layer=None), [resized(corpus, size) for size in frames]
+    plan, corpora = TrainingPlan(features="plain"), [resized(corpus, size) for size in frames]
     train(resized(corpus, round(WARM_UP * min(frames))), plan)
     seconds, records = np.full(2, np.inf), {}
     for at in [0, 1] * repeats:

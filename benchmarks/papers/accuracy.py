@@ -35,9 +35,9 @@ def few_labels(study: Study) -> Finding:
     for seed in range(FEW_LABEL_DRAWS):
         training = study.training.with_labels(draw_labels(count, FEW_LABELS / count, seed))
         runs = {
-            "ridge": (training, TrainingPlan("ridge")),
-            "kjre": (training, TrainingPlan()),
-            "kjre, no video": (replace(training, clips=()), TrainingPlan()),
+            "ridge": (training, TrainingPlan("ridge", features="plain")),
+            "kjre": (training, TrainingPlan(features="plain")),
+            "kjre, no video": (replace(training, clips=()), TrainingPlan(features="plain")),
         }
         for name, (corpus, plan) in runs.items():
             scores = fit_predict(corpus, study.test, plan).T

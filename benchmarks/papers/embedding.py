@@ -1,35 +1,29 @@
 """Whether the codes sort unseen faces by intensity, or still by person."""
 
-from dataclasses import replace
-
 import numpy as np
 from matplotlib.figure import Figure
 from sklearn.manifold import TSNE
 from sklearn.neighbors import NearestNeighbors
 
-from benchmarks.papers.study import VIDEO_STRIDE, Finding, Study
+from benchmarks.papers.study import Finding, Study
 from rtau.learn.metrics import pcc
 from rtau.learn.settings import BasisSettings
 from rtau.results import MAX_INTENSITY
-from rtau.training.train import TrainingPlan, train
 
 PLOTTED = "AU12"
 NEIGHBOURS = 10
 
 
 def tsne(study: Study) -> Finding:
-    thinned = replace(study.training, clips=study.training.clips[::VIDEO_STRIDE])
-    trial, model = study.trial(1.0), train(thinned, TrainingPlan())
-    output, (block,) = trial.frames.names.index(PLOTTED), model.blocks
-    assert block.encoder is not None
+    trial = study.trial(1.0)
+    output = trial.frames.names.index(PLOTTED)
     spaces = {
         "features": trial.z,
         f"codes of {PLOTTED}'s own basis": trial.basis(output, BasisSettings()).encode(trial.z),
-        "shared codes of learnt features": block.scaled(study.test.features, model.layer) @ block.encoder.T,
     }
     level, person = trial.truth[:, output], np.unique(study.test.labels.subjects, return_inverse=True)[1]
     table = [["Space", "Size", "Neighbours of the same person", f"PCC of {PLOTTED} with the neighbours' mean"]]
-    figure = Figure((9, 5.6), layout="constrained")
+    figure = Figure((6.4, 5.6), layout="constrained")
     panels = figure.subplots(2, len(spaces), subplot_kw={"xticks": [], "yticks": []})
     for (name, points), (upper, lower) in zip(spaces.items(), panels.T, strict=True):
         near = NearestNeighbors(n_neighbors=NEIGHBOURS).fit(points).kneighbors(return_distance=False)

@@ -61,7 +61,7 @@ fov = click.option(
     help="The camera's field of view across the picture, for the head's rotation and position. The default is a guess.",
 )
 mirrored = click.option("--mirrored", is_flag=True, help="The video is a mirror view, so left and right swap.")
-refit = click.option("--refit", is_flag=True, help="Adapt the model to the video as it is read.")
+refit = click.option("--refit", is_flag=True, help="Adapt the model to each person's face, without labels.")
 trigger = click.option(
     "--trigger",
     "triggers",

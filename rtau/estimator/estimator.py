@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
+from itertools import takewhile
 from numbers import Real
 from time import perf_counter
 from typing import Self, Unpack
 
-from rtau.errors import SettingError
+from rtau.errors import InputError, SettingError
 from rtau.estimator.events import Rules
 from rtau.estimator.neutral import resolve_neutral, resting_faces
 from rtau.estimator.people import Baseline
@@ -20,6 +23,7 @@ from rtau.model.frozen import Model
 from rtau.model.profile import Profile
 from rtau.notices import Notices
 from rtau.results import Frame, Image, Result
+from rtau.video.sources import frames
 
 
 class Estimator:
@@ -59,16 +63,34 @@ class Estimator:
     ) -> None:
         self.notices = Notices()
         self.settings = resolve_neutral(settings, self.notices)
-        self._recorded, self._closed = recording is not None, False
+        self._closed = False
         self._start(resting := resting_faces(self.settings, self.notices, recording, fps, span))
         self._observer = observer_for(settings)
         self.chosen: tuple[Span, ...] = ()  # the stretches of the recording that AUTO took
         if isinstance(resting, Baseline):
             self._observer.expect(resting.people)
             self.chosen = resting.spans if self.settings.neutral == AUTO else ()
+        if recording is not None and settings.refit and settings.whole_file:
+            self._preview(recording, fps, span, resting)
+
+    def _preview(self, recording: PathLike, fps: float | None, span: Span, resting: Resting) -> None:
+        """Read the recording once for the refit, so that one model reads each person from their first frame."""
+        assert self.stages.refit
+        refit, observer = self.stages.refit, observer_for(self.settings)
+        refit.waits = refit.previewing = True
+        if isinstance(resting, Baseline):
+            observer.expect(deepcopy(resting.people))
+        # What cuts the reading short is reported by the second one, which keeps the rows before it.
+        with observer, frames(recording, fps=fps, start=span.start, warn=False) as source, suppress(InputError):
+            for frame in takewhile(lambda frame: frame.time <= span.end and not source.stills, source):
+                self.stages.feed(observer.observe(frame))
+        refit.finish()
+        self.stages.close()
+        self._start(resting)
+        self.stages.refit.settle_on(refit.predictors)
 
     def _start(self, neutral: Resting) -> None:
-        self.stages = Stages(self.settings, neutral, self.notices, wait_for_refits=self._recorded)
+        self.stages = Stages(self.settings, neutral, self.notices)
         self._count, self._began, self._answering = 0, 0.0, False
 
     @property

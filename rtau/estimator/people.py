@@ -14,6 +14,7 @@ from rtau.model.profile import Profile
 from rtau.notices import Notices
 
 if TYPE_CHECKING:  # the stages own these types, and import this module
+    from rtau.estimator.adaptation import Adaptation
     from rtau.estimator.calibration import Correction
     from rtau.estimator.events import EventFinder
 
@@ -32,6 +33,7 @@ class Person:
     smoother: Smoother | None = None
     correction: "Correction | None" = None
     events: "EventFinder | None" = None
+    adaptation: "Adaptation | None" = None
     predictor: Predictor | None = None  # the model as it was refitted to them
 
 

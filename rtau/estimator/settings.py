@@ -52,6 +52,7 @@ class Settings:
     mirrored: bool = False
     roi: Box | None = None
     fov: float | None = None
+    whole_file: bool = False  # no result is wanted before the recording was read, so a refit may see all of it first
     needed: tuple[str, ...] = ()  # the optional channels and mouth AUs that some output needs, included or not
 
     def __post_init__(self) -> None:
@@ -98,7 +99,7 @@ class Settings:
 
     def describe(self) -> dict[str, Any]:
         """As JSON values, for the record beside a table. The model's hash is recorded apart."""
-        told = [each.name for each in fields(self) if each.name not in ("model", "color", "needed")]
+        told = [each.name for each in fields(self) if each.name not in ("model", "color", "needed", "whole_file")]
         return {name: _as_json(getattr(self, name)) for name in told}
 
 

@@ -27,19 +27,16 @@ Resting = Mapping[int, Profile] | Baseline | Span | str
 
 
 class Stages:
-    """A queue of one video's frames. One that is popped after later ones were pushed is smoothed with their help.
+    """A queue of one video's frames. One that is popped after later ones were pushed is smoothed with their help."""
 
-    `wait_for_refits` makes the same video always give the same results.
-    """
-
-    def __init__(self, settings: Settings, neutral: Resting, notices: Notices, wait_for_refits: bool = False) -> None:
+    def __init__(self, settings: Settings, neutral: Resting, notices: Notices) -> None:
         self.people = People(settings.max_faces, {} if isinstance(neutral, Span | str) else neutral, notices)
         self.calibration = Calibrate(self.people, neutral if isinstance(neutral, Span | str) else None, notices)
         self.refit = None
         if settings.refit:
             from rtau.estimator.refitter import Refit  # it brings SciPy, which is slow to import
 
-            self.refit = Refit(settings.model, wait_for_refits)
+            self.refit = Refit(settings.model, self.people)
         self.events = FindEvents(settings)
         stages = [Score(settings), Judge(), self.refit, self.calibration, *optional_stages(settings), self.events]
         self._stages = [stage for stage in stages if stage]

@@ -1,9 +1,8 @@
-"""Adapting a frozen block to unlabelled segments: the anchor, the warm-start refit and its guard.
+"""Adapting a frozen block to one person's unlabelled video: the anchor, the warm-start refit and its guard.
 
 A refit is deterministic, and its heavy calls are NumPy's and SciPy's FFT, which release the GIL.
 """
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,18 +11,21 @@ from numpy.typing import ArrayLike
 
 from rtau.learn.arrays import Floats, Indices, as_floats, bordered_gram, row_blocks
 from rtau.learn.basis import BasisFit, pose, solve
+from rtau.learn.evidence import PLAIN_LEVEL, Video, errors
 from rtau.learn.head import Heads, Summary, fit_heads
-from rtau.learn.segments import MIN_RISE, consecutive_segments, find_segments
+from rtau.learn.segments import MIN_RISE, find_segments, stack_segments
 from rtau.learn.settings import BasisSettings, HeadSettings
 
-MIN_SEGMENTS = 5  # to buffer before a refit is worth its cost
 SWEEPS = 5
 ANCHOR_WEIGHT = 4  # in the sweeps, the training frames count as this many buffers
+HEAD_ANCHOR = 0.1  # and in the heads as this many, because there the person is to have the last word
+PLAIN_WEIGHT = 0.2  # in buffers: each output's plain movements, however few there were
+HEAD = HeadSettings(ridge=0, rank=0.2, smooth=0, nonneg=0, gain=False)
 
-# The guard's limits, in standard deviations of an output's labels.
-MAX_TRAINING_CHANGE = 0.25
-MAX_BUFFER_CHANGE = 0.5
-MAX_ERROR_GROWTH = 0.1
+# The guard's limits, as root mean squares on the scale of 0-5.
+MAX_TRAINING_CHANGE = 1.0
+MAX_BUFFER_CHANGE = 1.6
+MAX_PLAIN_LOSS = 0.3
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,19 @@ class Learnt:
         """(H, D + 1): the scores are folded @ [z, 1]."""
         return np.column_stack([self.weights.astype(np.float64) @ self.encoder, self.bias])
 
+    def scores(self, z: Floats) -> Floats:
+        """(n, H), unclipped."""
+        folded = self.folded
+        return Heads(folded[:, :-1], folded[:, -1]).predict(z)
+
 
 @dataclass(frozen=True)
 class Verdict:
-    """The guard's figures for the worst output, in standard deviations of its labels."""
+    """The guard's figures for the worst output."""
 
     training_change: float
     buffer_change: float
-    error_growth: float  # 0 if the anchor has no label moments
+    plain_loss: float  # by how much the frames with a plain movement read lower
 
     @property
     def accepted(self) -> bool:
@@ -65,7 +72,7 @@ class Verdict:
         return (
             self.training_change <= MAX_TRAINING_CHANGE
             and self.buffer_change <= MAX_BUFFER_CHANGE
-            and self.error_growth <= MAX_ERROR_GROWTH
+            and self.plain_loss <= MAX_PLAIN_LOSS
         )
 
 
@@ -85,42 +92,37 @@ def make_anchor(z: ArrayLike, labels: ArrayLike, settings: HeadSettings) -> Anch
 
 
 def refit(
-    frozen: Learnt,
-    anchor: Anchor,
-    z_u: ArrayLike,
-    lengths: Sequence[int],
-    basis_settings: BasisSettings,
-    head_settings: HeadSettings,
+    frozen: Learnt, anchor: Anchor, names: Sequence[str], video: Video, total: Floats, settings: BasisSettings
 ) -> tuple[Learnt, Verdict]:
-    """A candidate adapted to the scaled frames z_u (n, D), and the guard's verdict on it.
+    """A candidate adapted to the person in `video`, and the guard's verdict on it.
 
-    z_u holds segments end to end, along which the block's total intensity rises. Always pass the block as it was
+    `total` (n,) is the whole model's `total_intensity` in each frame. Always pass the block as it was
     trained, never an earlier candidate, so that errors cannot build up.
     """
-    frames = as_floats(z_u)
-    if not len(frames) or not np.isfinite(frames).all():
+    if not len(video.z) or not np.isfinite(video.z).all():
         return frozen, Verdict(np.nan, np.nan, np.nan)
-    fit = _adapt_basis(frozen, anchor, frames, lengths, basis_settings)
-    heads = _adapt_heads(frozen, anchor, fit, frames, lengths, head_settings)
+    scores = frozen.scores(video.z)
+    steady = video.steady(scores)
+    fit = BasisFit(frozen.basis, frozen.encoder, frozen.weights.sum(axis=0), float(frozen.bias.sum()))
+    if segments := _segments(video, np.maximum(steady, 0).sum(axis=1)):
+        fit = _adapt_basis(fit, frozen, anchor, *stack_segments(video.z, segments), settings)
+    wrong = errors(steady, names, video.steady(total), video.circumstances)
+    heads = _adapt_heads(frozen, anchor, fit, video, steady, np.where(scores < PLAIN_LEVEL, scores - wrong, scores))
     candidate = Learnt(fit.basis, fit.encoder, heads.weights, heads.bias)
-    return candidate, guard(frozen, candidate, anchor, frames)
+    return candidate, guard(frozen, candidate, anchor, video.z)
 
 
-def guard(frozen: Learnt, candidate: Learnt, anchor: Anchor, z_u: Floats) -> Verdict:
-    """How far `candidate` moves the scores of the training frames and of the buffer, and its error on the labels."""
-    old, new = frozen.folded, candidate.folded
-    change = new - old
-    on_buffer = np.sqrt(np.mean((z_u @ change[:, :-1].T + change[:, -1]) ** 2, axis=0))
-    growth: Floats = np.zeros(len(old))
-    if anchor.label_moments is not None:
-        before, after = (_rms(np.column_stack([u, -np.ones(len(u))]), anchor.label_moments) for u in (old, new))
-        growth = after - before
-    unit = np.where(anchor.label_sd > 0, anchor.label_sd, 1.0)  # an output whose labels never varied
-    return Verdict(*(float(np.max(figure / unit)) for figure in (_rms(change, anchor.moments), on_buffer, growth)))
+def guard(frozen: Learnt, candidate: Learnt, anchor: Anchor, z: Floats) -> Verdict:
+    """How far `candidate` moves the scores of the training frames, of the buffer, and of its plain movements."""
+    scores = frozen.scores(z)
+    change, plain = candidate.scores(z) - scores, scores >= PLAIN_LEVEL
+    loss = np.sqrt(np.sum(np.minimum(change, 0) ** 2 * plain, axis=0) / np.maximum(plain.sum(axis=0), 1))
+    figures = _rms(candidate.folded - frozen.folded, anchor.moments), np.sqrt(np.mean(change**2, axis=0)), loss
+    return Verdict(*(float(np.max(figure)) for figure in figures))
 
 
 def _adapt_basis(
-    frozen: Learnt, anchor: Anchor, frames: Floats, lengths: Sequence[int], settings: BasisSettings
+    start: BasisFit, frozen: Learnt, anchor: Anchor, frames: Floats, lengths: Sequence[int], settings: BasisSettings
 ) -> BasisFit:
     """Sweep on total intensity, with a square root of the anchor's moments in place of the labelled frames."""
     count = ANCHOR_WEIGHT * len(frames)
@@ -128,46 +130,40 @@ def _adapt_basis(
     rows = (vectors * np.sqrt(count * np.maximum(values, 0))).T
     problem = pose(rows[:, :-2].astype(frames.dtype), rows[:, -1], frames, lengths, settings, count)
     problem = replace(problem, unit=rows[:, -2], rho_labelled=0.0)  # these rows are not faces: their sign is arbitrary
-    basis, encoder, weights = (part.astype(np.float64) for part in (frozen.basis, frozen.encoder, frozen.weights))
-    start = BasisFit(basis, encoder, weights.sum(axis=0), float(frozen.bias.sum()))
     return solve(problem, replace(settings, min_sweeps=SWEEPS, max_sweeps=SWEEPS), start)
 
 
-def _adapt_heads(
-    frozen: Learnt, anchor: Anchor, fit: BasisFit, frames: Floats, lengths: Sequence[int], settings: HeadSettings
-) -> Heads:
-    """Fit the heads on the new codes, with the anchor counted as the labels that it was made from."""
+def _adapt_heads(frozen: Learnt, anchor: Anchor, fit: BasisFit, video: Video, steady: Floats, targets: Floats) -> Heads:
+    """Fit the heads on the new codes to `targets` (n, H), held to the frozen ones on the training frames."""
     to_codes = np.pad(fit.encoder, (0, 1))  # takes [z, 1] to [φ, 1]
     to_codes[-1, -1] = 1
-    count = float(anchor.label_counts.mean())
-    if anchor.label_moments is not None:
-        moments = count * _target_moments(frozen, anchor)
-        summary = Summary(to_codes @ moments[:-1, :-1] @ to_codes.T, moments[-1:, :-1] @ to_codes.T)
-    else:
-        # Frozen predictions are already shrunk. A ridge towards 0 would shrink them twice, so it pulls towards them.
-        moments = count * anchor.moments
-        gram = to_codes @ moments @ to_codes.T
-        nearest = np.linalg.lstsq(gram, to_codes @ moments @ frozen.folded.T)[0].T
-        gram += np.diag([settings.ridge] * len(fit.encoder) + [0])
-        summary, settings = Summary(gram, nearest @ gram), replace(settings, ridge=0.0)
-    unlabelled = np.full((len(frames), len(frozen.bias)), np.nan)
-    return fit_heads(fit.encode(frames), unlabelled, settings, _head_segments(frozen, frames, lengths), summary=summary)
+    pulled = HEAD_ANCHOR * to_codes @ anchor.moments
+    summary = Summary(pulled @ to_codes.T, frozen.folded @ pulled.T)
+    plain = targets >= PLAIN_LEVEL
+    weights = 1 / len(steady) + PLAIN_WEIGHT * plain / np.maximum(plain.sum(axis=0), 1)
+    imagined = _plain_movements(frozen, anchor, video.z.mean(axis=0))
+    return fit_heads(
+        fit.encode(np.vstack([video.z, imagined])),
+        np.vstack([targets, frozen.scores(imagined)]),
+        HEAD,
+        [_segments(video, column) for column in np.maximum(steady, 0).T],
+        np.vstack([weights, np.diag(PLAIN_WEIGHT * ~plain.any(axis=0))]),
+        summary,
+    )
 
 
-def _head_segments(frozen: Learnt, frames: Floats, lengths: Sequence[int]) -> list[list[Indices]]:
-    """Where each output rises. A rising total does not say which do, so each of several heads finds its own."""
-    segments = consecutive_segments(lengths)
-    if len(frozen.bias) == 1:
-        return [segments]
-    folded = frozen.folded
-    scores = np.maximum(Heads(folded[:, :-1], folded[:, -1]).predict(frames), 0)
-    found: list[list[Indices]] = [[] for _ in scores.T]
-    for rows in segments:
-        for output in np.flatnonzero(np.ptp(scores[rows], axis=0) >= MIN_RISE):
-            found[output] += [rows[run] for run in find_segments(scores[rows, output])]
-        # Tiny NumPy calls drop and retake the GIL so fast that a waiting thread neither gets it nor asks for it.
-        time.sleep(0.001)
-    return found
+def _plain_movements(frozen: Learnt, anchor: Anchor, face: Floats) -> Floats:
+    """(H, D): `face` (D,) with each output raised to a plain level, in the way that training faces move when it rises."""
+    mean, slopes = anchor.moments[-1, :-1], frozen.folded[:, :-1]
+    along = slopes @ (anchor.moments[:-1, :-1] - np.outer(mean, mean))
+    rise = np.maximum(PLAIN_LEVEL - frozen.scores(face[None])[0], 0)
+    return face + along * (rise / np.maximum(np.sum(along * slopes, axis=1), 1e-6))[:, None]
+
+
+def _segments(video: Video, scores: Floats) -> list[Indices]:
+    """The rows along which steady scores (n,) rise."""
+    moving = [rows for rows in video.stretches if np.ptp(scores[rows]) >= MIN_RISE]
+    return [rows[run] for rows in moving for run in find_segments(scores[rows])]
 
 
 def _target_moments(frozen: Learnt, anchor: Anchor) -> Floats:

@@ -18,7 +18,7 @@ from rtau.video.sources import frames, paced, read_ahead
 
 def looking_ahead(settings: Settings) -> Settings:
     """The settings for a recording: late enough that the smoother matches whole-clip smoothing."""
-    return replace(settings, lag_ms=max(settings.lag_ms, LOOK_AHEAD * settings.smooth_ms))
+    return replace(settings, lag_ms=max(settings.lag_ms, LOOK_AHEAD * settings.smooth_ms), whole_file=True)
 
 
 def describe_run(settings: Settings, fps: float | None = None, span: Span = WHOLE) -> dict[str, object]:
@@ -59,6 +59,8 @@ class Session:
             self.estimator = stack.enter_context(Estimator.of(settings, recording, fps, span))  # type: ignore[arg-type]
             self.endless = opened.live  # so whoever leaves the loop has finished the recording
             self.source = stack.enter_context(paced(opened) if pace else read_ahead(opened))
+            if refit := self.estimator.stages.refit:
+                refit.waits = not self.source.live
             settings = self.estimator.settings
             if chosen := self.estimator.chosen:
                 settings = replace(settings, neutral=f"{AUTO} {', '.join(map(str, chosen))}")

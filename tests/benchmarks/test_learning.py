@@ -51,7 +51,7 @@ def test_the_experiments_fit_the_models_that_training_makes(folder, basis):
     study = Study.load(folder, silent)
     assert not set(study.training.labels.subjects) & set(study.test.labels.subjects)
     corpus = replace(study.training, clips=study.training.clips[:1])
-    trial, (block,) = Trial.of(corpus, study.test), train(corpus, TrainingPlan(basis=basis)).blocks
+    trial, (block,) = Trial.of(corpus, study.test), train(corpus, TrainingPlan(basis=basis, features="plain")).blocks
     expected = block.scaled(study.test.features, None) @ block.encoder.T @ block.weights.T + block.bias
     np.testing.assert_allclose(trial.kjre(trial.forms[basis]), expected, atol=1e-3)
 

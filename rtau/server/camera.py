@@ -43,6 +43,7 @@ class Camera:
         self._first: Result | None = None  # of the recording
         self._teaching: tuple[str, Coach] | None = None
         self._calibrating = False
+        self._told: set[str] = set()  # of the notices
         self._face_id = 0  # of the last face in view
 
     def activity(self) -> dict[str, object] | None:
@@ -60,7 +61,7 @@ class Camera:
         frame = Frame(image, request.amount("time"), number, arrived=perf_counter(), dropped=dropped)
         [result] = self._estimator.feed(frame)
         reply.show(self._gauges.frame(result, image.shape))
-        reply.tell(self._estimator.notices)
+        reply.tell(self._estimator.notices, self._told)
         self._face_id = result.faces[0].id if result.faces else self._face_id
         if self._calibrating and not self._estimator.calibrating:
             self._end_calibration(reply)
@@ -73,6 +74,8 @@ class Camera:
 
     def calibrate(self, request: Request, reply: Reply) -> None:
         self._expect_idle()
+        self._estimator.notices.clear()  # so that a second refusal is told as well
+        self._told.clear()
         self._estimator.calibrate(CALIBRATION_S)
         self._calibrating = True
 

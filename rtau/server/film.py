@@ -116,10 +116,7 @@ class Reading:
                 break
         reply.head |= {"count": source.count, "finished": self._over}
         recorder.send(reply, finished=self._over)
-        reply.tell(
-            [each.replace(str(self._path), self._name) for each in self._session.notices if each not in self._told]
-        )
-        self._told.update(self._session.notices)
+        reply.tell((each.replace(str(self._path), self._name) for each in self._session.notices), self._told)
         if self._over:
             self.close()
 

@@ -6,6 +6,8 @@ server's side of a tab can be lost at any moment, and the page builds it again o
 """
 
 import json
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +22,8 @@ from rtau.outputs.formats import compact_json
 
 MAX_HEAD_BYTES = 8192
 MAX_PAYLOAD_BYTES = 2 * 2**20  # a camera frame, or one piece of a file
+
+_COMMAND_ADVICE = re.compile(r"; [^;]*(?: --\w|\broi\b)[^;]*$")
 
 T = TypeVar("T")
 
@@ -69,10 +73,12 @@ class Reply:
         """`kind` is "info" or "warning"."""
         self.head.setdefault("notes", []).append({"text": encodable(text), "kind": kind})
 
-    def tell(self, notices: list[str]) -> None:
-        """Move the notices to the page, so that one that arises again is told again."""
-        while notices:
-            self.note(notices.pop(0), "warning")
+    def tell(self, notices: Iterable[str], told: set[str]) -> None:
+        """Add the notices that are not yet in `told`, less any advice that only a command could follow."""
+        for notice in notices:
+            if notice not in told:
+                told.add(notice)
+                self.note(_COMMAND_ADVICE.sub("", notice), "warning")
 
     def show(self, frame: dict[str, Any]) -> None:
         self.head.setdefault("frames", []).append(frame)

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rtau.errors import InputError
-from rtau.server.protocol import Request
+from rtau.estimator import people
+from rtau.server.protocol import Reply, Request
 
 AMOUNTS = st.integers(0, 10**15 - 1) | st.floats(0, 1e15, exclude_max=True)
 OTHERS = st.one_of(
@@ -39,3 +40,14 @@ def test_a_request_that_is_cut_off_is_refused(amount, data):
     assert Request.parse(whole).get("do", str) == "frame"
     with pytest.raises(InputError, match="a request that rtau cannot read"):
         Request.parse(whole[: data.draw(st.integers(0, len(whole) - 1))])
+
+
+def test_a_notice_is_told_once_and_without_the_commands_options():
+    reply, told = Reply(), set()
+    for _ in range(2):
+        reply.tell([people._OVERSHADOWED, "it is dark; give --neutral 0-2", "it is dim; add light"], told)
+    assert [note["text"] for note in reply.head["notes"]] == [
+        "a larger face came into view, but the first person is still read",
+        "it is dark",
+        "it is dim; add light",
+    ]

@@ -25,6 +25,20 @@ BASIS = BasisSettings(size=256, max_sweeps=8)
 HEAD = HeadSettings("censored", ridge=0.05, nonneg=0, gain=False)
 FRAMES, CLIPS = 30_000, 200  # of the labelled rows and of the videos, for KJRE
 
+# A network hedges, so its scores spread less than the labels do. Each becomes gain * score + offset, which stretches
+# plain movements and leaves traces low. The offsets of the hidden parts set how often a bare face is doubted.
+# All were chosen on the design folds.
+# fmt: off
+STRETCH = {
+    "AU01": (1.4, -0.25), "AU02": (1.3, -0.25), "AU04": (1.22, -0.25), "AU05": (1.22, -0.25), "AU06": (1.15, -0.2),
+    "AU07": (1.2, -0.2), "AU09": (1.45, -0.1), "AU10": (1.4, -0.2), "AU12": (1.08, -0.2), "AU14": (1.5, 0.0),
+    "AU15": (1.3, -0.25), "AU17": (1.3, -0.2), "AU20": (1.55, -0.1), "AU23": (1.5, -0.2), "AU25": (1.08, -0.22),
+    "AU26": (1.15, -0.2), "AU45": (1.1, -0.2),
+    "AU16": (1.4, -0.2), "AU18": (1.4, -0.3), "AU19": (1.6, 0.0), "AU22": (1.45, -0.3), "AU28": (1.45, -0.3),
+    "hidden_brows": (1.0, 0.5), "hidden_eyes": (1.0, 1.4), "hidden_mouth": (1.0, 1.3),
+}
+# fmt: on
+
 
 def units_of(layer: Layer, rows: Rows, chosen: np.ndarray) -> np.ndarray:
     batches = np.array_split(chosen, len(chosen) // 2048 + 1)
@@ -33,7 +47,8 @@ def units_of(layer: Layer, rows: Rows, chosen: np.ndarray) -> np.ndarray:
 
 def freeze(layer: Layer, weights: np.ndarray, bias: np.ndarray, rows: Rows, trained: str) -> Model:
     """`weights` and `bias` are the network's own head, whose scores stand in for the labels. `trained` picks rows."""
-    rng = np.random.default_rng(0)
+    gains, offsets = np.array([STRETCH.get(name, (1, 0)) for name in OUTPUTS], np.float32).T
+    weights, bias, rng = gains[:, None] * weights, gains * bias + offsets, np.random.default_rng(0)
     labelled = rng.permutation(rows.where(f"labelled and kind != {HIDDEN} and {trained}"))[:FRAMES]
     clips = rows.clips(f"set in ('pedfe', 'talk') and {trained}")
     clips = [clips[at] for at in rng.permutation(len(clips))[:CLIPS]]

@@ -38,7 +38,7 @@ def shards(data: Path) -> dict[str, list[str]]:
     return groups
 
 
-def gather(data: Path, videos: list[str], labelled: set[tuple[str, int]], path: Path) -> None:
+def gather(data: Path, labelled: set[tuple[str, int]], videos: list[str], path: Path) -> None:
     """Write the rows of `videos` to `path`, unless it is there. Only the `labelled` frames are copied."""
     if path.exists():
         return

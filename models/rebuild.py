@@ -1,86 +1,100 @@
-"""Rebuild the default model and its card: python models/rebuild.py DATA"""
+"""Rebuild the default model and its card: python -m models.rebuild DATA WORK
+
+Each finished step stays in the folder WORK, so the same command goes on from where it stopped.
+"""
 
 import argparse
+import multiprocessing
+import os
 import re
-import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from rtau import Model
-from rtau.cli import main as rtau
+from models.figures import WEAK_ICC, Figures
+from models.freeze import freeze
+from models.gather import SEEN, gather, shards
+from models.rows import FOLDS, TRAINING_FILES, Rows, load_rows, read_labels
+from models.work import held_out, model_file, shard_files
+from rtau import Model, __version__
+from rtau.assets import DEFAULT_MODEL
 from rtau.cli.card import card_text
-from rtau.cli.console import progress_bar
-from rtau.datasets.labels import Labels, read_labels
 from rtau.files import atomic
-from rtau.training.evaluate import evaluate_plan, subject_folds
-from rtau.training.scores import scores
-from rtau.training.train import TrainingPlan
+from rtau.model.layer import Layer
+from rtau.training.overlap import training_marks
 
-HERE = Path(__file__).parent
-FOLDS, DESIGN_FOLDS = 5, 3
-WEAK_ICC = 0.7
+PAGE = Path(__file__).with_name("README.md")
 NOTES = [
     "The labels are model-labelled: a vision-language model rated the frames. They are not FACS codes from certified "
     "coders, and agreement with such coders has not been measured.",
     "AUs are movements of facial muscles. This model does not read emotion, intent, honesty or identity.",
-    "The training faces are adults, mostly young and light-skinned, and all of the video is cut out on black. Only "
-    "still photographs, at rest or smiling, show a range of skin tones.",
-    "Video: the Padova Emotional Dataset of Facial Expressions (PEDFE; Miolla, Cardaioli and Scarpazza), from the "
-    "authors' OSF page. It is marked CC0 there; their article also mentions a licence agreement.",
-    "Photographs: the Face Research Lab London Set (DeBruine and Jones, 2017), CC BY 4.0, from "
+    "Everyday photographs: FairFace (Kärkkäinen and Joo, 2021), CC BY 4.0, from github.com/joojs/fairface.",
+    "Expressive video: the Padova Emotional Dataset of Facial Expressions (PEDFE; Miolla, Cardaioli and Scarpazza), "
+    "from the authors' OSF page. It is marked CC0 there; their article also mentions a licence agreement.",
+    "Talkers: the GRID corpus (Cooke, Barker, Cunningham and Shao, 2006), from Zenodo, and HDTF (Zhang, Li, Ding and "
+    "Fan, 2021), from github.com/MRzzm/HDTF; both CC BY 4.0.",
+    "Sitters: the Face Research Lab London Set (DeBruine and Jones, 2017), CC BY 4.0, from "
     "doi:10.6084/m9.figshare.5047666.v5.",
+    "Turned heads, only scored on: Pointing'04 (Gourier, Hall and Crowley, 2004), from the authors' page at Inria.",
 ]
 
 
-def accuracy(labels: Labels, predicted: np.ndarray) -> dict:
-    unseen = np.isin(labels.subjects, list(frozenset().union(*subject_folds(labels, FOLDS)[DESIGN_FOLDS:])))
-    rest = scores(labels.take(unseen), predicted[unseen])
-    method = (
-        f"Accuracy on unseen people against model-labelled frames: {FOLDS} folds by subject, frames pooled. The design "
-        f"was chosen on {DESIGN_FOLDS} of the folds; the other {rest['subjects']} people alone give a mean ICC of "
-        f"{rest['mean']['icc']:.3f} and an MAE of {rest['mean']['mae']:.3f}."
-    )
-    return {"method": method, **scores(labels, predicted)}
+def train_without(data: Path, work: Path, fold: int | None) -> None:
+    if (path := model_file(work, fold)).exists():
+        return
+    rows, trained = load_rows(data, shard_files(work)), "fold >= 0" + ("" if fold is None else f" and fold != {fold}")
+    if not (network := path.with_suffix(".network.npz")).exists():
+        from models.network import learn_layer
+
+        layer, weights, bias = learn_layer(rows, rows.where(f"labelled and {trained}"))
+        with atomic(network) as draft:
+            np.savez(draft, head_weights=weights, head_bias=bias, **layer.arrays())
+    arrays = dict(np.load(network))
+    head = arrays.pop("head_weights"), arrays.pop("head_bias")
+    freeze(Layer(**arrays), *head, rows, trained).save(path)
+    print(f"Wrote {path}", flush=True)
 
 
-def by_group(labels: Labels, predicted: np.ndarray, people: pd.DataFrame) -> dict:
-    subjects, errors = np.array(labels.subjects), np.nanmean(np.abs(predicted - labels.values), axis=1)
-    members = {"all": people.face_id}
-    for column in ("face_eth", "face_gender"):
-        members |= {name.replace("_", " "): ids for name, ids in people.groupby(column).face_id}
-    maes = {name: errors[np.isin(subjects, "L" + ids)].mean() for name, ids in members.items()}
-    resting = predicted[[video.stem.endswith("_neutral") for video in labels.videos]].max(axis=1)
-    method = (
-        "By group, on the London photographs (model-labelled, out of fold). The groups are small, so these are rough. "
-        f"Of {len(resting)} resting faces, {np.sum(resting > 1)} show an AU above 1."
-    )
-    groups = {
-        name: {"sitters": len(members[name]), "mae": mae, "ratio": mae / maes["all"]} for name, mae in maes.items()
+def record(data: Path, rows: Rows) -> dict:
+    frames = rows.table.query(f"fold >= 0 and kind == {SEEN}")
+    return {
+        "rtau_version": __version__,
+        "method": "kjre",
+        "labelled_frames": int(frames.labelled.sum()),
+        "video_frames": int((~frames.labelled).sum()),
+        "subjects": frames.subject.nunique(),
+        **training_marks(frames.subject, [data / video for video in frames.video.unique()]),
     }
-    return {"method": method, "groups": groups}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds pedfe/ and london/")
-    data, label_file = parser.parse_args().data, HERE / "labels.csv"
-    people = pd.read_csv(data / "london" / "people.csv", dtype={"face_id": str})
-    with tempfile.TemporaryDirectory() as scratch:
-        rtau(["train", str(label_file), "--root", str(data), "-o", f"{scratch}/model.npz"], standalone_mode=False)
-        model = Model.load(f"{scratch}/model.npz")
-    with progress_bar() as progress:
-        labels, predicted = evaluate_plan(TrainingPlan(), read_labels(label_file, data), FOLDS, progress=progress)
-    figures = accuracy(labels, predicted)
-    weak = ", ".join(name for name, each in figures["aus"].items() if each["icc"] < WEAK_ICC)
-    notes = [f"Weak AUs, with an ICC below {WEAK_ICC}: {weak or 'none'}.", *NOTES]
-    card = {**model.card, "accuracy": figures, "by_group": by_group(labels, predicted, people), "notes": notes}
-    model = replace(model, card=card)
-    model.save(HERE.parent / "rtau" / "assets" / "default.npz")
-    page, text = (HERE / "README.md").read_text(encoding="utf-8"), card_text(model)
-    with atomic(HERE / "README.md") as draft:
+    parser.add_argument("data", type=Path, help="the folder of data sets and label files")
+    parser.add_argument("work", type=Path, help="a folder for the steps, which take 2.5 GB")
+    data, work = vars(parser.parse_args()).values()
+    labels, groups = read_labels(data, TRAINING_FILES), shards(data)
+    labelled, paths = (
+        set(zip(labels.video, labels.frame, strict=True)),
+        [work / "features" / f"{name}.npz" for name in groups],
+    )
+    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # for the workers, which have a core each
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(partial(gather, data, labelled), groups.values(), paths))
+        list(pool.map(partial(train_without, data, work), [None, *range(FOLDS)]))
+
+    rows, model = load_rows(data, shard_files(work)), Model.load(model_file(work, None))
+    figures = Figures(data, rows, model, held_out(work))
+    notes = [
+        f"Weak AUs, with an ICC below {WEAK_ICC} on the photographs: {', '.join(figures.weak()) or 'none'}.",
+        *NOTES,
+    ]
+    model = replace(model, card={"training": record(data, rows), "tables": figures.tables(), "notes": notes})
+    model.save(DEFAULT_MODEL, overwrite=True)
+    page, text = PAGE.read_text(encoding="utf-8"), card_text(model)
+    with atomic(PAGE) as draft:
         draft.write_text(re.sub(r"(?s)(?<=```text\n).*?(?=\n```)", lambda _: text, page), encoding="utf-8")
     print(text)
 

@@ -8,7 +8,7 @@ from typing import Any
 from rtau.model.frozen import Model
 from rtau.teaching.gesture_check import describe_lesson
 from rtau.text import printable
-from rtau.training.scores import score_table
+from rtau.training.scores import aligned, score_table
 
 _WIDTH = 110
 
@@ -61,6 +61,9 @@ _PARTS: dict[str, Callable[[Any], str]] = {
     "features": lambda record: f"It reads the default model's learnt features, of rtau {record['rtau_version']}.",
     "accuracy": _accuracy,
     "by_group": _groups,
+    "tables": lambda tables: "\n\n".join(
+        "\n".join([_wrapped(each["method"]), *aligned(each["cells"])]) for each in tables
+    ),
     "notes": lambda notes: "\n\n".join(map(_wrapped, notes)),
     "taught": _taught,
     "refitted": _refitted,

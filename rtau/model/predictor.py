@@ -1,6 +1,5 @@
 """A model laid out for the kernels: a list of steps over buffers that are made once."""
 
-import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from rtau.model.layer import Layer
 from rtau.model.profile import Profile
 from rtau.results import CUES, MOUTH_AUS, SIDED_AUS, Floats
 
-_PACKED: WeakKeyDictionary[Layer, list[tuple[Floats, Floats]]] = WeakKeyDictionary()  # refitted models share a layer
+_PACKED: WeakKeyDictionary[Layer, dict[str, tuple[np.ndarray, ...]]] = WeakKeyDictionary()  # models share layers
 
 
 class Prediction(NamedTuple):
@@ -110,24 +109,23 @@ class Predictor:
         return both.ravel(), both[1]
 
     def _units(self, layer: Layer) -> tuple[Floats, Floats]:
-        """Reading the weights from memory takes longer than multiplying by them, so they are held in 16 bits."""
-        if layer not in _PACKED:
-            _PACKED[layer] = [_packed(each) for each in (layer.weights, layer.whole_weights) if each is not None]
-        (weights, steps), *whole = _PACKED[layer]
-        steps = np.concatenate([steps, steps, *(steps for _, steps in whole)])
-        scaled, units, count = _zeros(len(steps)), _zeros(layer.width), len(layer.bias)
-        right, left, differences = _zeros(3, count)
+        def rectifier(kind: str) -> Callable[[Floats, Floats], object]:
+            packed = _PACKED.setdefault(layer, {})
+            packed[kind] = packed.get(kind) or _packed(getattr(layer, f"{kind}weights"))
+            return partial(kernels.rectify, *packed[kind], getattr(layer, f"{kind}bias"), _zeros(len(packed[kind][0])))
+
+        units, side, features = _zeros(layer.width), len(layer.bias), self._features
+        right, left, differences = _zeros(3, side)
         self._steps += [
-            partial(np.multiply, self._features[: len(steps)], steps, scaled),
-            partial(kernels.affine, weights, layer.bias, scaled[:FEATURES], 0.0, right),
-            partial(kernels.affine, weights, layer.bias, scaled[FEATURES : 2 * FEATURES], 0.0, left),
-            partial(kernels.halves, right, left, units[:count], differences),
+            partial(rectifier(""), features[:FEATURES], right),
+            partial(rectifier(""), features[FEATURES : 2 * FEATURES], left),
+            partial(kernels.halves, right, left, units[:side], differences),
         ]
-        for weights, _ in whole:
-            end = count + len(weights)
+        if layer.whole_bias is not None:
+            both = side + len(layer.whole_bias)
             self._steps += [
-                partial(kernels.affine, weights, layer.whole_bias, scaled[2 * FEATURES :], 0.0, units[count:end]),
-                partial(kernels.affine, layer.joint_weights, layer.joint_bias, units[:end], 0.0, units[end:]),
+                partial(rectifier("whole_"), features[2 * FEATURES :], units[side:both]),
+                partial(rectifier("joint_"), units[:both], units[both:]),
             ]
         return units, differences
 
@@ -137,7 +135,7 @@ class Predictor:
         self._steps += [partial(np.subtract, inputs, block.mean, z), partial(np.divide, z, block.scale, z)]
         if block.encoder is not None:
             codes = _zeros(len(block.encoder))
-            self._steps.append(partial(kernels.affine, block.encoder, _zeros(len(codes)), z, -math.inf, codes))
+            self._steps.append(partial(kernels.affine, block.encoder, _zeros(len(codes)), z, codes))
         return codes
 
     def _score(self, rows: list[_Row]) -> tuple[Floats, np.ndarray]:
@@ -149,16 +147,22 @@ class Predictor:
         for group in groups.values():
             weights = np.array([rows[at].weights for at in group], np.float32)
             bias, out = np.array([rows[at].bias for at in group], np.float32), scores[order.index(group[0]) :]
-            self._steps.append(
-                partial(kernels.affine, weights, bias, rows[group[0]].inputs, -math.inf, out[: len(group)])
-            )
+            self._steps.append(partial(kernels.affine, weights, bias, rows[group[0]].inputs, out[: len(group)]))
         return scores, np.argsort(order)
 
 
-def _packed(weights: Floats) -> tuple[Floats, Floats]:
-    """Whole numbers, and the size of a step in each column."""
-    steps = np.maximum(np.abs(weights).max(axis=0), 1e-20) / np.float32(np.iinfo(np.int16).max)
-    return np.rint(weights / steps).astype(np.int16), steps
+def _packed(weights: Floats) -> tuple[np.ndarray, ...]:
+    """The first four arguments of `rectify`. Fetching weights takes longer than using them, so they get 16 bits."""
+    reads = weights != 0
+    firsts = np.flatnonzero((reads[1:] != reads[:-1]).any(axis=1)) + 1  # of each run of units that read alike
+    columns, steps, numbers, spans = [], [], [], []
+    for group in np.split(weights, firsts):
+        read = np.flatnonzero(group[0])
+        spans += [(sum(map(len, columns)), len(read))] * len(group)
+        columns.append(read.astype(np.uint32))
+        steps.append(np.abs(group[:, read]).max(axis=0) / np.float32(np.iinfo(np.int16).max))
+        numbers.append(np.rint(group[:, read] / steps[-1]).astype(np.int16).ravel())
+    return *map(np.concatenate, (columns, steps, numbers)), np.array(spans)
 
 
 def _zeros(*shape: int) -> Floats:

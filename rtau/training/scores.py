@@ -50,10 +50,13 @@ def score_table(figures: dict[str, Any]) -> str:
     for name, values, intervals in score_rows(figures):
         cells = [_cell(values[key], intervals[key]) for key in METRICS]
         table.append([f"{name} {(AU_NAMES | MOUTH_NAMES).get(name, '')}".rstrip(), str(values.get("n", "")), *cells])
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
     note = " Brackets hold 95% intervals from resampling subjects." if figures["subjects"] > 1 else ""
-    return "\n".join([*lines, f"Labelled frames: {figures['frames']:,}; subjects: {figures['subjects']}.{note}"])
+    return "\n".join([*aligned(table), f"Labelled frames: {figures['frames']:,}; subjects: {figures['subjects']}.{note}"])
+
+
+def aligned(table: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
 def _cell(value: float | None, interval: list[float] | None) -> str:

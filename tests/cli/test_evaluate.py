@@ -57,11 +57,11 @@ def test_subjects_that_the_model_was_trained_on_get_a_warning(evaluate, card, wa
     replace(rtau.Model.load(), card=card).save("model.npz")
     result = evaluate("--model", "model.npz")
     assert result.exit_code == 0
-    assert ("trained on 1 of these 2 subjects, going by their names ('bo')" in result.stderr) == warns
+    assert ("trained on 1 of these 2 subjects, going by their names or videos ('bo')" in result.stderr) == warns
 
 
 def test_the_default_model_knows_its_own_subjects(evaluate):
-    assert "was trained on 1 of these 1" in evaluate(subjects=rtau.Model.load().card["training"]["subjects"][:1]).stderr
+    assert "was trained on 1 of these 1" in evaluate(subjects=["grid01"]).stderr
 
 
 def test_labels_that_the_model_cannot_read_are_left_out_with_a_warning(evaluate):

@@ -1,0 +1,87 @@
+"""Faces as odd cameras and data sets deliver them."""
+
+import cv2
+import numpy as np
+import pytest
+
+import rtau
+from rtau.results import AUS
+
+COLUMNS = [f"{name}_r" for name in AUS]
+
+
+@pytest.fixture(scope="module")
+def filtered(clip, ffmpeg, tmp_path_factory):
+    """The table of the clip's last second, in which she smiles, after an FFmpeg filter."""
+
+    def read(filters):
+        path = tmp_path_factory.mktemp("awkward") / "out.mkv"
+        ffmpeg("-ss", 2, "-i", clip, "-vf", filters, "-c:v", "ffv1", path)
+        return rtau.process(path, include="hidden")
+
+    return read
+
+
+@pytest.fixture(scope="module")
+def plain(filtered):
+    return filtered("null")
+
+
+@pytest.fixture(scope="module")
+def smile(pictures):
+    with rtau.Estimator() as estimator:
+        return estimator.update(pictures["smile"]).faces[0]
+
+
+@pytest.mark.parametrize("filters", ["hflip,vflip", "transpose=1", "transpose=2"])
+def test_a_camera_that_is_mounted_any_way_up_reads_the_same_from_the_first_frame(filtered, plain, filters):
+    misses = (filtered(filters)[COLUMNS] - plain[COLUMNS]).abs().to_numpy()
+    assert misses.mean(axis=1).max() < 0.1
+    assert misses[:, AUS.index("AU12")].mean() < 0.2
+
+
+@pytest.mark.parametrize("pixels", [48, 96])
+def test_a_small_grey_face_that_fills_its_picture_is_read(look, pictures, smile, pixels):
+    (left, _), (_, top), (right, _), (_, bottom) = smile.landmarks[[234, 105, 454, 152], :2].astype(int)
+    crop = cv2.cvtColor(pictures["smile"][top - 8 : bottom, left:right], cv2.COLOR_BGR2GRAY)
+    face = look(cv2.resize(crop, (pixels, pixels), interpolation=cv2.INTER_AREA))
+    assert face.aus["AU12"] == pytest.approx(smile.aus["AU12"], abs=0.8)
+
+
+@pytest.mark.parametrize(("part", "kept"), [("mouth", "iw:205:0:0"), ("brows", "iw:ih-122:0:122")])
+def test_a_part_outside_the_picture_is_named_as_hidden(filtered, part, kept):
+    found = filtered(f"crop={kept}").query("success == 1")
+    assert len(found) > 20
+    assert (found.confidence < 0.5).all()
+    assert found[f"hidden_{part}"].all()
+
+
+def test_a_mask_hides_the_mouth_and_leaves_the_brows_readable(look, pictures):
+    bare, image = look(pictures["frown"]), pictures["frown"].copy()
+    outline = bare.landmarks[[195, 345, 323, 397, 152, 172, 93, 116], :2].astype(np.int32)
+    masked = look(cv2.fillPoly(image, [outline], (220, 190, 150)))
+    assert (bare.hidden, masked.hidden, masked.doubt) == (set(), {"mouth"}, "covered")
+    assert masked.aus["AU45"] == pytest.approx(bare.aus["AU45"], abs=0.6)
+
+
+def test_a_washed_out_infrared_picture_reads_the_same(look, pictures, smile):
+    grey = 0.3 * cv2.cvtColor(pictures["smile"], cv2.COLOR_BGR2GRAY) + 130
+    for pupil in smile.landmarks[[468, 473], :2].astype(int).tolist():
+        cv2.circle(grey, pupil, 3, 240, -1)
+    face = look((grey + np.random.default_rng(0).normal(0, 4, grey.shape)).astype(np.uint8))
+    assert face.doubt or face.aus["AU12"] == pytest.approx(smile.aus["AU12"], abs=0.3)
+
+
+def test_dark_skin_in_a_dim_room_is_not_doubted(look, data):
+    people = [line.split(",") for line in (data / "london" / "people.csv").read_text().splitlines()]
+    photographs = [path for row in people if row[-1] == "black" for path in (data / "london").glob(f"{row[0]}_*")]
+    assert len(photographs) == 12
+    assert [look(cv2.imread(path) // 4).doubt for path in photographs] == [None] * 12
+
+
+def test_the_mouth_actions_join_the_aus_only_if_they_are_included(pictures, smile):
+    with rtau.Estimator(include="mouth") as estimator:
+        aus = estimator.update(pictures["smile"]).faces[0].aus
+    assert [name for name in aus if name not in smile.aus] == ["AU16", "AU18", "AU19", "AU22", "AU28"]
+    assert {name: aus[name] for name in smile.aus} == smile.aus
+    assert aus["AU18"] == 0

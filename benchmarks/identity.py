@@ -6,6 +6,7 @@ chosen on the others, which --design shows.
 
 import argparse
 import logging
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -49,6 +50,19 @@ def cast(data: Path, third: int) -> dict[str, list[Takes]]:
         for path in sorted(data.glob("london/*_neutral.jpg"))[third::3]
     ]
     return {"talk": talkers, "london": sitters}
+
+
+def turns(data: Path, third: int) -> Iterator[tuple[str, bool]]:
+    """Someone faces the camera and leaves; then they, or another, come back turned by 15° to 45°."""
+    observer, people = Observer(), sorted({path.name[:8] for path in data.glob("pointing/*.jpg")})[third::3]
+    for person in people:
+        front = [cv2.imread(str(next(data.glob(f"pointing/{person}*+0+0.jpg"))))] * 3
+        for other in people:
+            for path in sorted(data.glob(f"pointing/{other}*")):
+                if re.search(r"[+-](0|15)[+-](15|30|45)$", path.stem):
+                    back = watch(observer, front, 5.0, [cv2.imread(str(path))] * 12)[1]
+                    if any(back):
+                        yield f"{'same' if other == person else 'new'}: back turned", only(back, int(other != person))
 
 
 def stage(*placed: tuple[np.ndarray, int, float]) -> np.ndarray:
@@ -109,6 +123,8 @@ def trials(people: list[Takes], pairs: int) -> Iterator[tuple[str, bool]]:
             yield "new: from the first frame after a cut", only(second, 1) and bool(second[0])
             yield "same: after another speaker", only(third, 0)
             yield "new: in the same place after 5 s", only(watch(one, early, 5.0, other)[1], 1)
+        fading = [cv2.addWeighted(late[-1], 1 - share, other[0], share, 0) for share in np.linspace(0, 1, 12)]
+        yield "new: within 4 s of a dissolve", set(watch(one, early, fading, other * 10)[2][-1]) == {1}
         both = [stage((mine, 0, 1), (theirs, 400, 0.6)) for mine, theirs in zip(early, other, strict=True)]
         rest = [stage((theirs, 400, 0.6)) for theirs in other]
         again = [stage((mine, 0, 1), (theirs, 400, 0.6)) for mine, theirs in zip(late, other, strict=True)]
@@ -140,20 +156,20 @@ def unbroken(data: Path) -> Iterator[tuple[str, int]]:
 
 
 def cost() -> float:
-    """The share of observing a frame that goes into telling people apart."""
+    """The share of observing a frame that goes into telling people apart. It needs a quiet machine."""
     spent, call = [], Roster.call
 
     def timed(*arguments: object) -> object:
-        began = time.thread_time()
+        began = time.perf_counter()
         seats = call(*arguments)
-        spent.append(time.thread_time() - began)
+        spent.append(time.perf_counter() - began)
         return seats
 
     images, observer = there_and_back(clear_frames()), Observer()
     watch(observer, islice(images, 30))
-    Roster.call, began = timed, time.thread_time()
+    Roster.call, began = timed, time.perf_counter()
     watch(observer, islice(images, 1500))
-    Roster.call, whole = call, time.thread_time() - began
+    Roster.call, whole = call, time.perf_counter() - began
     print(f"{1000 * np.mean(spent):.3f} ms a frame, of {whole / 1.5:.2f}")
     return sum(spent) / whole
 
@@ -162,13 +178,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--design", action="store_true")
-    parser.add_argument("--pairs", type=int, default=4, help="how many others each person is paired with")
+    parser.add_argument("--pairs", type=int, default=3, help="how many others each person is paired with")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     outcomes: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for source, people in cast(arguments.data, 1 if arguments.design else 2).items():
         for name, right in trials(people, arguments.pairs):
             outcomes[name][source].append(right)
+    for name, right in turns(arguments.data, 1 if arguments.design else 2):
+        outcomes[name]["pointing"].append(right)
     for name, sources in sorted(outcomes.items()):
         print(f"{name:52}", *(f"{source} {sum(each):3} of {len(each):3}  " for source, each in sources.items()))
     for kind, title, least in (

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rtau.version import __version__
 
 if TYPE_CHECKING:
-    from rtau.errors import InputError, ModelError, OutputError, RtauError, SettingError, SetupError
+    from rtau.errors import BaselineError, InputError, ModelError, OutputError, RtauError, SettingError, SetupError
     from rtau.estimator.estimator import Estimator
     from rtau.learn.estimators import KJRE, OSVR
     from rtau.model.frozen import Model
@@ -29,6 +29,7 @@ __all__ = [
     "AU_NAMES",
     "KJRE",
     "OSVR",
+    "BaselineError",
     "Estimator",
     "Event",
     "EventsOutput",
@@ -62,7 +63,7 @@ __all__ = [
 
 # Each name is imported when it is first used, so that `import rtau` loads neither MediaPipe nor Numba.
 _HOMES = {
-    "errors": ("InputError", "ModelError", "OutputError", "RtauError", "SettingError", "SetupError"),
+    "errors": ("BaselineError", "InputError", "ModelError", "OutputError", "RtauError", "SettingError", "SetupError"),
     "estimator.estimator": ("Estimator",),
     "learn.estimators": ("KJRE", "OSVR"),
     "model.frozen": ("Model",),

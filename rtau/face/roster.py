@@ -62,7 +62,7 @@ class Roster:
         """The faces to read, in order of id. Afterwards, `search` and `attendance` are this frame's too."""
         recogniser = self._recogniser
         present = recogniser.recognise(picture, time, sights)
-        steady = list(present) == self._present and len(present) == len(self._seated) and not self.search.idle
+        steady = [*present] == self._present and len(present) == len(self._seated) and not self.search.idle
         if not steady or recogniser.forgotten or self.attendance.forgotten or time >= self._due:
             self._seat(present, time)
             self._plan(present, time)

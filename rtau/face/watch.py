@@ -44,6 +44,7 @@ class Watch:
         self.alive = False  # they have blinked, spoken or moved since then
         self._first, self._usual = sight.mark, 0.0
         self._broken, self._sure, self._strikes = True, False, 0
+        self._pending: tuple[Floats, float, float] | None = None  # a signature to learn, its time and its odds
         self._disturbed = self._due = time
 
     def see(self, sight: Sight, time: float, resumed: bool) -> bool:
@@ -73,6 +74,7 @@ class Watch:
         """The track shows this person from here on."""
         self.person, self._sure, self._strikes = person, person.odds(self.signature) >= SURE, 0
         self.began = self._disturbed = self.seen
+        self._pending = None
         self._first, self.alive, self._due = self.sight.mark, False, self.seen + _CHECK_S[0]
 
     def _judge(self, person: Acquaintance, signature: Floats) -> float | None:
@@ -88,7 +90,9 @@ class Watch:
             self._strikes, self._disturbed = self._strikes + 1, self.seen
             return score if self._strikes >= _STRIKES else None
         self._strikes = 0
-        person.learn(signature, self.seen, odds)
+        if self._pending and odds > 0:  # only now is it plain that it was no blend of two faces, as in a dissolve
+            person.learn(*self._pending)
+        self._pending = signature, self.seen, odds
         return None
 
     def _stirred(self) -> bool:

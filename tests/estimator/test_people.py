@@ -141,6 +141,13 @@ def test_a_new_speaker_gets_the_next_id_from_the_first_frame_and_nothing_carries
         assert after_cut.faces[0].blinks == fresh.faces[0].blinks
 
 
+def test_a_dissolve_to_another_speaker_is_noticed_soon_after(estimator, talkers):
+    first, second, _ = talkers
+    fading = [cv2.addWeighted(first[9], 1 - share, second[0], share, 0) for share in np.linspace(0, 1, 12)]
+    *_, after = play(estimator, first[:10], fading, second)
+    assert ids(after[-5:]) == {1}
+
+
 def test_two_who_swap_places_at_a_cut_keep_their_ids(talkers):
     first, second, _ = talkers
     with rtau.Estimator(max_faces=2) as estimator:

@@ -49,7 +49,7 @@ faces = click.option(
     metavar="N",
     type=click.IntRange(1, MAX_FACES),
     default=1,
-    help="Follow the N largest faces.",
+    help="Read N people at once, beginning with the largest faces.",
 )
 roi = click.option(
     "--roi", metavar="X,Y,W,H", type=Numbers("0,0,320,480", count=4), help="Read only faces inside this box of pixels."

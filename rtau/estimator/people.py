@@ -69,7 +69,7 @@ class People:
         for face in observed.faces:
             if (person := self.known.get(face.id)) is None:
                 person = self.known[face.id] = Person(face.id, self._awaited.pop(face.id, None))
-                if face.id >= self._max_faces:
+                if face.id >= self._max_faces or (observed.attendance.absent and face.baseline is None):
                     self._notices.add(_NEWCOMER.format(id=face.id, time=observed.stamp.time))
             if face.baseline in self._unclaimed:
                 person.profile = self._unclaimed.pop(face.baseline)

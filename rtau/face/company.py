@@ -9,15 +9,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from rtau.face.detector import MARGIN
-from rtau.face.picture import Picture
+from rtau.face.detector import MARGIN, Detector
+from rtau.face.picture import Picture, as_picture
 from rtau.face.region import Region
 from rtau.results import Floats, Image
 
 EVERY_S, _KEPT = 0.5, 3  # between snapshots, and their number
-_SIDE = 400  # pixels along a snapshot, at most
+_SIDE = 480  # pixels along a snapshot, at most
 _PATCH, _LEAST_PATCH = 24, 8  # pixels across a face when it is sought
-_ALIKE = 0.8  # the correlation from which a place held that face
+_ALIKE = 0.8  # the correlation from which a place held that face ...
+_SIMILAR = 0.5  # ... or this, for its present place, if the detector sees a face there
 _TIE = 0.05  # of two correlations
 _APART = 0.4  # a `distance` within which a place is a followed face's own
 
@@ -35,6 +36,7 @@ class Company(Generic[Who]):
 
     def __init__(self) -> None:
         self._snapshots: deque[_Snapshot[Who]] = deque(maxlen=_KEPT)
+        self._detector: Detector | None = None
 
     def keep(self, picture: Picture, places: Mapping[Who, Region]) -> None:
         self._snapshots.append(_Snapshot(_coarse(picture), picture.pixels.shape[:2], places))
@@ -56,15 +58,25 @@ class Company(Generic[Who]):
             if min(then.shape) <= side:
                 continue
             scores = cv2.matchTemplate(then, patch, cv2.TM_CCOEFF_NORMED)
-            rows, columns = np.nonzero(scores > _ALIKE)
+            rows, columns = np.nonzero(scores > _SIMILAR)
             x, y, scores = (columns + side / 2) / scale, (rows + side / 2) / scale, scores[rows, columns]
             followed = _near(x, y, snapshot.places.values())
+            free, here = ~followed & ~_near(x, y, others), _near(x, y, [face])
             # Faces are much alike at this size, so it must have been there rather than where a followed face was.
-            beside = ~followed & ~_near(x, y, others) & (scores > scores[followed].max(initial=0) - _TIE)
-            if beside.any():
+            free &= scores > scores[followed].max(initial=0) - _TIE
+            alike = free & (scores > _ALIKE)
+            stayed = bool((alike & here).any() or ((free & here).any() and self._held_a_face(snapshot, face)))
+            if stayed or alike.any():
                 company |= set(snapshot.places)
-                unmoved |= bool((beside & _near(x, y, [face])).any())
+                unmoved |= stayed
         return company, unmoved
+
+    def _held_a_face(self, snapshot: _Snapshot[Who], place: Region) -> bool:
+        self._detector = self._detector or Detector(near=True)
+        scale = snapshot.grey.shape[1] / snapshot.shape[1]
+        place = Region(place.x * scale, place.y * scale, place.side * scale, place.angle)
+        found = self._detector.detect(as_picture(snapshot.grey), place._replace(side=2 * place.side))
+        return any(each.region.distance(place) < _APART / 2 for each in found)
 
 
 def _near(x: Floats, y: Floats, places: Iterable[Region]) -> NDArray[np.bool_]:

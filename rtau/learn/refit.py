@@ -153,7 +153,7 @@ def _adapt_heads(frozen: Learnt, anchor: Anchor, fit: BasisFit, video: Video, st
 
 
 def _plain_movements(frozen: Learnt, anchor: Anchor, face: Floats) -> Floats:
-    """(H, D): `face` (D,) with each output raised to a plain level, in the way that training faces move when it rises."""
+    """(H, D): `face` (D,) with each output raised to a plain level, as training faces move when it rises."""
     mean, slopes = anchor.moments[-1, :-1], frozen.folded[:, :-1]
     along = slopes @ (anchor.moments[:-1, :-1] - np.outer(mean, mean))
     rise = np.maximum(PLAIN_LEVEL - frozen.scores(face[None])[0], 0)

@@ -35,6 +35,7 @@ class Rest(NamedTuple):
     path: Path
     span: Span | str | None = None  # "auto" stands for the video's calmest stretch
     optional: bool = False  # nobody chose it, so a trial goes uncalibrated if it cannot be used
+    since: float = 0.0  # "auto" is for whoever is seen at this second
 
     def describe(self, chosen: Sequence[Span] = ()) -> str:
         """`chosen` is what "auto" took."""

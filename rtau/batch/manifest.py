@@ -29,7 +29,7 @@ def read_manifest(path: PathLike) -> list[TrialRequest]:
     if not trials:
         raise InputError(f"{path} lists no video; add a row for each trial")
     rows.check_spelling(sheet, trials)
-    return _share_rests(sheet, trials)
+    return _share_rests(sheet, _anchor_autos(trials))
 
 
 def _is_total(sheet: Sheet, row: TypedRow) -> bool:
@@ -67,6 +67,23 @@ def _rest(sheet: Sheet, line: int, cell: str, video: Path) -> Rest | None:
     if not os.path.isfile(path):  # noqa: PTH113 (as above)
         raise sheet.error(line, f"neutral is {quoted(cell)}, which is neither a file, auto, nor seconds such as 0-2.5")
     return Rest(path)
+
+
+def _anchor_autos(trials: list[TrialRequest]) -> list[TrialRequest]:
+    """In each video, a subject's "auto" is for one face: that which begins their first trial with it."""
+    starts: dict[object, float] = {}
+    autos = {
+        trial.line: (trial.subject or trial.line, trial.path)
+        for trial in trials
+        if trial.rest and trial.rest.span == AUTO
+    }
+    for trial in trials:
+        if whose := autos.get(trial.line):
+            starts[whose] = min(starts.get(whose, math.inf), trial.span.start)
+    return [
+        replace(trial, rest=Rest(trial.path, AUTO, since=starts[autos[trial.line]])) if trial.line in autos else trial
+        for trial in trials
+    ]
 
 
 def _share_rests(sheet: Sheet, trials: list[TrialRequest]) -> list[TrialRequest]:

@@ -14,7 +14,8 @@ from rtau.batch.jobs import Outcome, Outcomes, Rest, TableJob, Tick, Ticks
 from rtau.batch.receipts import fingerprint, write_receipt
 from rtau.errors import InputError, RtauError
 from rtau.estimator.neutral import read_baseline, resolve_neutral
-from rtau.estimator.settings import Neutral, Settings, Span
+from rtau.estimator.people import Baseline
+from rtau.estimator.settings import AUTO, Neutral, Settings, Span
 from rtau.estimator.survey import forget_survey
 from rtau.notices import Notices
 from rtau.outputs.companions import VIDEO
@@ -109,6 +110,9 @@ def _open(job: TableJob, warnings: Notices) -> tuple[Session, str | None]:
     if not rest.span or rest.path != job.source:
         profile, described = _from_another_file(job, rest, warnings)
         return session(replace(settings, neutral=profile)), described
+    if rest.span == AUTO and settings.max_faces == 1:  # as a range, so that nobody else can be taken for the subject
+        spans = _baseline(rest, settings, job.options.fps, warnings).spans
+        return session(replace(settings, neutral=spans[0])), rest.describe(spans)
     try:
         opened = session(replace(settings, neutral=rest.span))
     except InputError as error:
@@ -128,13 +132,18 @@ def _from_another_file(job: TableJob, rest: Rest, warnings: Notices) -> tuple[Ne
             if rest.span is None:
                 profile, described = resolve_neutral(settings, warnings).neutral, rest.describe()
             else:
-                baseline = read_baseline(rest.path, rest.span, settings, warnings, job.options.fps)
+                baseline = _baseline(rest, settings, job.options.fps, warnings)
                 profile, described = baseline.profiles[0], rest.describe(baseline.spans)
         except RtauError as error:
             raise InputError(f"{job.source} cannot be calibrated: {error}") from error
         known.append((profile, described, warnings.copy()))
     profile, described, warnings[:] = known[0]
     return profile, described
+
+
+def _baseline(rest: Rest, settings: Settings, fps: float | None, warnings: Notices) -> Baseline:
+    assert rest.span
+    return read_baseline(rest.path, rest.span, settings, warnings, fps, Span(rest.since, rest.since))
 
 
 @lru_cache(maxsize=32)

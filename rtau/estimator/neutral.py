@@ -4,6 +4,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from dataclasses import replace
 from functools import cache, partial
 from numbers import Real
@@ -18,7 +19,7 @@ from rtau.estimator.people import Baseline
 from rtau.estimator.rest import STRETCH_S, movement
 from rtau.estimator.settings import AUTO, WHOLE, Settings, Span
 from rtau.estimator.stages import Resting
-from rtau.estimator.survey import Survey, likest, plain_reader, seconds_in, survey
+from rtau.estimator.survey import Survey, kept_of, likest, plain_reader, seconds_in, survey
 from rtau.face.acquaintance import Acquaintance
 from rtau.face.region import Region
 from rtau.files import PathLike
@@ -101,8 +102,12 @@ def read_baseline(
     look = cache(partial(survey, recording, settings, fps, share=trial != WHOLE))
 
     def sit(span: Span) -> dict[Acquaintance, Sitting]:
-        with frames(recording, fps=fps, start=min(span.start, near_end), warn=False) as source:
-            return _sit(source, name, settings, span)
+        """The trials of a recording often share one range, and each gets its own copy of the people in it."""
+        kept = {} if trial == WHOLE else kept_of(recording, settings, fps)
+        if (last := kept.get("sittings")) is None or last[0] != span:
+            with frames(recording, fps=fps, start=min(span.start, near_end), warn=False) as source:
+                last = kept["sittings"] = span, _sit(source, name, settings, span)
+        return dict(zip(deepcopy(list(last[1])), last[1].values(), strict=True))
 
     if isinstance(when, Span):
         spans, sittings = [when], sit(when)

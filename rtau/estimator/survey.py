@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,19 +41,25 @@ class Survey(list[Surveyed]):
         return sorted(self, key=lambda each: min(abs(time - start) for time in each.times))[:count]
 
 
-_shared: dict[tuple[object, ...], Survey] = {}  # one at most
+_shared: dict[tuple[object, ...], dict[str, Any]] = {}  # for one recording at most
+
+
+def kept_of(recording: PathLike, settings: Settings, fps: float | None) -> dict[str, Any]:
+    """A place for what the trials in one recording share, until another's is asked for or `forget_survey`."""
+    file, model = Path(recording).resolve(), settings.model
+    key = file, file.stat().st_mtime_ns, fps, model.hash, settings.max_faces, settings.roi, settings.mirrored
+    if (kept := _shared.get(key)) is None:
+        forget_survey()
+        kept = _shared[key] = {}
+    return kept
 
 
 def survey(recording: PathLike, settings: Settings, fps: float | None = None, share: bool = False) -> Survey:
-    """With `share`, it is kept for the other trials in that recording, until another's or `forget_survey`."""
-    file, model = Path(recording).resolve(), settings.model
-    key = file, file.stat().st_mtime_ns, fps, model.hash, settings.max_faces, settings.roi, settings.mirrored
-    if (found := _shared.get(key)) is None:
-        found = _survey(recording, settings, fps)
-        if share:
-            forget_survey()
-            _shared[key] = found
-    return found
+    """With `share`, it is kept for the other trials in that recording."""
+    kept = kept_of(recording, settings, fps) if share else {}
+    if "survey" not in kept:
+        kept["survey"] = _survey(recording, settings, fps)
+    return kept["survey"]
 
 
 def forget_survey() -> None:

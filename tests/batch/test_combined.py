@@ -9,6 +9,7 @@ import pytest
 import rtau
 from rtau.batch import combined
 from rtau.batch.jobs import BatchOptions
+from rtau.estimator import neutral
 from rtau.estimator.settings import Settings
 from rtau.outputs.reader import read_table
 from rtau.results import silent
@@ -95,3 +96,13 @@ def test_combining_a_longer_table_takes_no_more_memory(tmp_path, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.5 * peaks[0]
+
+
+def test_trials_that_share_a_resting_range_read_it_once_and_come_out_as_they_do_alone(process, put, grin, monkeypatch):
+    put("study/a.mp4", source=grin)
+    read, sit = [], neutral._sit
+    monkeypatch.setattr(neutral, "_sit", lambda *arguments: read.append(arguments[-1]) or sit(*arguments))
+    process(*study("a.mp4,P1,,0-0.5,0.7,1.5", "a.mp4,P1,,,2,"))
+    assert read == [(0, 0.5)]
+    process(*study("a.mp4,P1,,0-0.5,2,")[:-1], "alone")
+    assert Path("alone/trials/P1_a_2-end.csv").read_bytes() == Path("out/trials/P1_a_2-end.csv").read_bytes()

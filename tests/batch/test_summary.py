@@ -67,3 +67,14 @@ def test_a_study_carries_its_own_columns_and_gets_events_changes_and_a_record_of
     own, borrowed, *without = (trial["neutral"] for trial in sidecar["trials"])
     assert re.fullmatch(r"auto 0[\d.]*-[\d.]+ s of a.mp4", own)
     assert (sidecar["settings"]["neutral"], borrowed, without) == ("by trial", own, [None, None])
+
+
+def test_someone_else_in_a_subjects_later_trial_is_not_taken_for_them(process, data, ffmpeg):
+    inputs = [part for name in ("hdtf17.mp4", "hdtf21.mp4") for part in ("-t", 2, "-i", data / "talk" / name)]
+    joined = "[0]scale=320:320,fps=6,setsar=1[a];[1]scale=320:320,fps=6,setsar=1[b];[a][b]concat"
+    ffmpeg(*inputs, "-filter_complex", joined, "-an", "call.mp4")
+    Path("study.csv").write_text("video,subject,neutral,start,end\ncall.mp4,A,auto,0,1.5\ncall.mp4,A,auto,2.5,\n")
+    process("--manifest", "study.csv", "-o", "out")
+    trials = rtau.Study.load("out").trials
+    assert trials[["trial", "face_id", "tracked"]].to_numpy().tolist() == [[1, 0, 1], [2, 0, 0], [2, 1, 1]]
+    assert (trials["notes"][0], "the person changed" in trials["notes"][1]) == ("", True)

@@ -101,6 +101,13 @@ def relit(take: list[np.ndarray]) -> list[np.ndarray]:
     return [np.clip(image * light, 0, 255).astype(np.uint8) for image in take]
 
 
+def moved(take: list[np.ndarray], way: int) -> list[np.ndarray]:
+    """Larger, and off by a third of the face's height in one of eight ways."""
+    shift = cv2.getRotationMatrix2D((SIDE / 2, SIDE / 2), 0, 1.15)
+    shift[:, 2] += 42 * np.array([np.sin(way * np.pi / 4), np.cos(way * np.pi / 4)])
+    return [cv2.warpAffine(image, shift, (SIDE, SIDE), borderMode=cv2.BORDER_REPLICATE) for image in take]
+
+
 def masked(take: list[np.ndarray], corners: tuple) -> list[np.ndarray]:
     return [cv2.rectangle(image.copy(), *corners, (130, 150, 190), -1) for image in take]
 
@@ -109,6 +116,7 @@ def trials(people: list[Takes], pairs: int) -> Iterator[tuple[str, bool]]:
     one, two = Observer(), Observer(max_faces=2)
     for at, (early, late) in enumerate(people):
         yield "same: after a cut", only(watch(one, early, late)[1], 0)
+        yield "same: after a cut that moves the face", only(watch(one, early, moved(late, at))[1], 0)
         yield "same: after a minute", only(watch(one, early, 60.0, late)[1], 0)
         yield "same: after a minute, in another light", only(watch(one, early, 60.0, relit(late))[1], 0)
         back = watch(one, early, 5.0, masked(late, MOUTH), late)
@@ -121,6 +129,7 @@ def trials(people: list[Takes], pairs: int) -> Iterator[tuple[str, bool]]:
             other = people[(at + step) % len(people)][0]
             _, second, third = watch(one, early, other, late)
             yield "new: from the first frame after a cut", only(second, 1) and bool(second[0])
+            yield "new: after a cut that moves the face", only(watch(one, early, moved(other, at + step))[1], 1)
             yield "same: after another speaker", only(third, 0)
             yield "new: in the same place after 5 s", only(watch(one, early, 5.0, other)[1], 1)
         fading = [cv2.addWeighted(late[-1], 1 - share, other[0], share, 0) for share in np.linspace(0, 1, 12)]

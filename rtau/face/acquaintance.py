@@ -45,6 +45,9 @@ class Acquaintance:
         """The log odds that it is theirs."""
         return float(likeness().odds(signature, np.array(self.signatures)).max())
 
+    def hard_to_tell(self, signature: Floats) -> bool:
+        return self.cleared == math.inf or not is_clear(signature)
+
     def learn(self, signature: Floats, time: float, odds: float = 0.0) -> None:
         self.checks += 1
         clear, cleared = is_clear(signature), self.cleared < math.inf

@@ -65,7 +65,9 @@ class Company(Generic[Who]):
             # Faces are much alike at this size, so it must have been there rather than where a followed face was.
             free &= scores > scores[followed].max(initial=0) - _TIE
             alike = free & (scores > _ALIKE)
-            stayed = bool((alike & here).any() or ((free & here).any() and self._held_a_face(snapshot, face)))
+            stayed = all(face.distance(place) > _APART for place in snapshot.places.values()) and bool(
+                (alike & here).any() or ((free & here).any() and self._held_a_face(snapshot, face))
+            )
             if stayed or alike.any():
                 company |= set(snapshot.places)
                 unmoved |= stayed

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rtau.face.finder import SAME_FACE, Finder, apart
+from rtau.face.finder import SAME_FACE, Finder, Look, apart
 from rtau.face.picture import Picture
 from rtau.face.region import Region
 from rtau.face.tracker import Mark, Tracker
@@ -94,6 +94,21 @@ class Follower:
         self._tracks = [track for track in self._tracks if time - track.seen <= REMEMBER_S]
         self._search(picture, time, thorough, search)
         return [Followed(track.id, track.mark) for track in self._tracks if track.mark is not None]
+
+    def refind(self, picture: Picture, number: int) -> Mark | None:
+        """A better mark for a track whose picture was cut, if there is one: the mesh may have settled askew."""
+        (track,) = (track for track in self._tracks if track.id == number)
+        assert track.tracker and track.mark
+        place, others = track.region, [each.region for each in self._visible() if each is not track]
+        found = self._finder.find(picture, (Look(place._replace(side=2 * place.side), near=True),))
+        nearest = min([each for each in found if each.distance(place) < _CROSSING] or [place], key=place.distance)
+        mark = track.tracker.track(picture, nearest, afresh=True)
+        if not (
+            mark and mark.presence > track.mark.presence and apart(mark.region, others) and self._wanted(mark.region)
+        ):
+            return None
+        track.mark, track.region = mark, mark.region
+        return mark
 
     def close(self) -> None:
         self.reset()

@@ -1,6 +1,7 @@
 """The one way from frames to observations, for live use, calibration, teaching, training and evaluation."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -98,7 +99,7 @@ class Observer:
         if frame.source:  # an image on its own has nobody to be told from
             seats = [Seat(sight, at, True) for at, sight in enumerate(sights[: self._max_faces])]
         else:
-            seats = roster.call(picture, now, sights)
+            seats = roster.call(picture, now, sights, partial(self._refind, picture, given is None))
         height, width = picture.pixels.shape[:2]
         camera, faces = Camera.of(width, height, self._fov), []
         for (track, mark, crop, described), face_id, changed, baseline in seats:
@@ -112,6 +113,10 @@ class Observer:
             )
         stamp = Result(frame.number, frame.time, (), (), frame.source, frame.arrived, frame.dropped)
         return Observed(stamp, now, fresh, faces, (width, height), roster.attendance)
+
+    def _refind(self, picture: Picture, tracked: bool, sight: Sight) -> Sight:
+        mark = self._follower.refind(picture, sight.track) if tracked else None
+        return self._sight(picture, sight.track, mark) if mark else sight
 
     def _sight(self, picture: Picture, track: int, mark: Mark) -> Sight:
         crop = aligned_crop(picture, mark.landmarks)

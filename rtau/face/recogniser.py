@@ -9,12 +9,11 @@ from rtau.face.acquaintance import Acquaintance
 from rtau.face.company import Company
 from rtau.face.follower import REMEMBER_S
 from rtau.face.picture import Picture
-from rtau.face.signature import is_clear
-from rtau.face.watch import SURE, Sight, Watch, damped
+from rtau.face.watch import SURE, Refind, Sight, Watch, damped
 
 MAX_ABSENT = 64  # people who are remembered while they are out of view
 _RETURN, _SAME_PLACE = -1.5, 1.0  # beforehand, that one who is away has come back; and more, if to where they were
-_UNCLEAR = 2.0  # more if the face is covered or turned
+_UNCLEAR = 2.0  # more if the face is covered or turned, or always was
 _AWAITED = 1.0  # more for the person of a baseline, until they appear
 _NEW_S = 3.0  # until this long after they are first seen clearly, a new person may turn out to be an old one
 
@@ -33,14 +32,16 @@ class Recogniser:
         self._watches: dict[int, Watch] = {}  # by track
         self._time = -math.inf
 
-    def recognise(self, picture: Picture, time: float, sights: list[Sight]) -> dict[Acquaintance, Watch]:
+    def recognise(
+        self, picture: Picture, time: float, sights: list[Sight], refind: Refind
+    ) -> dict[Acquaintance, Watch]:
         """Who is in view, in the order of `sights`."""
         watches, due, arrival = [], [], False
         for sight in sights:
             if (watch := self._watches.get(sight.track)) is None:
                 watch = self._watches[sight.track] = Watch(sight, time)
                 arrival = True
-            elif watch.see(sight, time, resumed := watch.seen != self._time):
+            elif watch.see(sight, time, resumed := watch.seen != self._time, refind):
                 due.append(watch)
                 arrival |= resumed
             watches.append(watch)
@@ -140,5 +141,5 @@ class Recogniser:
 
 def _return_score(person: Acquaintance, watch: Watch, candidates: int) -> float:
     expected = _RETURN - math.log(candidates) / 2 + _SAME_PLACE * person.was_at(watch.sight.mark.region)
-    expected += _AWAITED * person.awaited + _UNCLEAR * (not is_clear(watch.signature))
+    expected += _AWAITED * person.awaited + _UNCLEAR * person.hard_to_tell(watch.signature)
     return damped(person.odds(watch.signature)) + expected

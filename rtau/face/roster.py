@@ -10,7 +10,7 @@ from rtau.face.company import EVERY_S
 from rtau.face.follower import LARGER, REMEMBER_S, Search
 from rtau.face.picture import Picture
 from rtau.face.recogniser import Recogniser
-from rtau.face.watch import Sight, Watch
+from rtau.face.watch import Refind, Sight, Watch
 
 _LIFELESS_S = 1.0  # a face that has not stirred for this long since it appeared is taken for a picture
 
@@ -58,10 +58,10 @@ class Roster:
     def known(self) -> list[Acquaintance]:
         return self._recogniser.known
 
-    def call(self, picture: Picture, time: float, sights: list[Sight]) -> list[Seat]:
+    def call(self, picture: Picture, time: float, sights: list[Sight], refind: Refind) -> list[Seat]:
         """The faces to read, in order of id. Afterwards, `search` and `attendance` are this frame's too."""
         recogniser = self._recogniser
-        present = recogniser.recognise(picture, time, sights)
+        present = recogniser.recognise(picture, time, sights, refind)
         steady = [*present] == self._present and len(present) == len(self._seated) and not self.search.idle
         if not steady or recogniser.forgotten or self.attendance.forgotten or time >= self._due:
             self._seat(present, time)

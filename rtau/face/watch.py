@@ -1,6 +1,7 @@
 """Noticing, at next to no cost, that the face on a track may have become someone else's."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 from rtau.face.acquaintance import Acquaintance
@@ -14,7 +15,7 @@ SURE = 5.0  # log odds that leave no doubt
 
 # The log odds, before the face is looked at, that a track still shows the same person.
 _BROKEN, _UNBROKEN = -0.5, 7.0
-_UNCLEAR = 3.5  # more, if the face is covered or turned
+_UNCLEAR = 3.5  # more, if the face is covered or turned, or always has been
 
 _JUMP, _JUMP_OVER_USUAL = 0.25, 1.5  # a `least_change` above both may be a cut, ...
 _RESEMBLANCE = 0.5  # ... and is one if the two frames resemble each other less than this
@@ -34,6 +35,9 @@ class Sight(NamedTuple):
     description: Description
 
 
+Refind = Callable[[Sight], Sight]  # looks afresh at a face whose picture may have been cut
+
+
 class Watch:
     signature: Floats  # from the last check
 
@@ -47,7 +51,7 @@ class Watch:
         self._pending: tuple[Floats, float, float] | None = None  # a signature to learn, its time and its odds
         self._disturbed = self._due = time
 
-    def see(self, sight: Sight, time: float, resumed: bool) -> bool:
+    def see(self, sight: Sight, time: float, resumed: bool, refind: Refind) -> bool:
         """Take the next frame. True if a check is due."""
         before, after = self.sight.description.features, sight.description.features
         change = least_change(before, after)
@@ -57,7 +61,7 @@ class Watch:
             or (change > max(_JUMP, _JUMP_OVER_USUAL * self._usual) and resemblance(before, after) < _RESEMBLANCE)
         )
         self._usual += 0.1 * (min(change, self._usual + _JUMP) - self._usual)
-        self.sight, self.seen = sight, time
+        self.sight, self.seen = refind(sight) if self._broken and not resumed else sight, time
         self.alive = self.alive or self._stirred()
         return self._broken or time >= self._due
 
@@ -83,7 +87,7 @@ class Watch:
             self._sure = True
         elif self._broken:
             self._sure, self._disturbed = False, self.seen
-        score = damped(odds) + (_UNBROKEN if self._sure else _BROKEN) + (0 if clear else _UNCLEAR)
+        score = damped(odds) + (_UNBROKEN if self._sure else _BROKEN) + _UNCLEAR * person.hard_to_tell(signature)
         if not self._sure or (self._broken and not person.was_at(self.sight.mark.region)):
             return score
         if score < 0:

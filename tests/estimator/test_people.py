@@ -141,6 +141,19 @@ def test_a_new_speaker_gets_the_next_id_from_the_first_frame_and_nothing_carries
         assert after_cut.faces[0].blinks == fresh.faces[0].blinks
 
 
+def test_a_new_speaker_who_sits_higher_is_read_rightly_at_once_and_gets_one_id(estimator, data):
+    other = [cv2.resize(each.image, (360, 288)) for each in islice(rtau.frames(data / "talk" / "hdtf18.mp4"), 10)]
+    first = cv2.resize(next(iter(rtau.frames(data / "talk" / "grid02.mpg"))).image, (360, 288))
+    _, after = play(estimator, [first] * 3, other)
+    assert ids(after) == {1}
+    assert after[0].faces[0].box == pytest.approx(after[3].faces[0].box, abs=6)
+
+
+def test_a_new_speaker_is_not_taken_for_a_bystander_of_the_old_one(estimator, data):
+    first, other = (next(iter(rtau.frames(data / "talk" / name))).image for name in ("grid14.mpg", "grid15.mpg"))
+    assert ids(play(estimator, [first], [other])[1]) == {1}
+
+
 def test_a_dissolve_to_another_speaker_is_noticed_soon_after(estimator, talkers):
     first, second, _ = talkers
     fading = [cv2.addWeighted(first[9], 1 - share, second[0], share, 0) for share in np.linspace(0, 1, 12)]

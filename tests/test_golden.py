@@ -1,5 +1,8 @@
 """From pixels to numbers, against what the first release made of the bundled clip. CI runs these on two Pythons."""
 
+import io
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -31,3 +34,10 @@ def test_a_version_1_model_and_profile_give_the_readings_that_they_always_did(ta
     # Each crop follows from the last, so rounding grows until it is the tracker's own jitter.
     assert misses.iloc[0].max() < 0.03
     assert misses.to_numpy().mean() < 0.03
+
+
+def test_another_python_writes_the_same_table():
+    if not (python := os.environ.get("OTHER_PYTHON")):
+        pytest.skip("OTHER_PYTHON names no second Python that has rtau")
+    printed = subprocess.check_output([python, "-m", "rtau", "process", SAMPLE_CLIP, "-o", "-"])
+    np.testing.assert_allclose(pd.read_csv(io.BytesIO(printed)), rtau.process(SAMPLE_CLIP), atol=0.005)

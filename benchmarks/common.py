@@ -49,3 +49,7 @@ def machine() -> str:
 def against(name: str, figure: float, limit: float, least: bool = False) -> None:
     met = figure >= limit if least else figure <= limit
     print(f"{name:66}{figure:8.3f}   target {'>=' if least else '<='} {limit:<5g} {'met' if met else 'MISSED'}")
+
+
+def show(name: str, figure: float) -> None:
+    print(f"{name:66}{figure:8.2f}")

@@ -27,7 +27,10 @@ class Network:
         _allocate(interpreter)
         self.inputs: list[Tensor] = [interpreter.tensor(each["index"]) for each in interpreter.get_input_details()]
         self.outputs: list[Tensor] = [interpreter.tensor(each["index"]) for each in interpreter.get_output_details()]
-        self.run: Callable[[], None] = interpreter.invoke
+        self._interpreter = interpreter
+
+    def run(self) -> None:
+        self._interpreter.invoke()
 
 
 def _allocate(interpreter: Interpreter) -> None:

@@ -14,8 +14,8 @@ import pandas as pd
 
 import rtau
 from models.gather import SEEN
-from models.rebuild import held_out, shard_files
 from models.rows import Rows, load_rows
+from models.work import held_out, shard_files
 from rtau.estimator.smoother import smooth_clip
 from rtau.learn.metrics import pcc
 from rtau.model.predictor import Predictor

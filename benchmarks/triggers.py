@@ -13,8 +13,8 @@ import pandas as pd
 
 import rtau
 from benchmarks.teach import DESIGN_FOLDS, frames_of, lesson_of, shots, start
-from models.rebuild import shard_files
 from models.rows import Rows, load_rows
+from models.work import shard_files
 from rtau.estimator.settings import Settings
 from rtau.estimator.stages import Stages
 from rtau.face.features import Conditions

@@ -1,12 +1,21 @@
-"""Compiling Numba kernels."""
+"""Compiling Numba kernels.
+
+The first run waits for the compiler, so kernels are few and plain: they allocate nothing, call no other kernel, and
+take flat arrays where they can. An unsigned index spares the check for one that counts from the end.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 import numba
 
-# Sums may be reordered, so that they vectorise, but NaN and infinity keep their meaning.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},  # sums vectorise, but NaN and infinity keep their meaning
+    "_nrt": False,  # no reference counts
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

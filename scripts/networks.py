@@ -27,6 +27,7 @@ PATCHES = [199, 200, 201]  # the lips, the person's right eye and their left
 DETAILS = [684, 687, 693, 690, 696]  # the points of the lips, of both eyes and of both irises
 DETAIL_ACTIVATIONS = [603, 605, 607, 609, 611]
 TRANSFORMS = slice(192, 195)  # the operators that place the patches
+OPERATORS = schema.BuiltinOperator
 
 
 def original(name: str) -> bytes:
@@ -65,16 +66,84 @@ def part(whole: schema.ModelT, inputs: list[int], outputs: list[int]) -> schema.
     return model
 
 
+def added(model: schema.ModelT, shape: list[int], values: list[int] | None = None, **fields: object) -> int:
+    """A new tensor, which is constant if it has `values`."""
+    if values is not None:
+        model.buffers.append(schema.BufferT(np.array(values, np.int32).view(np.uint8)))
+        fields |= {"type": schema.TensorType.INT32, "buffer": len(model.buffers) - 1}
+    model.subgraphs[0].tensors.append(schema.TensorT(shape, **fields))
+    return len(model.subgraphs[0].tensors) - 1
+
+
+def operation(model: schema.ModelT, code: int, inputs: list[int], outputs: list[int], *options: object) -> object:
+    model.operatorCodes.append(schema.OperatorCodeT(code, builtinCode=code))
+    return schema.OperatorT(len(model.operatorCodes) - 1, inputs, outputs, *options)
+
+
 def taking_bytes(model: schema.ModelT) -> schema.ModelT:
     """Let the network scale its picture from 0-255 to 0-1 itself, so that a crop can be drawn straight into it."""
     graph = model.subgraphs[0]
     scaling = schema.QuantizationParametersT(scale=[1 / 255], zeroPoint=[0])
-    shape = graph.tensors[graph.inputs[0]].shape
-    graph.tensors.append(schema.TensorT(shape, schema.TensorType.UINT8, name="pixels", quantization=scaling))
-    dequantize = schema.BuiltinOperator.DEQUANTIZE
-    model.operatorCodes.append(schema.OperatorCodeT(dequantize, builtinCode=dequantize))
-    graph.operators.insert(0, schema.OperatorT(len(model.operatorCodes) - 1, [len(graph.tensors) - 1], graph.inputs))
-    graph.inputs = [len(graph.tensors) - 1]
+    pixels = added(model, graph.tensors[graph.inputs[0]].shape, type=schema.TensorType.UINT8, quantization=scaling)
+    graph.operators.insert(0, operation(model, OPERATORS.DEQUANTIZE, [pixels], graph.inputs))
+    graph.inputs = [pixels]
+    return model
+
+
+def taking_one_array(model: schema.ModelT) -> schema.ModelT:
+    """Stack the inputs, since each array that is fetched from a network has its cost."""
+    graph, count = model.subgraphs[0], len(model.subgraphs[0].inputs)
+    stack = added(model, [count, *graph.tensors[graph.inputs[0]].shape[1:]])
+    options = schema.BuiltinOptions.SplitOptions, schema.SplitOptionsT(count)
+    graph.operators.insert(0, operation(model, OPERATORS.SPLIT, [added(model, [], [0]), stack], graph.inputs, *options))
+    graph.inputs = [stack]
+    return model
+
+
+def reshaped(model: schema.ModelT, tensor: int, *shape: int) -> int:
+    out = added(model, list(shape))
+    target = added(model, [len(shape)], list(shape))
+    model.subgraphs[0].operators.append(operation(model, OPERATORS.RESHAPE, [tensor, target], [out]))
+    return out
+
+
+def joined(model: schema.ModelT, tensors: list[int]) -> int:
+    """One flat tensor with the values of them all."""
+    graph = model.subgraphs[0]
+    sizes = [int(np.prod(graph.tensors[each].shape)) for each in tensors]
+    flat = [reshaped(model, each, size) for each, size in zip(tensors, sizes, strict=True)]
+    if len(flat) == 1:
+        return flat[0]
+    options = schema.BuiltinOptions.ConcatenationOptions, schema.ConcatenationOptionsT(0)
+    graph.operators.append(operation(model, OPERATORS.CONCATENATION, flat, [added(model, [sum(sizes)])], *options))
+    return len(graph.tensors) - 1
+
+
+def with_wide_slopes(model: schema.ModelT) -> schema.ModelT:
+    """Repeat each PReLU's slopes along a row, so that XNNPACK makes a call for each row rather than for each pixel."""
+    graph = model.subgraphs[0]
+    makers = {each.outputs[0]: each for each in graph.operators}
+    for each in graph.operators:
+        if model.operatorCodes[each.opcodeIndex].deprecatedBuiltinCode == OPERATORS.PRELU:
+            _, _, width, depth = graph.tensors[each.inputs[0]].shape
+            slopes, stored = graph.tensors[each.inputs[1]], graph.tensors[makers[each.inputs[1]].inputs[0]]
+            if width >= 8:
+                model.buffers[stored.buffer].data = np.tile(model.buffers[stored.buffer].data, width)
+                slopes.shape = stored.shape = [1, width, depth]
+    return model
+
+
+def first_half(whole: schema.ModelT) -> schema.ModelT:
+    model = taking_bytes(with_wide_slopes(part(whole, [PICTURE], [PRESENCE, MESH, FEATURE_MAP, WHOLE_ACTIVATIONS])))
+    outputs = model.subgraphs[0].outputs
+    outputs[1], outputs[3] = reshaped(model, outputs[1], 468, 3), joined(model, outputs[3:])
+    return model
+
+
+def second_half(whole: schema.ModelT) -> schema.ModelT:
+    model = taking_one_array(with_wide_slopes(part(whole, PATCHES, DETAILS + DETAIL_ACTIVATIONS)))
+    graph = model.subgraphs[0]
+    graph.outputs = [joined(model, graph.outputs[: len(DETAILS)]), joined(model, graph.outputs[len(DETAILS) :])]
     return model
 
 
@@ -102,8 +171,8 @@ def build() -> dict[str, bytes]:
     return {
         "near.tflite": near,
         "far.tflite": far,
-        "mesh.tflite": packed(taking_bytes(part(whole, [PICTURE], [PRESENCE, MESH, FEATURE_MAP, WHOLE_ACTIVATIONS]))),
-        "details.tflite": packed(part(whole, PATCHES, DETAILS + DETAIL_ACTIVATIONS)),
+        "mesh.tflite": packed(first_half(whole)),
+        "details.tflite": packed(second_half(whole)),
         "patches.json": patches(whole),
     }
 

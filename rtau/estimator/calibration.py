@@ -11,7 +11,6 @@ from rtau.estimator.rest import Stretch, movement
 from rtau.estimator.settings import AUTO, Span
 from rtau.estimator.stage import Reading, Stage
 from rtau.face.observer import Observed
-from rtau.kernels import kernel
 from rtau.model.predictor import Predictor
 from rtau.model.profile import MAX_FRAMES, Profile
 from rtau.notices import Notices
@@ -39,13 +38,8 @@ class Correction:
         self._fade[outputs:] = np.inf  # the differences between the sides
 
     def apply(self, scores: Floats) -> None:
-        _shift_scores(scores, self._rest, self._shift, self._fade)
-
-
-@kernel
-def _shift_scores(scores: Floats, rest: Floats, shift: Floats, fade: Floats) -> None:
-    for i in range(len(rest)):
-        scores[i] += shift[i] * (1 - min(max(scores[i] - rest[i], 0.0) / fade[i], 1.0))
+        own = scores[: len(self._rest)]
+        own += self._shift * (1 - np.minimum(np.maximum(own - self._rest, 0) / self._fade, 1))
 
 
 class Sample:
@@ -125,7 +119,6 @@ class Calibrate(Stage):
         self._gathered: WeakKeyDictionary[Person, tuple[Floats, Profile | None]] = WeakKeyDictionary()
         self._levels: WeakKeyDictionary[Person, float] = WeakKeyDictionary()  # of the stretches that AUTO took
         self._unannounced: set[int] = set()  # the faces whose next reading is the first under another profile
-        _shift_scores(*np.ones((4, 1)))  # so that no face waits for the kernel
 
     @property
     def busy(self) -> bool:

@@ -10,6 +10,7 @@ from rtau.kernels import kernel
 from rtau.results import Floats
 
 LOOK_AHEAD = 20  # time constants; later frames weigh less than 1e-8
+_FORGOTTEN = 80  # time constants
 _BLINK_SHARE = 0.45  # eye closure gets this share of the time constant, or blinks would be flattened
 
 
@@ -28,8 +29,9 @@ def _forward(values: Floats, step: float, taus: Floats, weight: Floats, level: F
     """g = 1 / (1 + qW),  W ← 1 + gW,  f ← f + (y - f) / W.  `out` (2, channels) receives f and g."""
     for c in range(len(values)):
         gain = 0.0
-        if taus[c] > 0 and step < np.inf:
-            gain = 1 / (1 + 4 * math.sinh(min(step / (2 * taus[c]), 40.0)) ** 2 * weight[c])
+        if step < _FORGOTTEN * taus[c]:
+            root = 2 * math.sinh(step / (2 * taus[c]))
+            gain = 1 / (1 + root * root * weight[c])
         weight[c] = 1 + gain * weight[c]
         level[c] = level[c] + (values[c] - level[c]) / weight[c] if gain > 0 else values[c]
         out[0, c], out[1, c] = level[c], gain
@@ -37,12 +39,11 @@ def _forward(values: Floats, step: float, taus: Floats, weight: Floats, level: F
 
 @kernel
 def _backward(steps: Floats, out: Floats) -> None:
-    """s_{t-1} = f_{t-1} + g_t (s_t - f_{t-1}), from the newest of `steps` (n, 2, channels) back to the oldest."""
-    for c in range(len(out)):
-        out[c] = steps[-1, 0, c]
+    """s_{t-1} = f_{t-1} + g_t (s_t - f_{t-1}). Takes `out` from the last of `steps` (n, 2, channels) to the first."""
     for t in range(len(steps) - 1, 0, -1):
         for c in range(len(out)):
-            out[c] = steps[t - 1, 0, c] + steps[t, 1, c] * (out[c] - steps[t - 1, 0, c])
+            level = steps[t - 1, 0, c]
+            out[c] = level + steps[t, 1, c] * (out[c] - level)
 
 
 class Smoother:
@@ -69,8 +70,9 @@ class Smoother:
         self._end += 1
 
     def pop(self) -> Floats:
-        out = np.empty(len(self._taus))
-        _backward(self._steps[self._first : self._end], out)
+        out = self._level.copy()
+        if self._first + 1 < self._end:
+            _backward(self._steps[self._first : self._end], out)
         self._first += 1
         if self._first == self._end:
             self._first = self._end = 0
@@ -81,13 +83,16 @@ def smooth_clip(times: Floats, values: Floats, taus: Floats) -> Floats:
     """The exact solution for a whole clip of values (n, channels). A row with NaN is missing, and stays NaN."""
     kept = np.flatnonzero(np.isfinite(values).all(axis=1))
     smoothed = np.full(values.shape, np.nan)
-    smoothed[kept] = _solve(np.asarray(times, np.float64)[kept], np.ascontiguousarray(values[kept], np.float64), taus)
+    steps, (weight, level) = np.empty((len(kept), 2, len(taus))), np.ones((2, len(taus)))
+    _solve(
+        np.asarray(times, np.float64)[kept], np.ascontiguousarray(values[kept], np.float64), taus, weight, level, steps
+    )
+    smoothed[kept] = steps[:, 0]
     return smoothed
 
 
 @kernel
-def _solve(times: Floats, values: Floats, taus: Floats) -> Floats:
-    steps, weight, level = np.empty((len(values), 2, len(taus))), np.ones(len(taus)), np.zeros(len(taus))
+def _solve(times: Floats, values: Floats, taus: Floats, weight: Floats, level: Floats, steps: Floats) -> None:
     for t in range(len(values)):
         step = times[t] - times[t - 1]
         _forward(values[t], step if t > 0 and 0 < step <= RESTART_S else np.inf, taus, weight, level, steps[t])
@@ -95,4 +100,3 @@ def _solve(times: Floats, values: Floats, taus: Floats) -> Floats:
         _backward(steps[t - 1 : t + 1], level)
         for c in range(len(taus)):
             steps[t - 1, 0, c] = level[c]
-    return steps[:, 0]

@@ -50,7 +50,8 @@ class Stages:
         self._waiting: deque[tuple[Observed, list[Reading]]] = deque()
         self._shown: list[Person] = []  # in the last result
         rehearsal = Smoother(self._taus)  # so that no face waits for its kernels
-        rehearsal.push(0.0, self._taus)
+        for time in (0.0, 1.0) if self._lag else (0.0,):
+            rehearsal.push(time, self._taus)
         rehearsal.pop()
 
     def push(self, frame: Observed) -> None:

@@ -2,10 +2,12 @@
 
 import math
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from rtau.face.anatomy import both_sides, zone
+from rtau.face.region import Region
 from rtau.kernels import kernel
 from rtau.results import Floats, Image
 
@@ -15,7 +17,10 @@ CHANNELS = EDGES + FURROWS + 1  # and the brightness itself
 _CELLS = SIZE // 2  # channels are summed over cells of 2x2 pixels
 _WINDOW = 8  # cells across the Gaussian that reads a spot
 _SIGMA = 1.25  # cells
-_PAD = 2
+_DECAY = math.exp(-1 / _SIGMA**2)
+_ROW = SIZE + 4  # a plane is the crop within a border of two pixels, laid out flat
+_PLANE = _ROW * _ROW
+_LEVELS = np.arange(1, 257, dtype=np.float32)
 
 # fmt: off
 _SPOTS = [  # a landmark, or the point midway between two
@@ -30,166 +35,152 @@ SPOTS = both_sides([spot if isinstance(spot, tuple) else (spot, spot) for spot i
 ZONES = [zone(spot) for spot in SPOTS[0, :, 0].tolist() for _ in range(CHANNELS)]  # of `read_spots`' values
 MIRRORED = np.array([[*range(CHANNELS)], [4, 3, 2, 1, 0, 7, 6, 5, 8, 11, 10, 9, 12]])  # each side's channels
 
+# A channel is max(0, a weighted sum of three places in the planes): the brightness b, its gradient g, and |g|.
+# An edge is g·direction - 0.6 |g|, which feeds its nearest two or three directions. A furrow is how much darker a pixel
+# is than its two neighbours two pixels away.
+_TURNS = np.arange(EDGES) * math.tau / EDGES
+_PLACES = np.array(
+    [(_PLANE, 2 * _PLANE, 3 * _PLANE)] * EDGES
+    + [(-step, step, 0) for step in (2, 2 * _ROW + 2, 2 * _ROW, 2 * _ROW - 2)]
+    + [(0, 0, 0)]
+).ravel()
+_WEIGHTS = np.array(
+    [(math.cos(turn), math.sin(turn), -0.6) for turn in _TURNS] + [(1, 1, -2)] * FURROWS + [(1, 0, 0)], np.float32
+).ravel()
 
-def workspace() -> tuple[Floats, Floats, Floats, Floats]:
-    """The scratch arrays of `map_channels`: the last receives its result."""
-    shapes = (SIZE + 2, SIZE + 2), (SIZE + 2 * _PAD, SIZE + 2 * _PAD), (CHANNELS, SIZE), (_CELLS, CHANNELS, _CELLS)
-    logs, smooth, row, cells = (np.zeros(shape, np.float32) for shape in shapes)
-    return logs, smooth, row, cells
+
+class Appearance:
+    """Holds the kernels' scratch arrays, so each thread needs its own."""
+
+    def __init__(self) -> None:
+        self._logs, self._planes = np.zeros(SIZE * _ROW, np.float32), np.zeros(4 * _PLANE, np.float32)
+        self._line, self._windows = np.zeros(_ROW, np.float32), np.zeros(2 * _WINDOW, np.float32)
+        self._cells = np.zeros(_CELLS * _CELLS * CHANNELS, np.float32)
+        self._pooled = np.zeros(2 * len(ZONES), np.float32)
+
+    def read(self, crop: Image, region: Region, landmarks: Floats, start: int, out: Floats) -> tuple[float, float]:
+        """Write each side into `out` (2, D) from `start`. Returns the contrast and the sharpness."""
+        grey, contrast = cv2.meanStdDev(crop[SIZE // 4 : -SIZE // 4, SIZE // 4 : -SIZE // 4])
+        table = np.log(_LEVELS + 0.12 * grey.item())  # the floor follows the exposure, so dimming changes nothing
+        _map_planes(crop.ravel(), table, self._logs, self._line, self._planes)
+        _map_channels(self._planes, _PLACES, _WEIGHTS, self._line, self._cells)
+        x, y, side, angle = region
+        cos, sin = math.cos(angle) * _CELLS / side, math.sin(angle) * _CELLS / side
+        _pool_spots(self._cells, landmarks, SPOTS.ravel(), x, y, cos, sin, self._windows, self._line, self._pooled)
+        return contrast.item(), _read_spots(self._pooled, MIRRORED, start, out)
 
 
 @kernel
-def map_channels(crop: Image, logs: Floats, smooth: Floats, row: Floats, cells: Floats) -> float:
-    """Fill `cells` (y, channel, x) from the crop's log brightness. Returns the spread of the face's grey."""
-    total = squares = 0
-    for y in range(SIZE // 4, 3 * SIZE // 4):
-        for x in range(SIZE // 4, 3 * SIZE // 4):
-            total += crop[y, x]
-            squares += np.int64(crop[y, x]) ** 2
-    grey = total / (SIZE // 2) ** 2
-    table = cells.reshape(-1)[:256]
-    for level in range(256):  # the floor follows the exposure, so that dimming a picture changes nothing
-        table[level] = math.log(level + 0.12 * grey + 1)
+def _map_planes(crop: Image, table: Floats, logs: Floats, line: Floats, planes: Floats) -> None:
+    """The crop's log brightness under a Gaussian of 0.7 pixels, its gradient across and down, and its length."""
+    edge, middle = np.float32(0.21), np.float32(0.58)
     for y in range(SIZE):
         for x in range(SIZE):
-            logs[y + 1, x + 1] = table[crop[y, x]]
-    _repeat_border(logs, 1)
-    edge, middle = np.float32(0.21), np.float32(0.58)  # a Gaussian of 0.7 pixels
-    for y in range(SIZE):
+            line[x + 1] = table[crop[y * SIZE + x]]
+        line[0], line[SIZE + 1] = line[1], line[SIZE]
+        at = y * _ROW
         for x in range(SIZE):
-            above = edge * (logs[y, x] + logs[y, x + 2]) + middle * logs[y, x + 1]
-            level_ = edge * (logs[y + 1, x] + logs[y + 1, x + 2]) + middle * logs[y + 1, x + 1]
-            below = edge * (logs[y + 2, x] + logs[y + 2, x + 2]) + middle * logs[y + 2, x + 1]
-            smooth[y + _PAD, x + _PAD] = edge * (above + below) + middle * level_
-    _repeat_border(smooth, _PAD)
-    for cell in range(_CELLS):
-        row[:] = 0
-        for y in range(2 * cell, 2 * cell + 2):
-            _add_edges(smooth[y + 1], smooth[y + 2], smooth[y + 3], row)
-            _add_furrows(smooth[y], smooth[y + 2], smooth[y + 4], row)
-        for channel in range(CHANNELS):
-            for x in range(_CELLS):
-                cells[cell, channel, x] = row[channel, 2 * x] + row[channel, 2 * x + 1]
-    return math.sqrt(max(squares / (SIZE // 2) ** 2 - grey**2, 0.0))
+            logs[at + x + 2] = edge * (line[x] + line[x + 2]) + middle * line[x + 1]
+        logs[at] = logs[at + 1] = logs[at + 2]
+        logs[at + SIZE + 3] = logs[at + SIZE + 2] = logs[at + SIZE + 1]
+    for y in range(_ROW):
+        here = _ROW * (0 if y < 2 else SIZE - 1 if y > SIZE else y - 2)
+        above, below = here - _ROW * (y > 2), here + _ROW * (y <= SIZE)
+        for x in range(len(line)):
+            outer = logs[np.uint64(above + x)] + logs[np.uint64(below + x)]
+            planes[y * _ROW + x] = edge * outer + middle * logs[np.uint64(here + x)]
+    for at in range(_ROW, _PLANE - _ROW):
+        across, down = planes[at + 1] - planes[at - 1], planes[at + _ROW] - planes[at - _ROW]
+        planes[_PLANE + at], planes[2 * _PLANE + at] = across, down
+        planes[3 * _PLANE + at] = math.sqrt(across * across + down * down)
 
 
 @kernel
-def _repeat_border(padded: Floats, pad: int) -> None:
-    for ring in range(pad):
-        for y in range(pad, pad + SIZE):
-            padded[y, ring], padded[y, pad + SIZE + ring] = padded[y, pad], padded[y, pad + SIZE - 1]
-    for ring in range(pad):
-        for x in range(SIZE + 2 * pad):
-            padded[ring, x], padded[pad + SIZE + ring, x] = padded[pad, x], padded[pad + SIZE - 1, x]
+def _map_channels(planes: Floats, places: NDArray[np.int64], weights: Floats, line: Floats, cells: Floats) -> None:
+    """Sum each channel over each of the `cells` (y, x, channel)."""
+    zero, size = np.float32(0), len(line) - 4
+    for y in range(_CELLS):
+        corner = (2 * y + 2) * _ROW + 2
+        for channel in range(len(places) // 3):
+            at = 3 * channel
+            i, j, k = corner + places[at], corner + places[at + 1], corner + places[at + 2]
+            a, b, c = weights[at], weights[at + 1], weights[at + 2]
+            for x in range(size):
+                total = zero
+                for pixel in (x, x + _ROW):
+                    value = a * planes[np.uint64(i + pixel)] + b * planes[np.uint64(j + pixel)]
+                    value += c * planes[np.uint64(k + pixel)]
+                    total += value if value > zero else zero
+                line[x] = total
+            for x in range(size // 2):
+                cells[np.uint64((y * _CELLS + x) * CHANNELS + channel)] = line[2 * x] + line[2 * x + 1]
 
 
 @kernel
-def _add_edges(above: Floats, here: Floats, below: Floats, row: Floats) -> None:
-    """max(0, g·direction - 0.6 |g|) for the gradient g: each edge feeds its nearest two or three directions."""
-    out, zero = row.reshape(-1), np.float32(0)
-    for x in range(SIZE):
-        across, down = here[x + 3] - here[x + 1], below[x + 2] - above[x + 2]
-        floor = np.float32(0.6) * np.sqrt(across * across + down * down)
-        falling, rising = np.float32(0.7071068) * (across + down), np.float32(0.7071068) * (down - across)
-        out[x] += max(across - floor, zero)
-        out[SIZE + x] += max(falling - floor, zero)
-        out[2 * SIZE + x] += max(down - floor, zero)
-        out[3 * SIZE + x] += max(rising - floor, zero)
-        out[4 * SIZE + x] += max(-across - floor, zero)
-        out[5 * SIZE + x] += max(-falling - floor, zero)
-        out[6 * SIZE + x] += max(-down - floor, zero)
-        out[7 * SIZE + x] += max(-rising - floor, zero)
-
-
-@kernel
-def _add_furrows(above: Floats, here: Floats, below: Floats, row: Floats) -> None:
-    """How much darker each pixel is than its two neighbours two pixels away, and its brightness."""
-    out, zero = row.reshape(-1), np.float32(0)
-    for x in range(SIZE):
-        twice = here[x + 2] + here[x + 2]
-        out[8 * SIZE + x] += max(here[x] + here[x + 4] - twice, zero)
-        out[9 * SIZE + x] += max(above[x] + below[x + 4] - twice, zero)
-        out[10 * SIZE + x] += max(above[x + 2] + below[x + 2] - twice, zero)
-        out[11 * SIZE + x] += max(above[x + 4] + below[x] - twice, zero)
-        out[12 * SIZE + x] += here[x + 2]
-
-
-@kernel
-def pool_spots(
+def _pool_spots(
     cells: Floats,
     landmarks: Floats,
     spots: NDArray[np.int64],
     x: float,
     y: float,
-    side: float,
-    angle: float,
+    cos: float,
+    sin: float,
+    windows: Floats,
+    line: Floats,
     out: Floats,
 ) -> None:
-    """The Gaussian mean of each channel around each spot, into `out` (2, spots, channels). The crop is at x, y."""
-    cos, sin = math.cos(angle) * _CELLS / side, math.sin(angle) * _CELLS / side
-    across, down = np.empty(_WINDOW, np.float32), np.empty(_WINDOW, np.float32)
-    sums = np.empty(CHANNELS * _WINDOW, np.float32)
-    flat = cells.reshape(-1)
-    for half in range(2):
-        for index in range(spots.shape[1]):
-            first, second = spots[half, index, 0], spots[half, index, 1]
-            right = (landmarks[first, 0] + landmarks[second, 0]) / 2 - x
-            below = (landmarks[first, 1] + landmarks[second, 1]) / 2 - y
-            left = _window(_CELLS / 2 - 0.5 + right * cos + below * sin, across)
-            top = _window(_CELLS / 2 - 0.5 + below * cos - right * sin, down)
-            corner = np.uint64(top * CHANNELS * _CELLS + left)  # unsigned, so that no index is checked for wrapping
-            for channel in range(CHANNELS):
-                for i in range(_WINDOW):
-                    total = np.float32(0)
-                    for j in range(_WINDOW):
-                        total += down[j] * flat[corner + np.uint64((j * CHANNELS + channel) * _CELLS + i)]
-                    sums[channel * _WINDOW + i] = total * across[i]
-            for channel in range(CHANNELS):
-                total = np.float32(0)
-                for i in range(_WINDOW):
-                    total += sums[channel * _WINDOW + i]
-                out[half, index, channel] = total / 4
+    """The Gaussian mean of each channel around each spot, into `out` (side, spot, channel). The crop is at x, y."""
+    window = len(windows) // 2
+    for spot in range(len(spots) // 2):
+        first, second = spots[2 * spot], spots[2 * spot + 1]
+        right = (landmarks[first, 0] + landmarks[second, 0]) / 2 - x
+        below = (landmarks[first, 1] + landmarks[second, 1]) / 2 - y
+        corner, total = 0, 4.0  # pixels in a cell
+        for axis in range(2):  # down, then across; a window is moved inside the crop
+            centre = _CELLS / 2 - 0.5 + (right * cos + below * sin if axis else below * cos - right * sin)
+            centre = _CELLS - 2.0 if centre > _CELLS - 2 else centre if centre > 1 else 1.0
+            start = int(centre) - _WINDOW // 2 + 1
+            start = 0 if start < 0 else _CELLS - _WINDOW if start > _CELLS - _WINDOW else start
+            weight, ratio, summed = 1.0, math.exp((centre - start - 0.5) / (_SIGMA * _SIGMA)), 0.0
+            for i in range(window):  # a Gaussian's ratios form a geometric series
+                windows[axis * _WINDOW + i] = weight
+                summed, weight, ratio = summed + weight, weight * ratio, ratio * _DECAY
+            corner, total = corner * _CELLS + start, total * summed
+        for i in range(window * CHANNELS):
+            column = np.float32(0)
+            for j in range(_WINDOW):
+                column += windows[j] * cells[np.uint64((corner + j * _CELLS) * CHANNELS + i)]
+            line[i] = column
+        for channel in range(CHANNELS):
+            row = np.float32(0)
+            for i in range(_WINDOW):
+                row += windows[_WINDOW + i] * line[i * CHANNELS + channel]
+            out[spot * CHANNELS + channel] = row / total
 
 
 @kernel
-def _window(centre: float, weights: Floats) -> int:
-    """The first cell of the window around `centre`, which is moved inside the crop, and the cells' weights."""
-    centre = min(centre, _CELLS - 2.0) if centre > 1.0 else 1.0
-    first = min(max(int(centre) - _WINDOW // 2 + 1, 0), _CELLS - _WINDOW)
-    weight, ratio, total = 1.0, math.exp((centre - first - 0.5) / _SIGMA**2), 0.0
-    for i in range(_WINDOW):  # a Gaussian's ratios form a geometric series
-        weights[i] = weight
-        total += weight
-        weight, ratio = weight * ratio, ratio * math.exp(-1 / _SIGMA**2)
-    for i in range(_WINDOW):
-        weights[i] /= total
-    return first
-
-
-@kernel
-def read_spots(pooled: Floats, mirrored: NDArray[np.int64], start: int, out: Floats) -> float:
+def _read_spots(pooled: Floats, mirrored: NDArray[np.int64], start: int, out: Floats) -> float:
     """Take out the face's contrast, and write each side into `out` (2, D) from `start`. Returns the sharpness.
 
     Edges and furrows become square roots of shares: of the face's mean and the spot's own, half each.
     """
-    count = 2 * pooled.shape[1]
+    count = len(pooled) // CHANNELS
     edges = furrows = light = squares = 0.0
-    for half in range(2):
-        for spot in range(pooled.shape[1]):
-            for channel in range(EDGES):
-                edges += pooled[half, spot, channel] / count
-            for channel in range(EDGES, EDGES + FURROWS):
-                furrows += pooled[half, spot, channel] / count
-            light += pooled[half, spot, CHANNELS - 1] / count
-            squares += np.float64(pooled[half, spot, CHANNELS - 1]) ** 2 / count
-    spread = math.sqrt(max(squares - light**2, 0.0)) + 0.02
-    for half in range(2):
-        for spot in range(pooled.shape[1]):
-            local = 0.0
-            for channel in range(EDGES):
-                local += pooled[half, spot, channel]
-            share, at = np.float32(EDGES / ((edges + local) / 2 + 1e-4)), start + spot * CHANNELS
-            for channel in range(CHANNELS - 1):
-                out[half, at + channel] = np.sqrt(pooled[half, spot, mirrored[half, channel]] * share)
-            out[half, at + CHANNELS - 1] = (pooled[half, spot, CHANNELS - 1] - light) / spread
+    for spot in range(count):
+        for channel in range(EDGES):
+            edges += pooled[spot * CHANNELS + channel]
+        for channel in range(EDGES, EDGES + FURROWS):
+            furrows += pooled[spot * CHANNELS + channel]
+        level = np.float64(pooled[spot * CHANNELS + CHANNELS - 1])
+        light, squares = light + level, squares + level * level
+    edges, furrows, light = edges / count, furrows / count, light / count
+    spread = math.sqrt(math.fabs(squares / count - light * light)) + 0.02
+    for spot in range(count):
+        side, at, local = 2 * spot // count, spot * CHANNELS, 0.0
+        for channel in range(EDGES):
+            local += pooled[at + channel]
+        share, to = np.float32(EDGES / ((edges + local) / 2 + 1e-4)), start + at - side * len(pooled) // 2
+        for channel in range(mirrored.shape[1] - 1):
+            out[side, to + channel] = math.sqrt(pooled[at + mirrored[side, channel]] * share)
+        out[side, to + CHANNELS - 1] = (pooled[at + CHANNELS - 1] - light) / spread
     return furrows / (edges + 1e-4)

@@ -14,7 +14,7 @@ ZONES = np.array(geometry.ZONES + appearance.ZONES)  # the zone of the face that
 FEATURES = len(ZONES)
 SHAPE_FEATURES = len(geometry.ZONES)  # these come first
 
-_EYE_CORNERS = [33, 133, 362, 263]
+_EYE_CORNERS = np.array([33, 133, 362, 263])
 _EYE_DISTANCE, _EYE_HEIGHT = 44, 38  # pixels of the crop: between the eyes' centres, and from its top
 
 
@@ -31,11 +31,12 @@ class Description(NamedTuple):
     features: Floats  # (2, FEATURES) float32: the person's right side, then the left as if mirrored
     rotation: Floats  # (3, 3), from the head's axes to those of the line of sight
     conditions: Conditions
+    centre: list[float]  # of the head, in pixels
 
 
 def crop_region(landmarks: Floats) -> Region:
     """Level with the eyes, and sized by their distance in three dimensions, so that a turn of the head is no zoom."""
-    (ax, ay, az), (bx, by, bz), (cx, cy, cz), (dx, dy, dz) = landmarks[_EYE_CORNERS].tolist()
+    (ax, ay, az), (bx, by, bz), (cx, cy, cz), (dx, dy, dz) = landmarks.take(_EYE_CORNERS, axis=0).tolist()
     across, down, away = cx + dx - ax - bx, cy + dy - ay - by, cz + dz - az - bz
     step, angle = max(math.hypot(across, down, away), 1.0) / 2 / _EYE_DISTANCE, math.atan2(down, across)
     drop = step * (appearance.SIZE / 2 - _EYE_HEIGHT)
@@ -52,19 +53,16 @@ class Describer:
     """Holds the kernels' scratch arrays, so each thread needs its own."""
 
     def __init__(self) -> None:
-        self._rotation, self._aligned = np.zeros((3, 3)), np.zeros((478, 3))
-        self._workspace = appearance.workspace()
-        self._pooled = np.zeros((*appearance.SPOTS.shape[:2], appearance.CHANNELS), np.float32)
+        self._appearance = appearance.Appearance()
         self.describe(np.zeros((appearance.SIZE,) * 2, np.uint8), np.zeros((478, 3), np.float32))  # loads the kernels
 
     def describe(self, crop: Image, landmarks: Floats) -> Description:
         """`crop` is the `aligned_crop` for the landmarks, which are (478, 3) float32 pixels."""
         features = np.empty((2, FEATURES), np.float32)
-        size = geometry.align(landmarks, geometry.RIGID, geometry.TEMPLATE, self._rotation, self._aligned)
-        geometry.measure_shape(self._aligned, self._rotation, *geometry.TABLES, features)
-        contrast = appearance.map_channels(crop, *self._workspace)
-        appearance.pool_spots(self._workspace[-1], landmarks, appearance.SPOTS, *crop_region(landmarks), self._pooled)
-        sharpness = appearance.read_spots(self._pooled, appearance.MIRRORED, SHAPE_FEATURES, features)
-        zx, zy, zz = self._rotation[2].tolist()
-        conditions = Conditions(size, math.atan2(math.hypot(zx, zy), zz), contrast, sharpness)
-        return Description(features, self._rotation.copy(), conditions)
+        size, rotation, centre = alignment = geometry.align(landmarks)
+        geometry.measure_shape(landmarks, alignment, features)
+        seen = self._appearance.read(crop, crop_region(landmarks), landmarks, SHAPE_FEATURES, features)
+        zx, zy, zz = rotation[2].tolist()
+        return Description(
+            features, rotation, Conditions(size, math.atan2(math.hypot(zx, zy), zz), *seen), centre.tolist()
+        )

@@ -1,7 +1,9 @@
 """The head's rotation, and the shape of each side of the face once that rotation is taken out."""
 
 import math
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,7 +32,7 @@ _MEAN_FACE = {
 }
 RIGID = np.array(list(_MEAN_FACE))
 TEMPLATE = np.array(list(_MEAN_FACE.values())) - np.mean(list(_MEAN_FACE.values()), axis=0)
-CENTRE = np.bincount(RIGID, minlength=478).astype(np.float32) / len(RIGID)  # each landmark's weight in the fit's centre
+_MOMENTS = np.vstack([TEMPLATE.T / np.square(TEMPLATE).sum(), np.full(len(RIGID), 1 / len(RIGID))])
 
 # fmt: off
 _POINTS = [  # x, y and z
@@ -59,12 +61,16 @@ _DISTANCES = [  # between two landmarks, clipped to a range
 ]
 # fmt: on
 
-TABLES = (
-    both_sides(_POINTS),
-    both_sides(_OFFSETS),
-    both_sides([row[:2] for row in _DISTANCES]),
-    np.array([row[2:] for row in _DISTANCES], np.float64),
-)
+# Each value reads the line to a landmark from the midpoint of two others, or from the centre of the fit.
+_CENTRE = -1
+_LENGTH = 3  # in place of an axis
+_READS = [  # the three landmarks on each side, and the axis
+    *[([(point, _CENTRE, _CENTRE) for point in each], axis) for each in both_sides(_POINTS).T for axis in range(3)],
+    *[(each, axis) for each in both_sides(_OFFSETS).swapaxes(0, 1) for axis in range(2)],
+    *[(both_sides([first, second, second]), _LENGTH) for first, second, _, _ in _DISTANCES],
+]
+LINES = np.array([[[*points[side], axis] for points, axis in _READS] for side in range(2)])
+_RANGES = np.array([(0, 0)] * (len(_READS) - len(_DISTANCES)) + [row[2:] for row in _DISTANCES], np.float64)
 ZONES = [  # of each value that `measure_shape` writes: that of the first landmark that it reads
     *[zone(point) for point in _POINTS for _ in "xyz"],
     *[zone(point) for point, _, _ in _OFFSETS for _ in "xy"],
@@ -84,85 +90,53 @@ def offset_column(point: int) -> int:
     return 3 * len(_POINTS) + 2 * [row[0] for row in _OFFSETS].index(point)
 
 
-@kernel
-def align(landmarks: Floats, rigid: NDArray[np.int64], template: Floats, rotation: Floats, aligned: Floats) -> float:
-    """Fit landmarks ≈ size · rotation @ template + centre, and undo that in `aligned`. Returns the size in pixels."""
-    x = y = z = 0.0
-    for point in rigid:
-        x, y, z = x + landmarks[point, 0], y + landmarks[point, 1], z + landmarks[point, 2]
-    x, y, z = x / len(rigid), y / len(rigid), z / len(rigid)
-    spread = 0.0
-    for i in range(3):
-        for j in range(3):
-            total = 0.0
-            for k in range(len(rigid)):
-                total += landmarks[rigid[k], i] * template[k, j]
-            rotation[i, j] = total
-        for k in range(len(rigid)):
-            spread += template[k, i] ** 2
-    size = max(_keep_rotation(rotation) / spread, 1e-6)
-    for point in range(len(landmarks)):
-        across, down, away = landmarks[point, 0] - x, landmarks[point, 1] - y, landmarks[point, 2] - z
-        for j in range(3):
-            aligned[point, j] = (across * rotation[0, j] + down * rotation[1, j] + away * rotation[2, j]) / size
-    return size
+class Alignment(NamedTuple):
+    """landmarks ≈ size · rotation @ template + centre"""
+
+    size: float  # pixels between the outer eye corners
+    rotation: Floats  # (3, 3)
+    centre: Floats  # (3,)
+
+
+def align(landmarks: Floats) -> Alignment:
+    """The least-squares fit of the `TEMPLATE`."""
+    moments = _MOMENTS.dot(landmarks.take(RIGID, axis=0))
+    values, left, right = cv2.SVDecomp(moments[:3])
+    if cv2.determinant(inverse := left.dot(right)) < 0:  # a reflection
+        values[2], right[2] = -values[2], -right[2]
+        inverse = left.dot(right)
+    return Alignment(max(sum(values.ravel().tolist()), 1e-6), inverse.T.copy(), moments[3])
+
+
+def measure_shape(landmarks: Floats, alignment: Alignment, out: Floats) -> None:
+    """Write each side's values, in the order of `ZONES`, at the start of its row of `out` (2, D)."""
+    _measure(landmarks, *alignment, LINES, _RANGES, out)
 
 
 @kernel
-def _keep_rotation(matrix: Floats) -> float:
-    """Replace M = R S by its rotation R, by Newton's M ← (M + M⁻ᵀ) / 2. Returns the trace of S."""
-    a, b, c = matrix[0, 0], matrix[0, 1], matrix[0, 2]
-    d, e, f = matrix[1, 0], matrix[1, 1], matrix[1, 2]
-    g, h, i = matrix[2, 0], matrix[2, 1], matrix[2, 2]
-    for _ in range(6):
-        det = max(abs(a * (e * i - f * h) + b * (f * g - d * i) + c * (d * h - e * g)), 1e-30)
-        own, inverse = 0.5 / det ** (1 / 3), 0.5 / det ** (2 / 3)  # at a determinant of 1 it converges fastest
-        a, b, c, d, e, f, g, h, i = (
-            own * a + inverse * (e * i - f * h),
-            own * b + inverse * (f * g - d * i),
-            own * c + inverse * (d * h - e * g),
-            own * d + inverse * (c * h - b * i),
-            own * e + inverse * (a * i - c * g),
-            own * f + inverse * (b * g - a * h),
-            own * g + inverse * (b * f - c * e),
-            own * h + inverse * (c * d - a * f),
-            own * i + inverse * (a * e - b * d),
-        )
-    trace = 0.0
-    for index, value in enumerate((a, b, c, d, e, f, g, h, i)):
-        trace += value * matrix[index // 3, index % 3]
-        matrix[index // 3, index % 3] = value
-    return trace
-
-
-@kernel
-def measure_shape(
-    aligned: Floats,
+def _measure(
+    landmarks: Floats,
+    size: float,
     rotation: Floats,
-    points: NDArray[np.int64],
-    offsets: NDArray[np.int64],
-    distances: NDArray[np.int64],
+    centre: Floats,
+    lines: NDArray[np.int64],
     ranges: Floats,
     out: Floats,
 ) -> None:
-    """Write each side's values, in the order of `ZONES`, at the start of its row of `out` (2, D)."""
-    for side in range(2):
-        flip, at = 1 - 2 * side, 0
-        for point in points[side]:
-            out[side, at] = flip * aligned[point, 0]
-            out[side, at + 1] = aligned[point, 1]
-            out[side, at + 2] = aligned[point, 2]
-            at += 3
-        for k in range(offsets.shape[1]):
-            point, first, second = offsets[side, k, 0], offsets[side, k, 1], offsets[side, k, 2]
-            out[side, at] = flip * (aligned[point, 0] - (aligned[first, 0] + aligned[second, 0]) / 2)
-            out[side, at + 1] = aligned[point, 1] - (aligned[first, 1] + aligned[second, 1]) / 2
-            at += 2
-        for k in range(distances.shape[1]):
-            squares = 0.0
-            for axis in range(3):
-                squares += (aligned[distances[side, k, 0], axis] - aligned[distances[side, k, 1], axis]) ** 2
-            out[side, at] = min(max(math.sqrt(squares), ranges[k, 0]), ranges[k, 1])
-            at += 1
+    count = len(ranges)
+    for side in range(len(out)):
+        flip = 1 - 2 * side
+        for at in range(count):
+            point, first, second, axis = lines[side, at, 0], lines[side, at, 1], lines[side, at, 2], lines[side, at, 3]
+            total = 0.0
+            for i in range(3):
+                origin = centre[i] if first == _CENTRE else landmarks[first, i] / 2 + landmarks[second, i] / 2
+                part = (landmarks[point, i] - origin) / size
+                total += part * (part if axis == _LENGTH else rotation[i, axis])
+            if axis == _LENGTH:
+                total, low, high = math.sqrt(total), ranges[at, 0], ranges[at, 1]
+                total = low if total < low else high if total > high else total
+            out[side, at] = total if axis else flip * total
         pitch, yaw = rotation[2, 1], flip * rotation[2, 0]  # the camera's axis as the head sees it, whatever the roll
-        out[side, at], out[side, at + 1], out[side, at + 2], out[side, at + 3] = pitch, pitch**2, yaw, yaw**2
+        for at, value in enumerate((pitch, pitch * pitch, yaw, yaw * yaw), count):
+            out[side, at] = value

@@ -10,7 +10,7 @@ from rtau.face.acquaintance import Acquaintance
 from rtau.face.clock import Clock
 from rtau.face.features import Conditions, Describer, aligned_crop
 from rtau.face.follower import Follower
-from rtau.face.geometry import CENTRE
+from rtau.face.geometry import align
 from rtau.face.given import GivenFaces
 from rtau.face.perspective import Camera, Head
 from rtau.face.picture import Picture, as_picture
@@ -106,8 +106,11 @@ class Observer:
             if self._mirrored:
                 described = described._replace(features=described.features[::-1].copy())
             features = {recipe.name: recipe.features(described, mark) for recipe in self._recipes}
-            points = dict(followed)[track].landmarks if given else mark.landmarks
-            head = Head(described.rotation, (CENTRE @ points).tolist(), described.conditions.size, camera)
+            points, centre = mark.landmarks, described.centre
+            if given:
+                points = dict(followed)[track].landmarks
+                centre = align(points).centre.tolist()
+            head = Head(described.rotation, centre, described.conditions.size, camera)
             faces.append(
                 Observation(face_id, changed, features, described.conditions, head, mark.box, points, crop, baseline)
             )

@@ -22,8 +22,8 @@ class Recipe:
 
 
 _MESH = {
-    "mesh.tflite": "317746a4f55eb152508329a69306c2442045a06bed5fc67827c6325fc21e6edf",
-    "details.tflite": "da49554b54f7dcb86ef7fbd5464ecddf4b4578eff2c535a5846de07d317106f4",
+    "mesh.tflite": "60c5f29bb6fa2acb793a6958074e58b101f318b8d3f77952aa5616fa45261ebd",
+    "details.tflite": "f009cb5b83d329dee47768b3e5615d9e9489b2c1b216e96e7655b4146da54f7c",
 }
 FACE_1 = Recipe("face-1", _MESH, aligned_crop, (2, FEATURES), lambda description, mark: description.features)
 FACE_2 = Recipe(

@@ -45,10 +45,17 @@ class Tracker:
 
 def fit_region(landmarks: Floats) -> tuple[Box, Region]:
     """The landmarks' bounding box, and the crop that the landmark model expects around them."""
-    xs, ys = landmarks[:, 0], landmarks[:, 1]
-    left, top = float(xs.min()), float(ys.min())
-    box = Box(left, top, float(xs.max()) - left, float(ys.max()) - top)
-    across, down, _ = (landmarks[_LEFT_EYE_CORNER] - landmarks[_RIGHT_EYE_CORNER]).tolist()
+    at = landmarks.item  # these calls cost a fraction of `min` and `max`
+    (leftmost, highest, _), (rightmost, lowest, _) = (
+        landmarks.argmin(axis=0).tolist(),
+        landmarks.argmax(axis=0).tolist(),
+    )
+    left, top = at(leftmost, 0), at(highest, 1)
+    box = Box(left, top, at(rightmost, 0) - left, at(lowest, 1) - top)
+    across, down = (
+        at(_LEFT_EYE_CORNER, 0) - at(_RIGHT_EYE_CORNER, 0),
+        at(_LEFT_EYE_CORNER, 1) - at(_RIGHT_EYE_CORNER, 1),
+    )
     side = MARGIN * max(box.width, box.height, 1.0)
     return box, Region(left + box.width / 2, top + box.height / 2, side, math.atan2(down, across))
 

@@ -16,7 +16,9 @@ from rtau.model.layer import Layer
 from rtau.model.profile import Profile
 from rtau.results import CUES, MOUTH_AUS, SIDED_AUS, Floats
 
-_PACKED: WeakKeyDictionary[Layer, dict[str, tuple[np.ndarray, ...]]] = WeakKeyDictionary()  # models share layers
+_Packed = tuple[np.ndarray, ...]  # the first four arguments of `kernels.affine`
+_PACKED: WeakKeyDictionary[Layer | Block, dict[str, _Packed]] = WeakKeyDictionary()  # models share their parts
+_HALVES = np.array([[0.5, 0.5], [0.5, -0.5]], np.float32)  # the mean of the two sides, and half of right minus left
 
 
 class Prediction(NamedTuple):
@@ -105,27 +107,26 @@ class Predictor:
 
     def _plain(self) -> tuple[Floats, Floats]:
         both = _zeros(2, FEATURES)
-        self._steps.append(partial(kernels.halves, *self._features[: 2 * FEATURES].reshape(2, -1), *both))
+        self._steps.append(partial(_HALVES.dot, self._features[: 2 * FEATURES].reshape(2, -1), both))
         return both.ravel(), both[1]
 
     def _units(self, layer: Layer) -> tuple[Floats, Floats]:
-        def rectifier(kind: str) -> Callable[[Floats, Floats], object]:
-            packed = _PACKED.setdefault(layer, {})
-            packed[kind] = packed.get(kind) or _packed(getattr(layer, f"{kind}weights"))
-            return partial(kernels.rectify, *packed[kind], getattr(layer, f"{kind}bias"), _zeros(len(packed[kind][0])))
+        def rectify(kind: str, inputs: Floats, out: Floats) -> Callable[[], object]:
+            return _affine(_packed_once(layer, f"{kind}weights"), getattr(layer, f"{kind}bias"), inputs, out, 0.0)
 
-        units, side, features = _zeros(layer.width), len(layer.bias), self._features
-        right, left, differences = _zeros(3, side)
+        side, features = len(layer.bias), self._features
+        sides, values = _zeros(2, side), _zeros(side + layer.width)
+        differences, units = values[:side], values[side:]
         self._steps += [
-            partial(rectifier(""), features[:FEATURES], right),
-            partial(rectifier(""), features[FEATURES : 2 * FEATURES], left),
-            partial(kernels.halves, right, left, units[:side], differences),
+            rectify("", features[:FEATURES], sides[0]),
+            rectify("", features[FEATURES : 2 * FEATURES], sides[1]),
+            partial(_HALVES[::-1].copy().dot, sides, values[: 2 * side].reshape(2, side)),
         ]
         if layer.whole_bias is not None:
             both = side + len(layer.whole_bias)
             self._steps += [
-                partial(rectifier("whole_"), features[2 * FEATURES :], units[side:both]),
-                partial(rectifier("joint_"), units[:both], units[both:]),
+                rectify("whole_", features[2 * FEATURES :], units[side:both]),
+                rectify("joint_", units[:both], units[both:]),
             ]
         return units, differences
 
@@ -135,7 +136,7 @@ class Predictor:
         self._steps += [partial(np.subtract, inputs, block.mean, z), partial(np.divide, z, block.scale, z)]
         if block.encoder is not None:
             codes = _zeros(len(block.encoder))
-            self._steps.append(partial(kernels.affine, block.encoder, _zeros(len(codes)), z, codes))
+            self._steps.append(_affine(_packed_once(block, "encoder"), _zeros(len(codes)), z, codes))
         return codes
 
     def _score(self, rows: list[_Row]) -> tuple[Floats, np.ndarray]:
@@ -147,12 +148,22 @@ class Predictor:
         for group in groups.values():
             weights = np.array([rows[at].weights for at in group], np.float32)
             bias, out = np.array([rows[at].bias for at in group], np.float32), scores[order.index(group[0]) :]
-            self._steps.append(partial(kernels.affine, weights, bias, rows[group[0]].inputs, out[: len(group)]))
+            self._steps.append(_affine(_packed(weights), bias, rows[group[0]].inputs, out[: len(group)]))
         return scores, np.argsort(order)
 
 
-def _packed(weights: Floats) -> tuple[np.ndarray, ...]:
-    """The first four arguments of `rectify`. Fetching weights takes longer than using them, so they get 16 bits."""
+def _affine(packed: _Packed, bias: Floats, inputs: Floats, out: Floats, least: float = -np.inf) -> Callable[[], object]:
+    return partial(kernels.affine, *packed, bias, least, _zeros(len(packed[0])), inputs, out)
+
+
+def _packed_once(part: Layer | Block, name: str) -> _Packed:
+    packed = _PACKED.setdefault(part, {})
+    packed[name] = packed.get(name) or _packed(getattr(part, name))
+    return packed[name]
+
+
+def _packed(weights: Floats) -> _Packed:
+    """Fetching weights takes longer than using them, so they get 16 bits."""
     reads = weights != 0
     firsts = np.flatnonzero((reads[1:] != reads[:-1]).any(axis=1)) + 1  # of each run of units that read alike
     columns, steps, numbers, spans = [], [], [], []
@@ -162,7 +173,7 @@ def _packed(weights: Floats) -> tuple[np.ndarray, ...]:
         columns.append(read.astype(np.uint32))
         steps.append(np.abs(group[:, read]).max(axis=0) / np.float32(np.iinfo(np.int16).max))
         numbers.append(np.rint(group[:, read] / steps[-1]).astype(np.int16).ravel())
-    return *map(np.concatenate, (columns, steps, numbers)), np.array(spans)
+    return *map(np.concatenate, (columns, steps, numbers)), np.array(spans, np.uint64)
 
 
 def _zeros(*shape: int) -> Floats:

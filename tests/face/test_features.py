@@ -55,19 +55,20 @@ def test_the_appearance_kernels_match_plain_numpy(face):
 
 
 def test_the_alignment_matches_scipys_rotation_fit(face):
-    landmarks, rotation, aligned = face[1], np.zeros((3, 3)), np.zeros((478, 3))
-    size = geometry.align(landmarks, geometry.RIGID, geometry.TEMPLATE, rotation, aligned)
-    centred = landmarks - landmarks[geometry.RIGID].mean(axis=0, dtype=float)
-    expected = Rotation.align_vectors(centred[geometry.RIGID], geometry.TEMPLATE)[0].as_matrix()
+    size, rotation, centre = geometry.align(face[1])
+    rigid = face[1][geometry.RIGID].astype(float)
+    expected = Rotation.align_vectors(rigid - rigid.mean(axis=0), geometry.TEMPLATE)[0].as_matrix()
     np.testing.assert_allclose(rotation, expected, atol=1e-5)
-    np.testing.assert_allclose(aligned * size, centred @ expected, atol=1e-2)
+    np.testing.assert_allclose(centre, rigid.mean(axis=0))
+    assert size == pytest.approx(np.vdot((rigid - centre) @ expected, geometry.TEMPLATE) / np.sum(geometry.TEMPLATE**2))
+    assert np.linalg.det(geometry.align(face[1] * np.float32([1, 1, -1])).rotation) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("angles", [(0.3, 0, 0), (0, -0.6, 0), (0, 0, 1.0), (-0.2, 0.4, -0.5)])
 def test_turning_the_head_changes_the_pose_and_not_the_shape(face, angles):
     crop, landmarks = face
-    upright = np.zeros((478, 3))
-    geometry.align(landmarks, geometry.RIGID, geometry.TEMPLATE, np.zeros((3, 3)), upright)
+    size, rotation, centre = geometry.align(landmarks)
+    upright = (landmarks - centre) @ rotation / size
     turned = (70 * Rotation.from_euler("XYZ", angles).apply(upright) + 200).astype(np.float32)
     before, after = Describer().describe(crop, landmarks), Describer().describe(crop, np.ascontiguousarray(turned))
     np.testing.assert_allclose(after.rotation, Rotation.from_euler("XYZ", angles).as_matrix(), atol=1e-4)
@@ -78,7 +79,7 @@ def test_turning_the_head_changes_the_pose_and_not_the_shape(face, angles):
 
 def test_a_mirror_image_swaps_the_two_sides(face, pictures):
     mirrored = face[1].copy()
-    points = np.unique([*geometry.TABLES[0].flat, *geometry.TABLES[1].flat, *geometry.TABLES[2].flat])
+    points = np.setdiff1d(geometry.LINES[..., :3], [-1])
     for right, left in (*anatomy.both_sides([*points, *appearance.SPOTS.flat]).T, (127, 356), (234, 454)):
         mirrored[[right, left]] = face[1][[left, right]]
     mirrored[:, 0] = pictures["smile"].shape[1] - mirrored[:, 0]

@@ -32,8 +32,8 @@ def test_the_millimetres_are_a_face_of_human_size_that_projects_onto_the_pixels(
 
 @pytest.mark.parametrize(("yaw", "far"), [(0.7, range(1, 5)), (-0.7, range(12, 16))])
 def test_the_far_jaw_of_a_turned_face_lies_on_its_outline(face, yaw, far):
-    upright, rotation = np.zeros((478, 3)), Rotation.from_euler("Y", yaw)
-    geometry.align(face.landmarks, geometry.RIGID, geometry.TEMPLATE, np.zeros((3, 3)), upright)
+    size, own, centre = geometry.align(face.landmarks)
+    upright, rotation = (face.landmarks - centre) @ own / size, Rotation.from_euler("Y", yaw)
     turned = 100 * rotation.apply(upright)
     for x, y, _ in ibug_points(turned, Head(rotation.as_matrix(), (0, 0, 0), 100, Camera(500, 0, 0)))[far]:
         cheek = turned[(abs(turned[:, 1] - y) < 3) & (abs(upright[:, 0]) > 0.35), 0]

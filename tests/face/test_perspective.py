@@ -25,9 +25,8 @@ def test_a_head_that_a_pinhole_camera_saw_is_put_back_where_it_was(angles, right
     landmarks = np.zeros((478, 3), np.float32)
     landmarks[geometry.RIGID, :2] = camera.focal * truth[:, :2] / truth[:, 2:] + (320, 240)
     landmarks[geometry.RIGID, 2] = (truth - centre) @ centre / np.linalg.norm(centre) * camera.focal / away
-    rotation = np.zeros((3, 3))
-    size = geometry.align(landmarks, geometry.RIGID, geometry.TEMPLATE, rotation, np.zeros((478, 3)))
-    head = Head(rotation, (geometry.CENTRE @ landmarks).tolist(), size, camera)
+    size, rotation, middle = geometry.align(landmarks)
+    head = Head(rotation, middle.tolist(), size, camera)
     assert head.pose == pytest.approx(angles, abs=math.radians(3.5))
     assert head.in_space(landmarks[geometry.RIGID]) == pytest.approx(truth, abs=0.07 * away)
 

@@ -226,3 +226,20 @@ def test_no_result_or_setting_holds_a_signature(clip):
     results.close()
     assert person.signatures[0][:8].tobytes() not in pickle.dumps((result, session.run, session.estimator.settings))
     assert not session.estimator._observer.known
+
+
+@pytest.mark.parametrize("max_faces", [1, 2])
+def test_in_any_order_of_scenes_ids_are_distinct_and_rows_fit_the_seats(talkers, max_faces):
+    random, now = np.random.default_rng(max_faces), 0.0
+    with rtau.Estimator(max_faces=max_faces, neutral="auto") as estimator:
+        for _ in range(15):
+            cast = [
+                (random.integers(3), left, random.choice([0.6, 1])) for left in (0, 270, 540) if random.random() < 0.6
+            ]
+            now += random.choice([0, 0, 1, 5])
+            for at in range(random.integers(1, 8)):
+                now += 0.15
+                result = estimator.update(room(*[(talkers[who][4 * at], *place) for who, *place in cast]), now)
+                listed = [face.id for face in result.faces] + [*result.absent]
+                assert len(set(listed)) == len(listed) <= max_faces
+                assert len(result.faces) <= len(cast)

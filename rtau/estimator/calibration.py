@@ -20,7 +20,6 @@ SHARE = 0.5  # of a person's departure from the ordinary resting face is taken o
 REST_LEVEL = -0.25  # or more, to bring their resting score this low, where its jitter reads 0
 PLAIN_LEVEL, MIN_FADE = 2.0, 1.5  # a movement this strong, and this far above rest, needs no correction
 _SHUT = 3.5  # eyes that read more than this at rest were shut or lowered, and say nothing of how they are when open
-_MASKED = 1.0  # the log odds from which a part is surely covered
 _CALMER = 0.5  # AUTO moves on to a stretch whose level is lower by this much
 _PATIENCE_S = 10  # and takes one that looks like an expression only if nothing calmer follows for this long
 
@@ -101,7 +100,7 @@ class Sitting:
 def _masked(reading: Reading) -> bool:
     """Hidden brows alone do not count: a fringe is part of a resting face."""
     cues, scores = reading.predictor.cues, reading.prediction.scores
-    return reading.doubt == "covered" and bool(max(scores[cues["hidden_eyes"]], scores[cues["hidden_mouth"]]) > _MASKED)
+    return reading.doubt == "covered" and bool(max(scores[cues["hidden_eyes"]], scores[cues["hidden_mouth"]]) > 0)
 
 
 class Calibrate(Stage):

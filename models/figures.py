@@ -116,7 +116,8 @@ class Figures:
 
     def _at_rest(self) -> dict:
         chosen, levels = self._labelled(CHECK), self._levels[:, : len(AUS)]
-        calm = chosen[np.nanmax(self._rows.targets[chosen, : len(AUS)], axis=1) <= 1]
+        labels = self._rows.targets[chosen, : len(AUS)]
+        calm = (levels[chosen] * np.isfinite(labels))[np.nanmax(labels, axis=1) <= 1]  # a hidden part has no label
         angles = pd.read_csv(self._data / "pointing" / "angles.csv").query("abs(pan) <= 45 and abs(tilt) <= 30")
         turned = np.flatnonzero(self._table.video.isin(angles.video))
         clear = turned[~self._doubted(turned)]
@@ -128,7 +129,7 @@ class Figures:
         cells = [
             [
                 "Calm photographs (no label above 1) that read 2 or more",
-                f"{np.mean(levels[calm].max(axis=1) >= 2):.1%}",
+                f"{np.mean(calm.max(axis=1) >= 2):.1%}",
             ],
             ["Blank faces turned up to 45° and tilted up to 30° that are clear", f"{len(clear) / len(angles):.1%}"],
             ["  of those, reading 2 or more", f"{np.mean(levels[clear].max(axis=1) >= 2):.1%}"],

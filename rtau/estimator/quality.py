@@ -11,6 +11,7 @@ from rtau.results import DOUBT_LEVEL, PARTS, Doubt
 
 # Where each kind of doubt begins.
 MIN_CONTRAST = 3.3  # grey levels; a dark face is judged by the detail left in it, not by its mean
+MIN_SHARE = 0.085  # and its contrast as a share of its mean grey, which a washed-out picture lacks
 MIN_SIZE = 26  # pixels between the outer eye corners
 MAX_TURN = math.radians(48)
 MIN_SHARPNESS = 1.7
@@ -31,7 +32,7 @@ class Judge(Stage):
         hidden = reading.prediction.scores[first : first + len(PARTS)].tolist()
         for part in _outside(seen, *reading.frame.size):
             hidden[part] = math.inf
-        reading.values[self.at] = measures = doubt_measures(seen.conditions, hidden)
+        reading.values[self.at] = measures = doubt_measures(_unwashed(seen), hidden)
         reading.doubt = None if max(measures) <= 1 else judge(measures)[1]
 
     def report(self, reading: Reading) -> None:
@@ -57,6 +58,15 @@ def judge(measures: Sequence[float]) -> tuple[float, Doubt | None]:
     if quality >= DOUBT_LEVEL:
         return quality, None
     return quality, next(doubt for doubt, against in zip(DOUBTS, odds, strict=True) if against > 1)
+
+
+def _unwashed(seen: Observation) -> Conditions:
+    """With the contrast lowered if the face is washed out, so that either fault of the light reaches one limit."""
+    conditions, quarter = seen.conditions, len(seen.crop) // 4
+    if conditions.contrast > 255 * MIN_SHARE or not quarter:
+        return conditions
+    needed = MIN_SHARE * float(seen.crop[quarter:-quarter, quarter:-quarter].mean())
+    return conditions._replace(contrast=conditions.contrast * MIN_CONTRAST / max(needed, MIN_CONTRAST))
 
 
 def _outside(seen: Observation, width: int, height: int) -> list[int]:

@@ -64,12 +64,14 @@ def test_a_mask_hides_the_mouth_and_leaves_the_brows_readable(look, pictures):
     assert masked.aus["AU45"] == pytest.approx(bare.aus["AU45"], abs=0.6)
 
 
-def test_a_washed_out_infrared_picture_reads_the_same(look, pictures, smile):
-    grey = 0.3 * cv2.cvtColor(pictures["smile"], cv2.COLOR_BGR2GRAY) + 130
+@pytest.mark.parametrize(("gain", "lift", "doubt"), [(0.7, 50, None), (0.3, 130, "dark")])
+def test_an_infrared_picture_is_read_unless_it_is_washed_out(look, pictures, smile, gain, lift, doubt):
+    grey = gain * cv2.cvtColor(pictures["smile"], cv2.COLOR_BGR2GRAY) + lift
     for pupil in smile.landmarks[[468, 473], :2].astype(int).tolist():
         cv2.circle(grey, pupil, 3, 240, -1)
     face = look((grey + np.random.default_rng(0).normal(0, 4, grey.shape)).astype(np.uint8))
-    assert face.doubt or face.aus["AU12"] == pytest.approx(smile.aus["AU12"], abs=0.3)
+    assert face.doubt == doubt
+    assert np.mean([abs(face.aus[name] - smile.aus[name]) for name in AUS]) < 0.3
 
 
 def test_dark_skin_in_a_dim_room_is_not_doubted(look, data):

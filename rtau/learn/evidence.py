@@ -13,20 +13,20 @@ from scipy.ndimage import uniform_filter1d
 
 from rtau.learn.arrays import Floats, Indices
 
-KEPT = ("AU06", "AU12", "AU25")  # a smile and parted lips may be held for any time, so nothing is taken off them
+KEPT = ("AU06", "AU12", "AU25", "AU26")  # a smile or an open mouth may be held for any time, so these stay as they are
 BUSY = ("AU25", "AU26", "AU45")  # they move in a calm face that talks and blinks, so they are no part of its total
 LIDS = "AU45"  # eyes that rest wide open read too low when they close, so this one also moves up
 
 # Each pair is where a share begins to fall from 1, and where it reaches 0.
-CALM_TOTAL = 2.0, 4.0  # the resting face's total intensity: beyond, it is an expression throughout
-CALM_RISE = 1.0, 3.5  # a frame's total above the floor: beyond, it is no resting frame
-OWN_LEVEL = 0.7, 1.5  # an output's resting score: beyond, it is a held movement
+CALM_TOTAL = 2.0, 3.5  # the resting face's total intensity: beyond, it is an expression throughout
+CALM_RISE = 2.0, 4.5  # a frame's total above the floor: beyond, it is no resting frame
+OWN_LEVEL = 0.9, 1.5  # an output's resting score: beyond, it is a held movement
 
 FLOOR_SHARE, FLOOR_FRAMES = 0.1, 30  # a floor is the level of this share of the frames, or of this many if fewer
-MAX_ABOVE_FLOOR = 0.6  # for a resting score, so that a slight movement that is held does not become rest
+MAX_ABOVE_FLOOR = 0.5  # for a resting score, so that a slight movement that is held does not become rest
 REST_LEVEL = -0.5  # where a resting score belongs, so that its jitter reads 0
 MAX_SHIFT = 1.5
-LIDS_SHARE = 0.7
+LIDS_SHARE = 0.6
 PLAIN_LEVEL = 2.5  # a score this high is left as it is
 CAUTION = 0.8  # circumstances must vary by about this much before half of their effect is believed
 STEADY_FRAMES = 3

@@ -55,7 +55,7 @@ def refitted(model: Model, clips: list[Clip]) -> Model:
     return stages.refit.model or model
 
 
-def trials(rows: Rows, model: Model, person: list[np.ndarray], every: int) -> Iterator[tuple]:
+def trials(rows: Rows, model: Model, person: list[np.ndarray]) -> Iterator[tuple]:
     """(what was tried, the labels, the frozen model's readings, the adapted one's) for one person's clips."""
     labels = [rows.targets[chosen, : len(AUS)] for chosen in person]
     clips = [clip_of(rows, chosen) for chosen in person]
@@ -69,11 +69,9 @@ def trials(rows: Rows, model: Model, person: list[np.ndarray], every: int) -> It
     resting = clips[calmest].features[max(rest - REST_FRAMES, 0) : rest + REST_FRAMES + 1]
     profile, adapted = Profile(resting, model.recipe), refitted(model, clips)
     for at, (chosen, clip, known, before) in enumerate(zip(person, clips, labels, frozen, strict=True)):
-        yield "PEDFE, all of a person's clips", known, before, read(adapted, clip)
+        yield "PEDFE, a person's clips together", known, before, read(adapted, clip)
         if at != calmest:
             yield "PEDFE, calibrated instead", known, before, read(model, clip, profile)
-        if at % every:
-            continue
         yield "PEDFE, one clip", known, before, read(refitted(model, [clip]), clip)
         total = total_intensity(before, AUS)
         held = total >= HELD_SHARE * total[np.nanargmax(total_intensity(known, AUS))]
@@ -86,7 +84,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--every", type=int, default=4, help="refit to one in this many of PEDFE's clips on its own")
+    parser.add_argument("--every", type=int, default=12, help="use one in this many of each person's PEDFE clips")
     given = parser.parse_args()
     logging.disable(logging.WARNING)
     models, found = held_out(given.work), defaultdict(list)
@@ -96,7 +94,8 @@ def main() -> None:
         if np.isfinite(rows.targets[chosen, : len(AUS)]).all(axis=1).any():
             people[tuple(rows.table.loc[chosen[0], ["subject", "fold"]])].append(chosen)
     for (_, fold), person in people.items():
-        for name, *columns in trials(rows, models[fold], person, given.every):
+        talks = rows.table.set[person[0][0]] == "talk"
+        for name, *columns in trials(rows, models[fold], person if talks else person[:: given.every]):
             found[name].append(np.array(columns)[:, np.isfinite(columns[0]).all(axis=1)])
 
     for name, parts in found.items():

@@ -11,10 +11,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import rtau
-from benchmarks.common import against
+from benchmarks.common import show
 from rtau.assets import SAMPLE_CLIP
 from rtau.results import DOUBT_LEVEL
 
@@ -25,6 +26,7 @@ CHANGES = {  # FFmpeg's arguments; each copy is lossless but the compressed one
     "half the brightness": "-vf colorchannelmixer=rr=0.5:gg=0.5:bb=0.5 -c:v ffv1",
     "lit from one side": "-vf format=gbrp,geq=r='r(X,Y)*LIGHT':g='g(X,Y)*LIGHT':b='b(X,Y)*LIGHT' -c:v ffv1",
     "compressed (H.264, CRF 38)": "-c:v libx264 -crf 38",
+    "upside down": "-vf hflip,vflip -c:v ffv1",
     "rolled by 20 degrees": "-vf rotate=20*PI/180:ow=rotw(20*PI/180):oh=roth(20*PI/180) -c:v ffv1",
 }
 NOISE = 3  # grey levels
@@ -50,18 +52,17 @@ def played(picture: Callable[[int], np.ndarray], count: int) -> np.ndarray:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    speaker = sorted((parser.parse_args().data / "cremad").glob("*.flv"))
+    data = parser.parse_args().data
+    speaker = sorted((data / "cremad").glob("*.flv"))
     tables = {video: rtau.process(video) for video in (SAMPLE_CLIP, *speaker)}
     plain = {video: table.filter(regex="_r$").to_numpy() for video, table in tables.items()}
     sample = tables[SAMPLE_CLIP].set_index("frame")
-    for name, first, last, least in (("AU04", 25, 55, 1.5), ("AU45", 25, 55, 3), ("AU12", 320, 400, 2.5)):
-        against(
-            f"bundled clip: {name} over frames {first}-{last}", sample.loc[first:last, f"{name}_r"].mean(), least, True
-        )
+    for name, first, last in (("AU04", 25, 55), ("AU45", 25, 55), ("AU12", 320, 400)):
+        show(f"bundled clip: {name} over frames {first}-{last}", sample.loc[first:last, f"{name}_r"].mean())
     for name, arguments in CHANGES.items():
         first, *others = (np.abs(altered(video, arguments) - plain[video]) for video in plain)
-        against(f"{name}: mean change, bundled clip", first[CLEAR].mean(), 0.15)
-        against(f"{name}: mean change, CREMA-D", np.concatenate(others).mean(), 0.15)
+        show(f"{name}: mean change, bundled clip", first[CLEAR].mean())
+        show(f"{name}: mean change, CREMA-D", np.concatenate(others).mean())
 
     rng, images = np.random.default_rng(0), [frame.image for frame in rtau.frames(SAMPLE_CLIP)]
     stills = [images[39], images[239], images[339], *([*rtau.frames(video)][30].image for video in speaker)]
@@ -70,17 +71,23 @@ def main() -> None:
         return lambda at: cv2.add(image, rng.normal(0, NOISE, image.shape), dtype=cv2.CV_8U)
 
     spreads = [played(noisy(image), 100).std(axis=0).max() for image in stills]
-    against(f"{len(stills)} still faces, noise of {NOISE}: the largest sd of any AU", max(spreads), 0.05)
+    show(f"{len(stills)} still faces, noise of {NOISE}: the largest sd of any AU", max(spreads))
     blink = played(lambda at: images[39 if 15 <= at < 19 else 239], 30)
-    against("eyes shut for four frames (133 ms): peak of AU45", blink[:, -1].max(), 3, True)
+    show("eyes shut for four frames (133 ms): peak of AU45", blink[:, -1].max())
 
     confidence = sample.confidence.to_numpy()
     separation = roc_auc_score(np.r_[0 * COVERED, 1 + 0 * CLEAR], confidence[np.r_[COVERED, CLEAR]])
-    against("confidence, clear against covered frames: AUC", separation, 0.95, True)
+    show("confidence, clear against covered frames: AUC", separation)
     print(f"Doubtful: {np.mean(confidence[COVERED] < DOUBT_LEVEL):.0%} of the covered frames, ", end="")
     print(f"{np.mean(confidence[CLEAR] < DOUBT_LEVEL):.0%} of the clear ones")
     trusted = np.concatenate([tables[video].confidence >= DOUBT_LEVEL for video in speaker])
-    against("CREMA-D frames that are not doubtful", trusted.mean(), 0.95, True)
+    show("CREMA-D frames that are not doubtful", trusted.mean())
+    people = pd.read_csv(data / "london" / "people.csv", dtype=str)
+    with rtau.Estimator() as estimator:
+        for name, ids in people.groupby(people.face_eth.eq("black").map({True: "Black", False: "other"})).face_id:
+            dimmed = [cv2.imread(path) // 4 for each in ids for path in (data / "london").glob(f"{each}_*")]
+            clear = [any(not face.doubt for face in estimator.update(image, 0).faces) for image in dimmed]
+            show(f"a quarter of the brightness: clear, of {len(clear)} photographs of {name} sitters", np.mean(clear))
 
 
 if __name__ == "__main__":

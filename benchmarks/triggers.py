@@ -23,10 +23,10 @@ from rtau.notices import Notices
 from rtau.results import AUS, Result
 from rtau.teaching.teach import add_gesture
 
-BUILT_IN = "brows: AU02 > 1.5 for 300ms"
+BUILT_IN = "brows: AU02 > 1.5 for 100ms"
 CLEAR, SLIGHT = 3, 2  # the labels of AU02 that make a clip a brow raise
 LEAD_IN = np.arange(-15, 0) / 30
-HOLD_S = 0.3  # a fire's raise began at least this long before it
+HOLD_S = 0.3  # how long before a fire its raise may have begun
 
 
 class Player:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtau.face.detector import Detection, Detector
+from rtau.face.detector import MARGIN, Detection, Detector
 from rtau.face.picture import Picture
 from rtau.face.region import Region
 from rtau.results import Box
@@ -22,7 +22,10 @@ _SURELY_UPRIGHT = 0.85  # the near detector scores a face that is upside down at
 _FLIPPED = 0.4  # a mesh that is upside down takes the brows for a mouth, and lies up to this `distance` off
 _UPRIGHT_LEAD = 0.05  # another turn must score this much more
 _GLANCE_EVERY = 30  # frames between cheap looks for a larger face, when all the faces asked for are tracked
-_LOOK_EVERY = 150  # and between full looks
+_LOOK_EVERY = 150  # and between those that are made even if the rest of the picture has not changed
+_THUMBNAIL, _CHANGE = 32, 12  # samples along a picture, and the levels by which one changes
+_ARRIVAL = 0.25  # a face that arrives changes at least this share of its own box
+_PLAIN = 0.3  # the near detector does not miss a face that fills this much of its window
 _SEEK_EVERY = 3  # while a face is tracked and there is room for more, only one frame in this many looks
 
 
@@ -47,20 +50,37 @@ class Finder:
 
     def reset(self) -> None:
         self._frames = self._seeks = 0
+        self._glanced = np.zeros(0, np.int16)  # the picture at the last glance
 
     def thorough(self, picture: Picture) -> Looks:
         return _looks(picture.pixels.shape[1], picture.pixels.shape[0], self._roi)
 
-    def routine(self, picture: Picture, tracked: int, room: bool, missed: list[Region]) -> tuple[Look, ...]:
+    def glance(self, picture: Picture, tracked: list[Region], side: float) -> tuple[Look, ...]:
+        """For when there is no room: now and then, a look for a face of that `side` or more."""
+        self._frames += 1
+        if self._frames % _GLANCE_EVERY:
+            return ()
+        look, regular = self.thorough(picture).whole[0], not self._frames % _LOOK_EVERY
+        step = math.ceil(max(picture.pixels.shape[:2]) / _THUMBNAIL)
+        thumbnail = np.atleast_3d(picture.pixels)[step // 2 :: step, step // 2 :: step, :3].astype(np.int16)
+        if not regular and self._glanced.shape == thumbnail.shape:
+            changed = np.abs(thumbnail - self._glanced) > _CHANGE
+            for x, y, own, _ in tracked:
+                reach = own / MARGIN / 2
+                changed[_cells(y, reach, step), _cells(x, reach, step)] = False
+            if np.count_nonzero(changed) / changed.shape[2] < _ARRIVAL * (side / MARGIN / step) ** 2:
+                return ()
+        self._glanced = thumbnail
+        return (look._replace(near=not regular or side / MARGIN > _PLAIN * look.window.side),)
+
+    def routine(self, picture: Picture, tracked: int, missed: list[Region]) -> tuple[Look, ...]:
         """This frame's share of a search that is spread over many. `missed` is where hidden faces are expected."""
         self._frames += 1
-        if self._frames % (_GLANCE_EVERY if not room else _SEEK_EVERY if tracked and not missed else 1):
+        if tracked and not missed and self._frames % _SEEK_EVERY:
             return ()
         whole, tiles, unusual = self.thorough(picture)
-        if not room:
-            return (whole[0]._replace(near=bool(self._frames % _LOOK_EVERY)),)
         self._seeks += 1
-        turn, step = divmod(self._seeks, 12)
+        turn, step = divmod(self._seeks, 15)
         if step % 3 == 1:  # a cheap look at the likeliest place
             place = missed[self._seeks // 3 % len(missed)] if missed and step != 4 else None
             return (Look(place._replace(side=2.5 * place.side) if place else whole[0].window, near=True),)
@@ -69,7 +89,7 @@ class Finder:
         if step == 8:
             return (tiles[turn % len(tiles)],)
         rest = whole[1:] if tracked else whole[1:] + unusual
-        return (rest[turn % len(rest)],) if step == 11 else ()
+        return (rest[turn % len(rest)],) if step == 12 else ()
 
     def find(self, picture: Picture, looks: tuple[Look, ...]) -> list[Region]:
         """The crop for each face, the largest first."""
@@ -95,6 +115,10 @@ class Finder:
 
 def apart(region: Region, others: list[Region]) -> bool:
     return all(region.distance(other) > SAME_FACE for other in others)
+
+
+def _cells(centre: float, reach: float, step: int) -> slice:
+    return slice(max(round((centre - reach) / step), 0), max(round((centre + reach) / step), 0))
 
 
 @lru_cache(maxsize=8)

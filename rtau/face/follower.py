@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from rtau.face.cores import for_each
 from rtau.face.finder import SAME_FACE, Finder, Look, apart
 from rtau.face.picture import Picture
 from rtau.face.region import Region
@@ -42,6 +43,10 @@ class _Track:
     velocity: tuple[float, float] = (0.0, 0.0)  # pixels a second, at that time
     tracker: Tracker | None = None  # None while it is hidden
     mark: Mark | None = None
+
+    def follow(self, picture: Picture) -> None:
+        assert self.tracker
+        self.mark = self.tracker.track(picture, self.region)
 
     def expected(self, time: float) -> Region:
         """Where it would be had it kept its course. Crossing faces pull at each other's landmarks, but not at this."""
@@ -82,9 +87,8 @@ class Follower:
         for track in [track for track in self._tracks if track.id in search.idle]:
             self._hide(track)
             self._tracks.remove(track)
-        for track in self._visible():
-            assert track.tracker is not None
-            track.mark = track.tracker.track(picture, track.region)
+        for_each(lambda track: track.follow(picture), visible := self._visible())
+        for track in visible:
             if track.mark is not None and self._wanted(track.mark.region):
                 track.region, track.seen = track.mark.region, time
             else:
@@ -151,9 +155,11 @@ class Follower:
         if thorough:
             whole, tiles, unusual = finder.thorough(picture)
             rounds = [(whole, math.inf), (tiles, room), (unusual, 1)]
-        elif (tracked := len(self._visible())) < room or search.rival < math.inf:
+        elif (tracked := len(self._visible())) < room:
             missed = [each.expected(time) for each in self._tracks if not each.tracker] or [*search.awaited]
-            rounds = [(finder.routine(picture, max(tracked - search.bystanders, 0), tracked < room, missed), math.inf)]
+            rounds = [(finder.routine(picture, max(tracked - search.bystanders, 0), missed), math.inf)]
+        elif search.rival < math.inf:
+            rounds = [(finder.glance(picture, [each.region for each in self._visible()], search.rival), math.inf)]
         else:
             return
         for looks, enough in rounds:

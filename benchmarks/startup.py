@@ -1,60 +1,65 @@
-"""From launch to the first result, with warm caches: python -m benchmarks.startup
+"""Launch to the first result, and the peak memory of `rtau live`: python -m benchmarks.startup
 
-The yardstick imports MediaPipe and Numba, runs one trivial cached kernel and tracks one frame.
+Each figure is of a fresh process. A first run is one with an empty cache of kernels.
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import against, clear_frames, machine
+from benchmarks.batch import python
+from benchmarks.common import machine, show
+from rtau.assets import SAMPLE_CLIP
 
-YARDSTICK = """
-import mediapipe, numba, numpy
-@numba.njit(cache=True)
-def total(values):
-    return values.sum()
-total(numpy.ones(3))
-mesh = mediapipe.solutions.face_mesh.FaceMesh(refine_landmarks=True)
-print(len(mesh.process(numpy.load("frame.npy")[..., ::-1].copy()).multi_face_landmarks), flush=True)
+SECONDS = 5  # of video, for the memory
+FIRST_RESULT = """
+import sys, rtau
+frame = next(iter(rtau.frames(sys.argv[1])))
+print(len(rtau.Estimator().update(frame.image).faces), flush=True)
 """
-RTAU = """
-import numpy, rtau
-print(len(rtau.Estimator().update(numpy.load("frame.npy")).faces), flush=True)
+STOCK = f"""
+import os, sys
+os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+import cv2, mediapipe, numpy
+mesh, video = mediapipe.solutions.face_mesh.FaceMesh(refine_landmarks=True), cv2.VideoCapture(sys.argv[1])
+for number in range(round({SECONDS} * video.get(cv2.CAP_PROP_FPS))):
+    faces = mesh.process(cv2.cvtColor(video.read()[1], cv2.COLOR_BGR2RGB)).multi_face_landmarks
+    points = faces and numpy.array([(point.x, point.y, point.z) for point in faces[0].landmark])
+    if number == 0:
+        print(len(faces), flush=True)
 """
 
 
-def first_line(folder: str, *arguments: str) -> float:
-    """Seconds until the program prints."""
-    began = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, *arguments], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as child:
+def first_result(program: str, cache: str) -> float:
+    """Seconds until the program says that it has a face."""
+    began, command = time.perf_counter(), [sys.executable, "-c", program, SAMPLE_CLIP]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"NUMBA_CACHE_DIR": cache}) as child:
         line, seconds = child.stdout.readline(), time.perf_counter() - began
-        child.communicate()
-    if child.returncode or not line.startswith((b"1", b"Usage")):
-        sys.exit(f"this failed: {arguments}")
+    if child.returncode or line.strip() != b"1":
+        sys.exit(f"this failed: {program}")
     return seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=9)
-    rounds = parser.parse_args().rounds
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "frame.npy"), clear_frames(1)[0])
-        Path(folder, "yardstick.py").write_text(YARDSTICK)
-        Path(folder, "estimator.py").write_text(RTAU)
-        programs = ["yardstick.py"], ["estimator.py"], ["-m", "rtau", "--help"]
-        times = [[first_line(folder, *program) for program in programs] for _ in range(rounds + 1)]
-    yardstick, estimator, usage = np.median(times[1:], axis=0)
-    print(f"{machine()}\nMedian seconds: yardstick {yardstick:.2f}, rtau {estimator:.2f}, rtau --help {usage:.2f}")
-    against("rtau / yardstick", estimator / yardstick, 1.15)
+    parser.add_argument("--rounds", type=int, default=5)
+    times = []
+    for _ in range(parser.parse_args().rounds):
+        with tempfile.TemporaryDirectory() as cache:
+            times.append([first_result(program, cache) for program in (FIRST_RESULT, FIRST_RESULT, STOCK)])
+    first, later, stock = np.median(times, axis=0)
+    python("-c", FIRST_RESULT, SAMPLE_CLIP)  # fills the usual cache
+    live = python("-m", "rtau", "live", SAMPLE_CLIP, "--no-window", "--duration", SECONDS).megabytes
+    loop = python("-c", STOCK, SAMPLE_CLIP).megabytes
+    print(machine())
+    show(f"first run / later runs, {first:.2f} s / {later:.2f} s", first / later)
+    show(f"later runs / Face Mesh, {later:.2f} s / {stock:.2f} s", later / stock)
+    show(f"peak memory of rtau live / Face Mesh, {live:.0f} MB / {loop:.0f} MB", live / loop)
 
 
 if __name__ == "__main__":

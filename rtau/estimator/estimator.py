@@ -17,6 +17,8 @@ from rtau.estimator.people import Baseline
 from rtau.estimator.settings import AUTO, WHOLE, Options, Settings, Span
 from rtau.estimator.stages import Resting, Stages
 from rtau.estimator.survey import observer_for
+from rtau.face import mesh
+from rtau.face.features import compiling_features
 from rtau.face.observer import Observed
 from rtau.files import PathLike
 from rtau.model.frozen import Model
@@ -64,7 +66,10 @@ class Estimator:
         self.notices = Notices()
         self.settings = resolve_neutral(settings, self.notices)
         self._closed = False
-        self._start(resting := resting_faces(self.settings, self.notices, recording, fps, span))
+        resting = resting_faces(self.settings, self.notices, recording, fps, span)
+        with compiling_features():
+            self._start(resting)
+            mesh.rehearse()
         self._observer = observer_for(settings)
         self.chosen: tuple[Span, ...] = ()  # the stretches of the recording that AUTO took
         if isinstance(resting, Baseline):

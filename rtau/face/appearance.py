@@ -67,7 +67,7 @@ class Appearance:
         x, y, side, angle = region
         cos, sin = math.cos(angle) * _CELLS / side, math.sin(angle) * _CELLS / side
         _pool_spots(self._cells, landmarks, SPOTS.ravel(), x, y, cos, sin, self._windows, self._line, self._pooled)
-        return contrast.item(), _read_spots(self._pooled, MIRRORED, start, out)
+        return contrast.item(), read_spots(self._pooled, MIRRORED, start, out)
 
 
 @kernel
@@ -159,7 +159,7 @@ def _pool_spots(
 
 
 @kernel
-def _read_spots(pooled: Floats, mirrored: NDArray[np.int64], start: int, out: Floats) -> float:
+def read_spots(pooled: Floats, mirrored: NDArray[np.int64], start: int, out: Floats) -> float:
     """Take out the face's contrast, and write each side into `out` (2, D) from `start`. Returns the sharpness.
 
     Edges and furrows become square roots of shares: of the face's mean and the spot's own, half each.

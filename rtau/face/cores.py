@@ -8,12 +8,12 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def usable_cores() -> int:
+def _usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def for_each(work: Callable[[Item], None], items: Sequence[Item]) -> None:
-    """The caller's thread takes part. The others last for one call, so there is no pool to close or to lose in a fork."""
+    """The caller's thread takes part. The others last for one call, so no pool must be closed or survive a fork."""
     left, errors = iter(items), []
 
     def take() -> None:
@@ -23,7 +23,7 @@ def for_each(work: Callable[[Item], None], items: Sequence[Item]) -> None:
         except Exception as error:
             errors.append(error)
 
-    helpers = [Thread(target=take, name="rtau-faces") for _ in items[1 : usable_cores()]] if items[1:] else []
+    helpers = [Thread(target=take, name="rtau-faces") for _ in items[1 : _usable_cores()]] if items[1:] else []
     for helper in helpers:
         helper.start()
     try:

@@ -1,6 +1,7 @@
 """The one feature function, for training and live use: a face's landmarks and pixels in, a row for each side out."""
 
 import math
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from rtau.face import appearance, geometry
 from rtau.face.picture import Picture
 from rtau.face.region import Region
+from rtau.kernels import compiling_elsewhere
 from rtau.results import Floats, Image
 
 ZONES = np.array(geometry.ZONES + appearance.ZONES)  # the zone of the face that each feature describes
@@ -66,3 +68,8 @@ class Describer:
         return Description(
             features, rotation, Conditions(size, math.atan2(math.hypot(zx, zy), zz), *seen), centre.tolist()
         )
+
+
+def compiling_features() -> AbstractContextManager[None]:
+    """On the first run, the block can compile other kernels in the meantime."""
+    return compiling_elsewhere(Describer, appearance.read_spots)

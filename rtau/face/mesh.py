@@ -58,6 +58,14 @@ class Mesh:
         return Fit(region.to_image(landmarks), np.concatenate([activations, more]), odds)
 
 
+def rehearse() -> None:
+    """Load the kernels, so that no face waits for them."""
+    mesh, transforms = np.zeros((468, 3), np.float32), np.zeros((3, 2, 3))
+    values = np.zeros(_MAP * _MAP * _DEPTH, np.float32)
+    cut_patches(mesh, _LEVELS, _REFINED, _STARTS, values, transforms, values.copy())
+    refine(mesh, values, _REFINED, _PATCH_OF, _STARTS, transforms, np.empty((478, 3), np.float32))
+
+
 @kernel
 def cut_patches(
     mesh: Floats,

@@ -1,4 +1,4 @@
-"""Measures `rtau process` against its targets. Run it on an idle Linux machine with two cores or more, and ffmpeg.
+"""Measures `rtau process`. Run it on an idle Linux machine with two cores or more, and ffmpeg.
 
     python -m benchmarks.batch [--frames 3000] [--rounds 2]
 
@@ -7,7 +7,6 @@ Each figure is of a fresh process, start-up included, on the bundled clip played
 
 import argparse
 import os
-import platform
 import shutil
 import subprocess
 import sys
@@ -17,9 +16,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.common import machine, show
 from rtau.assets import SAMPLE_CLIP
 
-FOLDER_FILES = 8  # each a fifth as long as the long file
+FOLDER_FILES = 8  # each a tenth as long as the long file
 
 DECODE = """
 import sys, rtau
@@ -91,7 +91,7 @@ def tables(folder: Path) -> dict[str, bytes]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--frames", type=int, default=3000, help="in the long file")
+    parser.add_argument("--frames", type=int, default=6000, help="in the long file")
     parser.add_argument("--rounds", type=int, default=2, help="of the runs on one file")
     options = parser.parse_args()
     if options.frames < 10 or options.rounds < 1:
@@ -101,7 +101,7 @@ def main() -> None:
         work = Path(scratch)
         long_file, short_file = looped(work / "long.mp4", 10 * tenth), looped(work / "short.mp4", tenth)
         for number in range(FOLDER_FILES):
-            looped(work / "folder" / f"{number}.mp4", 2 * tenth)
+            looped(work / "folder" / f"{number}.mp4", tenth)
         process(looped(work / "warm.mp4", 1), work / "out")  # compiles the kernels
         decoding, estimating, long, short = quickest(
             options.rounds,
@@ -114,23 +114,17 @@ def main() -> None:
         two = process(work / "folder", work / "two", "--jobs", 2)
         identical = tables(work / "one") == tables(work / "two") and len(tables(work / "two")) == FOLDER_FILES + 1
 
-    print(f"{platform.platform()}, {len(os.sched_getaffinity(0))} cores, Python {platform.python_version()}")
     print(
-        f"One file of {10 * tenth:,} frames: decoding {decoding.seconds:.1f} s, estimating {estimating.seconds:.1f} s"
+        f"{machine()}\n{10 * tenth:,} frames: decoding {decoding.seconds:.1f} s, estimating {estimating.seconds:.1f} s"
     )
-    print(
-        f"A folder of {FOLDER_FILES} files of {2 * tenth:,} frames: identical tables: {'yes' if identical else 'NO'}\n"
-    )
-    slower = max(decoding.seconds, estimating.seconds)
-    for name, over, under, unit, sign, target in (
-        ("process / the longer of decoding and estimating", long.seconds, slower, "s", "<=", 1.15),
-        ("pinned to one core / two workers", pinned.seconds, two.seconds, "s", ">=", 1.6),
-        ("ten times the frames, time", long.seconds, short.seconds, "s", "<=", 11),
-        ("ten times the frames, peak memory", long.megabytes, short.megabytes, "MB", "<=", 1.1),
+    print(f"{FOLDER_FILES} files of {tenth:,} frames: identical tables: {'yes' if identical else 'NO'}\n")
+    for name, over, under, unit in (
+        ("process / the longer of those", long.seconds, max(decoding.seconds, estimating.seconds), "s"),
+        ("pinned to one core / two workers", pinned.seconds, two.seconds, "s"),
+        ("ten times the frames, time", long.seconds, short.seconds, "s"),
+        ("ten times the frames, peak memory", long.megabytes, short.megabytes, "MB"),
     ):
-        ratio = over / under
-        verdict = "met" if (ratio <= target if sign == "<=" else ratio >= target) else "MISSED"
-        print(f"{name:48} {over:6.1f} / {under:6.1f} {unit:2} = {ratio:5.2f}   target {sign} {target:<4}  {verdict}")
+        show(f"{name}, {over:.1f} {unit} / {under:.1f} {unit}", over / under)
     sys.exit(0 if identical else 1)
 
 

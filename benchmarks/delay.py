@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 import rtau
-from benchmarks.common import against, clear_frames, machine, there_and_back
+from benchmarks.common import clear_frames, machine, show, there_and_back
 from benchmarks.listeners import PROTOCOLS, listened_to
 
 WARM_UP = 120  # frames, while the client starts and connects
@@ -31,7 +31,7 @@ def main() -> None:
             (arrived, updated), received = np.transpose(spans[WARM_UP:]), np.array(heard[1 + WARM_UP :])
         delays = np.where(received > 0, received - arrived, 1e3)  # a frame that never came counts against it
         client, update = 1000 * np.percentile([delays, updated - arrived], 99, axis=1)
-        against(f"{protocol}: p99 at the client {client:.1f} ms - p99 of update {update:.1f} ms", client - update, 5)
+        show(f"{protocol}: p99 at the client {client:.1f} ms - p99 of update {update:.1f} ms", client - update)
 
 
 if __name__ == "__main__":

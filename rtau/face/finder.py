@@ -45,8 +45,11 @@ class Looks(NamedTuple):
 class Finder:
     def __init__(self, roi: Box | None = None) -> None:
         self._roi = roi
-        self._far, self._near = Detector(near=False), Detector(near=True)
+        self._detectors = {near: Detector(near) for near in (False, True)}
         self.reset()
+
+    def close(self) -> None:
+        self._detectors = {}
 
     def reset(self) -> None:
         self._frames = self._seeks = 0
@@ -95,7 +98,7 @@ class Finder:
         """The crop for each face, the largest first."""
         found: list[Region] = []
         for window, near in looks:
-            detections = (self._near if near else self._far).detect(picture, window)
+            detections = self._detectors[near].detect(picture, window)
             found += [region for region, _ in detections if apart(region, found)]
         return sorted(found, key=lambda region: -region.side)
 
@@ -104,7 +107,7 @@ class Finder:
 
         def look(turn: float) -> Detection:
             window = region._replace(side=1.3 * region.side, angle=math.remainder(region.angle + turn, math.tau))
-            found = self._near.detect(picture, window)
+            found = self._detectors[True].detect(picture, window)
             return next((each for each in found if each.region.distance(region) < _FLIPPED), Detection(region, 0))
 
         if (score := look(0).score) >= _SURELY_UPRIGHT:

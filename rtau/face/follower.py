@@ -115,7 +115,10 @@ class Follower:
         return mark
 
     def close(self) -> None:
+        """Let go of the networks, for the next follower."""
         self.reset()
+        self._spare = []
+        self._finder.close()
 
     def _visible(self) -> list[_Track]:
         return [track for track in self._tracks if track.tracker is not None]

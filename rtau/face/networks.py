@@ -4,6 +4,8 @@ import os
 import sys
 import tempfile
 import threading
+import weakref
+from collections import deque
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +16,7 @@ from rtau.assets import NETWORKS
 
 _GREETING = b"INFO: Created TensorFlow Lite XNNPACK delegate for CPU."
 _LOCK = threading.Lock()
+_SPARE: dict[str, deque[Interpreter]] = {}  # they hold no state, so the next video takes over those of the last
 _greeted = False
 
 Tensor = Callable[[], NDArray[Any]]
@@ -23,8 +26,13 @@ class Network:
     """One network on one thread. Each of `inputs` and `outputs` gives a view that must be dropped before `run`."""
 
     def __init__(self, name: str) -> None:
-        interpreter = Interpreter(model_content=(NETWORKS / f"{name}.tflite").read_bytes(), num_threads=1)
-        _allocate(interpreter)
+        spare = _SPARE.setdefault(name, deque(maxlen=1))
+        try:
+            interpreter = spare.pop()
+        except IndexError:
+            interpreter = Interpreter(model_content=(NETWORKS / f"{name}.tflite").read_bytes(), num_threads=1)
+            _allocate(interpreter)
+        weakref.finalize(self, spare.append, interpreter)
         self.inputs: list[Tensor] = [interpreter.tensor(each["index"]) for each in interpreter.get_input_details()]
         self.outputs: list[Tensor] = [interpreter.tensor(each["index"]) for each in interpreter.get_output_details()]
         self._interpreter = interpreter

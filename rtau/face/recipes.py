@@ -38,8 +38,6 @@ RECIPES = {recipe.name: recipe for recipe in (FACE_1, FACE_2)}  # oldest first
 
 def sides_of(features: Floats) -> Floats:
     """The `face-1` features (..., 2, FEATURES) of one face or of many, with which those of `face-2` begin."""
-    return (
-        features
-        if features.shape[-1] == FEATURES
-        else features[..., : 2 * FEATURES].reshape(*features.shape[:-1], 2, FEATURES)
-    )
+    if features.shape[-1] == FEATURES:
+        return features
+    return features[..., : 2 * FEATURES].reshape(*features.shape[:-1], 2, FEATURES)

@@ -38,9 +38,10 @@ class Tracker:
             error = _misfit(region, fitted)
             if error > _STILL:
                 region = fitted
+            mark = Mark(fit.landmarks, box, region, fit.activations, fit.presence)
             if error < (_STILL if afresh else _JUMPED):
                 break
-        return Mark(fit.landmarks, box, region, fit.activations, fit.presence)
+        return mark
 
 
 def fit_region(landmarks: Floats) -> tuple[Box, Region]:

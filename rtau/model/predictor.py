@@ -19,6 +19,7 @@ from rtau.results import CUES, MOUTH_AUS, SIDED_AUS, Floats
 _Packed = tuple[np.ndarray, ...]  # the first four arguments of `kernels.affine`
 _PACKED: WeakKeyDictionary[Layer | Block, dict[str, _Packed]] = WeakKeyDictionary()  # models share their parts
 _HALVES = np.array([[0.5, 0.5], [0.5, -0.5]], np.float32)  # the mean of the two sides, and half of right minus left
+_LEAST = 1e-20  # weights below this, as of a unit that died in training, become 0
 
 
 class Prediction(NamedTuple):
@@ -51,7 +52,8 @@ class Predictor:
         assert lender.aids
         aids = self._rows(lender.aids, lender.layer)
         self._codes = self._project(first, self._view(first.view, model.layer)[0])
-        outputs, asymmetries = dict(aids), {}
+        outputs = dict(aids)
+        asymmetries: dict[str, _Row] = {}
         for block in model.blocks:
             rows = self._rows(block, model.layer)
             asymmetries |= {name: self._asymmetry(name, block, rows[name]) for name in self.sided if name in rows}
@@ -166,12 +168,13 @@ def _packed(weights: Floats) -> _Packed:
     """Fetching weights takes longer than using them, so they get 16 bits."""
     reads = weights != 0
     firsts = np.flatnonzero((reads[1:] != reads[:-1]).any(axis=1)) + 1  # of each run of units that read alike
-    columns, steps, numbers, spans = [], [], [], []
+    columns, steps, numbers, spans, held = [], [], [], [], 0
     for group in np.split(weights, firsts):
         read = np.flatnonzero(group[0])
-        spans += [(sum(map(len, columns)), len(read))] * len(group)
+        spans += [(held, len(read))] * len(group)
+        held += len(read)
         columns.append(read.astype(np.uint32))
-        steps.append(np.abs(group[:, read]).max(axis=0) / np.float32(np.iinfo(np.int16).max))
+        steps.append(np.abs(group[:, read]).max(axis=0, initial=_LEAST) / np.float32(np.iinfo(np.int16).max))
         numbers.append(np.rint(group[:, read] / steps[-1]).astype(np.int16).ravel())
     return *map(np.concatenate, (columns, steps, numbers)), np.array(spans, np.uint64)
 

@@ -51,7 +51,9 @@ def score_table(figures: dict[str, Any]) -> str:
         cells = [_cell(values[key], intervals[key]) for key in METRICS]
         table.append([f"{name} {(AU_NAMES | MOUTH_NAMES).get(name, '')}".rstrip(), str(values.get("n", "")), *cells])
     note = " Brackets hold 95% intervals from resampling subjects." if figures["subjects"] > 1 else ""
-    return "\n".join([*aligned(table), f"Labelled frames: {figures['frames']:,}; subjects: {figures['subjects']}.{note}"])
+    return "\n".join(
+        [*aligned(table), f"Labelled frames: {figures['frames']:,}; subjects: {figures['subjects']}.{note}"]
+    )
 
 
 def aligned(table: list[list[str]]) -> list[str]:

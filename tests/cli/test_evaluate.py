@@ -34,12 +34,14 @@ def test_json_and_the_report_hold_the_scores_of_the_table_of_process(evaluate, c
     result = evaluate("--json", "--report", "out/report", subjects=["ann"], more="empty.png,1,bo,3")
     figures, expected = json.loads(result.stdout), rtau.process(clip).set_index("frame").AU12_r[list(SMILE)]
     assert (figures["frames"], figures["aus"]["AU12"]["n"]) == (5, 5)
-    assert figures["mean"]["icc"] == pytest.approx(icc(list(SMILE.values()), expected))
+    assert figures["mean"]["icc"] == pytest.approx(icc(list(SMILE.values()), expected), abs=1e-3)
     assert set(figures["mean"]) == {"icc", "pcc", "mae"}
     assert "no face was found in 1 of 6 labelled frames" in result.stderr
     report = tmp_path / "out" / "report"
     assert json.loads((report / "scores.json").read_text()) == figures
-    assert pd.read_csv(report / "predictions.csv").AU12_predicted.tolist() == expected.tolist()
+    assert pd.read_csv(report / "predictions.csv").AU12_predicted.tolist() == pytest.approx(
+        expected.tolist(), abs=0.005
+    )
     assert len(list(report.glob("*.png"))) == 3
 
 

@@ -16,7 +16,7 @@ def info(*arguments):
 
 def test_the_default_model_states_its_accuracy_its_weaknesses_and_its_labels():
     text = " ".join(info().output.split())
-    for wanted in (f"rtau {rtau.__version__}", "Cameras:", "AU14 dimpler", "east asian", "model-labelled", "Weak AUs"):
+    for wanted in (f"rtau {rtau.__version__}", "Cameras:", "AU14 dimpler", "East Asian", "model-labelled", "Weak AUs"):
         assert wanted in text
 
 

@@ -15,7 +15,6 @@ from rtau.face.mesh import Mesh
 from rtau.face.picture import as_picture
 from rtau.face.region import Region
 
-pytestmark = pytest.mark.filterwarnings("ignore:SymbolDatabase")
 
 GRAPH = """
 input_stream: "image" input_stream: "roi" output_stream: "face" input_side_packet: "refine"

@@ -30,7 +30,7 @@ def corpus():
             subjects=frozenset([person]),
             frames=np.arange(count) + 1,
             **{part: getattr(whole, part)[kept] for part in ("times", "changed", "conditions")},
-            features=whole.features[kept] + np.float32(0.1) * whole.features.std(axis=0) * noise,
+            features=whole.features[kept] + np.float32(0.1) * whole.features.std(axis=0, dtype=np.float32) * noise,
         )
         for person, noise in zip(PEOPLE, rng.standard_normal((3, *whole.features[kept].shape), np.float32), strict=True)
     )

@@ -15,7 +15,6 @@ from rtau.face.mesh import Mesh
 from rtau.face.picture import as_picture
 from rtau.face.region import Region
 
-
 GRAPH = """
 input_stream: "image" input_stream: "roi" output_stream: "face" input_side_packet: "refine"
 node { calculator: "FaceLandmarkCpu" input_stream: "ROI:roi"

@@ -48,6 +48,13 @@ def test_a_model_and_a_profile_of_format_1_still_read_the_same():
     assert [*scores[:3], *scores[-2:]] == pytest.approx(expected["scores"], abs=1e-3)
 
 
+def test_a_model_and_a_profile_of_format_2_still_read_the_same():
+    model, profile = Model.load(SAMPLES / "model_v2.npz"), Profile.load(SAMPLES / "resting_v2.npz")
+    expected = json.loads((SAMPLES / "model_v2.json").read_text())
+    assert list(model.names) == expected["names"]
+    assert Predictor(model).predict(profile.features[0]).scores == pytest.approx(expected["scores"], abs=2e-3)
+
+
 @pytest.mark.parametrize(
     ("header", "arrays", "message"),
     [

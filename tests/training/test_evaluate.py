@@ -66,7 +66,7 @@ def test_a_share_of_the_labels_is_drawn_the_same_way_each_time():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_reads_a_subject_that_it_did_not_see(corpus, method):
-    predicted = cross_predict(corpus, TrainingPlan(method), [{"bo"}])
+    predicted = cross_predict(corpus, TrainingPlan(method, features="plain"), [{"bo"}])
     tested = np.array(corpus.labels.subjects) == "bo"
     assert np.isnan(predicted[~tested]).all()
     assert 0 <= predicted[tested].min() <= predicted[tested].max() <= 5

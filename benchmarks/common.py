@@ -12,7 +12,7 @@ import numpy as np
 import rtau
 from rtau.assets import SAMPLE_CLIP
 
-SIZES = {"480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
+SIZES = {"480p": (854, 480), "1080p": (1920, 1080)}
 Step = Callable[[np.ndarray, float], object]  # takes a BGR frame and its time
 
 

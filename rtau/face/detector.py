@@ -56,7 +56,7 @@ class Detector:
                 same = left & (shared > _MERGE * (areas + areas[best] - shared))
                 left &= ~same
                 centre, size, right_eye, left_eye = np.average(points[same], axis=0, weights=scores[same])
-                x, y, _ = window.to_image(np.array([[*centre, 0]]))[0].tolist()
+                x, y = window.to_image(*centre.tolist())
                 angle = window.angle + math.atan2(*(left_eye - right_eye)[::-1])
                 faces.append(
                     Detection(Region(x, y, MARGIN * float(max(size)) * window.side, angle), float(scores[best]))

@@ -2,6 +2,7 @@
 
 import json
 import math
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -47,15 +48,15 @@ class Mesh:
         whole, details, transforms = self._whole, self._details, self._transforms
         region.cut(picture.pixels, SIZE, picture.to_rgb, out=whole.inputs[0]()[0])
         whole.run()
-        presence, mesh, features, activations = (output() for output in whole.outputs)
+        presence, mesh, features, activations = map(call, whole.outputs)
         if not (odds := presence.item()) > least:
             return None
         cut_patches(mesh, _LEVELS, _REFINED, _STARTS, features.ravel(), transforms, details.inputs[0]().ravel())
         details.run()
-        refined, more = (output() for output in details.outputs)
+        refined, more = map(call, details.outputs)
         landmarks = np.empty((478, 3), np.float32)
-        refine(mesh, refined, _REFINED, _PATCH_OF, _STARTS, transforms, landmarks)
-        return Fit(region.to_image(landmarks), np.concatenate([activations, more]), odds)
+        refine(mesh, refined, _REFINED, _PATCH_OF, _STARTS, transforms, *map(float, region), landmarks)
+        return Fit(landmarks, np.concatenate([activations, more]), odds)
 
 
 def rehearse() -> None:
@@ -63,7 +64,7 @@ def rehearse() -> None:
     mesh, transforms = np.zeros((468, 3), np.float32), np.zeros((3, 2, 3))
     values = np.zeros(_MAP * _MAP * _DEPTH, np.float32)
     cut_patches(mesh, _LEVELS, _REFINED, _STARTS, values, transforms, values.copy())
-    refine(mesh, values, _REFINED, _PATCH_OF, _STARTS, transforms, np.empty((478, 3), np.float32))
+    refine(mesh, values, _REFINED, _PATCH_OF, _STARTS, transforms, 0.0, 0.0, 1.0, 0.0, np.empty((478, 3), np.float32))
 
 
 @kernel
@@ -118,20 +119,31 @@ def refine(
     patches: NDArray[np.int64],
     starts: NDArray[np.int64],
     transforms: Floats,
+    middle_x: float,
+    middle_y: float,
+    side: float,
+    angle: float,
     out: Floats,
 ) -> None:
-    """Landmarks as shares of the crop. Refined points replace x and y; an iris is as deep as its lids."""
+    """Landmarks in the picture, given the crop's region. Refined points replace x and y; an iris lies at its lids."""
     for point in range(len(mesh)):
         for axis in range(3):
-            out[point, axis] = mesh[point, axis] / SIZE
+            out[point, axis] = mesh[point, axis]
     for at in range(len(points)):
         x, y = refined[2 * at] * (_MAP / SIZE), refined[2 * at + 1] * (_MAP / SIZE)
         point, patch = points[at], patches[at]
         for axis in range(2):
-            moved = transforms[patch, axis, 0] * x + transforms[patch, axis, 1] * y + transforms[patch, axis, 2]
-            out[point, axis] = moved / SIZE
+            out[point, axis] = (
+                transforms[patch, axis, 0] * x + transforms[patch, axis, 1] * y + transforms[patch, axis, 2]
+            )
         if point >= len(mesh):
             depth = 0.0
             for lid in range(starts[patch], starts[patch] + _LID):
                 depth += mesh[points[lid], 2]
-            out[point, 2] = depth / _LID / SIZE
+            out[point, 2] = depth / _LID
+    step = side / SIZE
+    cos, sin = step * math.cos(angle), step * math.sin(angle)
+    for point in range(len(out)):
+        x, y = out[point, 0] - SIZE / 2, out[point, 1] - SIZE / 2
+        out[point, 0], out[point, 1] = middle_x + cos * x - sin * y, middle_y + sin * x + cos * y
+        out[point, 2] *= step

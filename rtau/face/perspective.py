@@ -51,7 +51,7 @@ class Head(NamedTuple):
 
     @property
     def pose(self) -> Pose:
-        (xx, xy, xz), (_, _, yz), (_, _, zz) = (self.sight @ self.rotation).tolist()
+        (xx, xy, xz), (_, _, yz), (_, _, zz) = self.sight.dot(self.rotation).tolist()
         return Pose(math.atan2(-yz, zz), math.atan2(xz, math.hypot(xx, xy)), math.atan2(-xy, xx))
 
     @property

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from rtau.results import Floats, Image
+from rtau.results import Image
 
 _MAX_SHRINK = 1.5  # beyond this, the part is shrunk before its colours are converted and it is turned
 _MAX_SKIP = 3.0  # beyond this, interpolation skips so many pixels that hair and noise alias
@@ -25,12 +25,10 @@ class Region(NamedTuple):
         """Between the centres, as a share of the larger side."""
         return math.hypot(self.x - other.x, self.y - other.y) / max(self.side, other.side)
 
-    def to_image(self, points: Floats) -> Floats:
-        """(n, 3) points given as shares of the square's side, in the image's pixels."""
-        cos, sin = self.side * math.cos(self.angle), self.side * math.sin(self.angle)
-        x, y = self.x - (cos - sin) / 2, self.y - (sin + cos) / 2
-        matrix = np.array([[cos, -sin, 0, x], [sin, cos, 0, y], [0, 0, self.side, 0]])
-        return np.asarray(cv2.transform(points[None], matrix)[0])
+    def to_image(self, across: float, down: float) -> tuple[float, float]:
+        """A point given as shares of the square's side, in the image's pixels."""
+        cos, sin, across, down = math.cos(self.angle), math.sin(self.angle), across - 0.5, down - 0.5
+        return self.x + self.side * (cos * across - sin * down), self.y + self.side * (sin * across + cos * down)
 
     def cut(
         self,

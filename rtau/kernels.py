@@ -20,6 +20,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},  # sums vectorise, but NaN and infinity keep their meaning
     "_nrt": False,  # no reference counts
     "no_cfunc_wrapper": True,
+    "no_rewrites": True,  # there are no array expressions to fuse
 }
 
 
@@ -40,7 +41,8 @@ def compiling_elsewhere(rehearsal: Callable[[], object], last: Any) -> Iterator[
     if not _worth_a_process(last):
         yield
         return
-    program = f"from {rehearsal.__module__} import {rehearsal.__name__} as rehearsal; rehearsal()"
+    call = f"from {rehearsal.__module__} import {rehearsal.__name__} as rehearsal; rehearsal()"
+    program = f"import gc, os; gc.disable(); {call}; os._exit(0)"  # it need not tidy up
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
     quiet = subprocess.DEVNULL
     with subprocess.Popen(

@@ -17,8 +17,7 @@ from rtau.estimator.people import Baseline
 from rtau.estimator.settings import AUTO, WHOLE, Options, Settings, Span
 from rtau.estimator.stages import Resting, Stages
 from rtau.estimator.survey import observer_for
-from rtau.face import mesh
-from rtau.face.features import compiling_features
+from rtau.face.features import compiling_kernels
 from rtau.face.observer import Observed
 from rtau.files import PathLike
 from rtau.model.frozen import Model
@@ -67,9 +66,8 @@ class Estimator:
         self.settings = resolve_neutral(settings, self.notices)
         self._closed = False
         resting = resting_faces(self.settings, self.notices, recording, fps, span)
-        with compiling_features():
+        with compiling_kernels():
             self._start(resting)
-            mesh.rehearse()
         self._observer = observer_for(settings)
         self.chosen: tuple[Span, ...] = ()  # the stretches of the recording that AUTO took
         if isinstance(resting, Baseline):

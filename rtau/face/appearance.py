@@ -70,6 +70,11 @@ class Appearance:
         return contrast.item(), read_spots(self._pooled, MIRRORED, start, out)
 
 
+def rehearse() -> None:
+    crop, out = np.zeros((SIZE, SIZE), np.uint8), np.empty((2, len(ZONES)), np.float32)
+    Appearance().read(crop, Region(0.0, 0.0, 1.0), np.zeros((478, 3), np.float32), 0, out)
+
+
 @kernel
 def _map_planes(crop: Image, table: Floats, logs: Floats, line: Floats, planes: Floats) -> None:
     """The crop's log brightness under a Gaussian of 0.7 pixels, its gradient across and down, and its length."""

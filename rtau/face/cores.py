@@ -2,34 +2,41 @@
 
 import os
 from collections.abc import Callable, Sequence
-from threading import Thread
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+class Cores:
+    """The caller's thread and its helpers, which start only once there are several faces."""
 
+    def __init__(self) -> None:
+        self._count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._pool = ThreadPoolExecutor(self._count, "rtau-faces")
 
-def for_each(work: Callable[[Item], None], items: Sequence[Item]) -> None:
-    """The caller's thread takes part. The others last for one call, so no pool must be closed or survive a fork."""
-    left, errors = iter(items), []
+    def map(self, work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+        if len(items) < 2:
+            return [*map(work, items)]
+        left, helpers = enumerate(items), []
+        answers: dict[int, Answer] = {}
 
-    def take() -> None:
+        def take() -> None:
+            for at, item in left:
+                answers[at] = work(item)
+
+        with suppress(RuntimeError):  # a pool takes no work once the main thread has ended
+            for _ in items[1 : self._count]:
+                helpers.append(self._pool.submit(take))
         try:
-            for item in left:
-                work(item)
-        except Exception as error:
-            errors.append(error)
+            take()
+        finally:
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+        return [answers[at] for at in range(len(items))]
 
-    helpers = [Thread(target=take, name="rtau-faces") for _ in items[1 : _usable_cores()]] if items[1:] else []
-    for helper in helpers:
-        helper.start()
-    try:
-        take()
-    finally:
-        for helper in helpers:
-            helper.join()
-    if errors:
-        raise errors[0]
+    def close(self) -> None:
+        self._pool.shutdown()

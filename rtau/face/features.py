@@ -1,12 +1,13 @@
 """The one feature function, for training and live use: a face's landmarks and pixels in, a row for each side out."""
 
 import math
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
-from rtau.face import appearance, geometry
+from rtau.face import appearance, geometry, mesh
 from rtau.face.picture import Picture
 from rtau.face.region import Region
 from rtau.kernels import compiling_elsewhere
@@ -70,6 +71,11 @@ class Describer:
         )
 
 
-def compiling_features() -> AbstractContextManager[None]:
-    """On the first run, the block can compile other kernels in the meantime."""
-    return compiling_elsewhere(Describer, appearance.read_spots)
+@contextmanager
+def compiling_kernels() -> Iterator[None]:
+    """Load the kernels that read a face. On the first run, another process compiles half of them during the block."""
+    with compiling_elsewhere(appearance.rehearse, appearance.read_spots):
+        yield
+        mesh.rehearse()
+        landmarks = np.zeros((478, 3), np.float32)
+        geometry.measure_shape(landmarks, geometry.align(landmarks), np.empty((2, FEATURES), np.float32))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rtau.face.cores import for_each
+from rtau.face.cores import Cores
 from rtau.face.finder import SAME_FACE, Finder, Look, apart
 from rtau.face.picture import Picture
 from rtau.face.region import Region
@@ -68,7 +68,7 @@ class Follower:
     def __init__(self, max_faces: int = 1, roi: Box | None = None) -> None:
         self._max_faces = max_faces
         self._roi = roi
-        self._finder = Finder(roi)
+        self._finder, self.cores = Finder(roi), Cores()
         self._spare = [Tracker()]
         self._tracks: list[_Track] = []
         self.reset()
@@ -87,7 +87,7 @@ class Follower:
         for track in [track for track in self._tracks if track.id in search.idle]:
             self._hide(track)
             self._tracks.remove(track)
-        for_each(lambda track: track.follow(picture), visible := self._visible())
+        self.cores.map(lambda track: track.follow(picture), visible := self._visible())
         for track in visible:
             if track.mark is not None and self._wanted(track.mark.region):
                 track.region, track.seen = track.mark.region, time
@@ -119,6 +119,7 @@ class Follower:
         self.reset()
         self._spare = []
         self._finder.close()
+        self.cores.close()
 
     def _visible(self) -> list[_Track]:
         return [track for track in self._tracks if track.tracker is not None]

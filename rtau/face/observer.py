@@ -60,7 +60,7 @@ class Observer:
     ) -> None:
         self._recipes = [RECIPES[name] for name in recipes]
         self._mirrored, self._color, self._fov = mirrored, color, fov
-        self._describer, self._clock = Describer(), Clock()
+        self._describers, self._clock = [Describer()], Clock()
         self._follower = Follower(max_faces, roi)
         self._given: GivenFaces | None = None
         self._max_faces, self._roi = max_faces, roi
@@ -90,12 +90,13 @@ class Observer:
         else:
             given = self._given = self._given or GivenFaces(self._roi)
             followed = given.follow(picture, now, landmarks)
-        sights = [
-            self._sight(
-                picture, track, given.refit(picture, mark) if given and track not in roster.search.idle else mark
-            )
-            for track, mark in followed
-        ]
+        marks = followed
+        if given:
+            marks = [
+                each if each.track in roster.search.idle else each._replace(mark=given.refit(picture, each.mark))
+                for each in followed
+            ]
+        sights = self._follower.cores.map(lambda each: self._sight(picture, *each), marks)
         if frame.source:  # an image on its own has nobody to be told from
             seats = [Seat(sight, at, True) for at, sight in enumerate(sights[: self._max_faces])]
         else:
@@ -123,7 +124,13 @@ class Observer:
 
     def _sight(self, picture: Picture, track: int, mark: Mark) -> Sight:
         crop = aligned_crop(picture, mark.landmarks)
-        return Sight(track, mark, crop, self._describer.describe(crop, mark.landmarks))
+        try:
+            describer = self._describers.pop()
+        except IndexError:  # other threads have them
+            describer = Describer()
+        sight = Sight(track, mark, crop, describer.describe(crop, mark.landmarks))
+        self._describers.append(describer)
+        return sight
 
     def reset(self) -> None:
         """The next frame begins another video."""

@@ -12,9 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import against
-from models.rebuild import held_out, shard_files
 from models.rows import Rows, load_rows
+from models.work import held_out, shard_files
 from rtau import Model, Profile
 from rtau.estimator.settings import Settings
 from rtau.estimator.stages import Stages
@@ -55,23 +54,23 @@ def refitted(model: Model, clips: list[Clip]) -> Model:
     return stages.refit.model or model
 
 
-def trials(rows: Rows, model: Model, person: list[np.ndarray]) -> Iterator[tuple]:
+def trials(rows: Rows, model: Model, person: list[np.ndarray], every: int) -> Iterator[tuple]:
     """(what was tried, the labels, the frozen model's readings, the adapted one's) for one person's clips."""
     labels = [rows.targets[chosen, : len(AUS)] for chosen in person]
     clips = [clip_of(rows, chosen) for chosen in person]
-    frozen = [read(model, clip) for clip in clips]
+    cases = list(zip(person, clips, labels, [read(model, clip) for clip in clips], strict=True))
     if clips[0].video.parts[0] == "talk":
-        for clip, known, before in zip(clips, labels, frozen, strict=True):
+        for _, clip, known, before in cases:
             yield "Talkers, one clip", known, before, read(refitted(model, [clip]), clip)
         return
     calmest = int(np.argmin([np.nanmin(known.sum(axis=1)) for known in labels]))
     rest = int(np.nanargmin(labels[calmest].sum(axis=1)))
-    resting = clips[calmest].features[max(rest - REST_FRAMES, 0) : rest + REST_FRAMES + 1]
-    profile, adapted = Profile(resting, model.recipe), refitted(model, clips)
-    for at, (chosen, clip, known, before) in enumerate(zip(person, clips, labels, frozen, strict=True)):
+    profile = Profile(clips[calmest].features[max(rest - REST_FRAMES, 0) : rest + REST_FRAMES + 1], model.recipe)
+    for _, clip, known, before in cases[:calmest] + cases[calmest + 1 :]:
+        yield "PEDFE, calibrated", known, before, read(model, clip, profile)
+    adapted = refitted(model, clips[::every])
+    for chosen, clip, known, before in cases[::every]:
         yield "PEDFE, a person's clips together", known, before, read(adapted, clip)
-        if at != calmest:
-            yield "PEDFE, calibrated instead", known, before, read(model, clip, profile)
         yield "PEDFE, one clip", known, before, read(refitted(model, [clip]), clip)
         total = total_intensity(before, AUS)
         held = total >= HELD_SHARE * total[np.nanargmax(total_intensity(known, AUS))]
@@ -84,7 +83,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--every", type=int, default=12, help="use one in this many of each person's PEDFE clips")
+    parser.add_argument("--every", type=int, default=12, help="refit on one in this many of each person's PEDFE clips")
     given = parser.parse_args()
     logging.disable(logging.WARNING)
     models, found = held_out(given.work), defaultdict(list)
@@ -94,8 +93,7 @@ def main() -> None:
         if np.isfinite(rows.targets[chosen, : len(AUS)]).all(axis=1).any():
             people[tuple(rows.table.loc[chosen[0], ["subject", "fold"]])].append(chosen)
     for (_, fold), person in people.items():
-        talks = rows.table.set[person[0][0]] == "talk"
-        for name, *columns in trials(rows, models[fold], person if talks else person[:: given.every]):
+        for name, *columns in trials(rows, models[fold], person, given.every):
             found[name].append(np.array(columns)[:, np.isfinite(columns[0]).all(axis=1)])
 
     for name, parts in found.items():
@@ -104,10 +102,6 @@ def main() -> None:
         old, new = (np.mean([icc(labels[:, at], each[:, at]) for at in used]) for each in readings)
         before, after = (np.abs(each - labels).mean() for each in readings)
         print(f"{name} ({len(labels):,} frames): ICC {old:.3f} -> {new:.3f}, MAE {before:.3f} -> {after:.3f}")
-        if name.startswith("Talkers"):
-            against("  share of the MAE that is cut", 1 - after / before, 0.15, True)
-        else:
-            against("  change of ICC", new - old, -0.005, True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Measures `rtau process`. Run it on an idle Linux machine with two cores or more, and ffmpeg.
 
-    python -m benchmarks.batch [--frames 3000] [--rounds 2]
+    python -m benchmarks.batch [--frames 4000] [--rounds 2]
 
 Each figure is of a fresh process, start-up included, on the bundled clip played in a loop.
 """
@@ -91,7 +91,7 @@ def tables(folder: Path) -> dict[str, bytes]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--frames", type=int, default=6000, help="in the long file")
+    parser.add_argument("--frames", type=int, default=4000, help="in the long file")
     parser.add_argument("--rounds", type=int, default=2, help="of the runs on one file")
     options = parser.parse_args()
     if options.frames < 10 or options.rounds < 1:

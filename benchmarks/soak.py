@@ -36,7 +36,7 @@ def scenes() -> Iterator[np.ndarray]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=50_000, help=f"a multiple of {10 * CYCLE:,}")
+    parser.add_argument("--frames", type=int, default=200_000, help=f"a multiple of {10 * CYCLE:,}")
     count, ids = parser.parse_args().frames, 0
     warnings.simplefilter("ignore")  # protobuf warns inside the stock loop
     delays, yardsticks, memory = np.ones(count), [], []

@@ -45,7 +45,7 @@ class Window:
             cv2.namedWindow(title, cv2.WINDOW_NORMAL | cv2.WINDOW_GUI_NORMAL)
         except cv2.error as error:
             raise SetupError(
-                "this OpenCV cannot open a window; add --no-window, or reinstall opencv-contrib-python"
+                "this OpenCV cannot open a window; add --no-window, or replace the headless OpenCV with opencv-python"
             ) from error
         splash = blank(*SPLASH)
         put(splash, text("Starting…", FAINT, size=18), SPLASH[0] // 2, SPLASH[1] // 2, 0.5)

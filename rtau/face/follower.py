@@ -89,7 +89,7 @@ class Follower:
             self._tracks.remove(track)
         self.cores.map(lambda track: track.follow(picture), visible := self._visible())
         for track in visible:
-            if track.mark is not None and self._wanted(track.mark.region):
+            if track.mark is not None and track.mark.region.within(self._roi):
                 track.region, track.seen = track.mark.region, time
             else:
                 self._hide(track)
@@ -108,7 +108,10 @@ class Follower:
         nearest = min([each for each in found if each.distance(place) < _CROSSING] or [place], key=place.distance)
         mark = track.tracker.track(picture, nearest, afresh=True)
         if not (
-            mark and mark.presence > track.mark.presence and apart(mark.region, others) and self._wanted(mark.region)
+            mark
+            and mark.presence > track.mark.presence
+            and apart(mark.region, others)
+            and mark.region.within(self._roi)
         ):
             return None
         track.mark, track.region = mark, mark.region
@@ -128,10 +131,6 @@ class Follower:
         if track.tracker is not None:
             self._spare.append(track.tracker)
         track.tracker = track.mark = None
-
-    def _wanted(self, region: Region) -> bool:
-        roi = self._roi
-        return roi is None or (0 <= region.x - roi.x <= roi.width and 0 <= region.y - roi.y <= roi.height)
 
     def _rescale(self, shape: tuple[int, ...]) -> bool:
         """Carry the tracks over to a new frame size. True on the first frame and whenever the size changes."""
@@ -168,7 +167,7 @@ class Follower:
             return
         for looks, enough in rounds:
             if looks and len(self._visible()) < enough:
-                for region in filter(self._wanted, finder.find(picture, looks)):
+                for region in filter(lambda region: region.within(self._roi), finder.find(picture, looks)):
                     self._admit(picture, region, time, 0.0 if len(self._visible()) < room else search.rival)
 
     def _admit(self, picture: Picture, region: Region, time: float, least: float) -> None:
@@ -180,7 +179,12 @@ class Follower:
         mark = self._spare[-1].track(picture, region, afresh=True)
         if righted := self._finder.righted(picture, mark.region if mark else region):
             mark = self._spare[-1].track(picture, righted, afresh=True) or mark
-        if mark is None or not apart(mark.region, taken) or mark.region.side < least or not self._wanted(mark.region):
+        if (
+            mark is None
+            or not apart(mark.region, taken)
+            or mark.region.side < least
+            or not mark.region.within(self._roi)
+        ):
             return
         track = self._returning(mark.region, time) or self._new_track(mark.region, time)
         track.tracker, track.mark, track.region, track.seen = self._spare.pop(), mark, mark.region, time

@@ -78,7 +78,7 @@ class GivenFaces:
     def follow(self, picture: Picture, time: float, given: Any) -> list[Followed]:
         height, width = picture.pixels.shape[:2]
         found = [(points, *fit_region(points)) for points in as_landmarks(given, width, height)]
-        found = sorted((face for face in found if self._wanted(face[2])), key=lambda face: -face[2].side)
+        found = sorted((face for face in found if face[2].within(self._roi)), key=lambda face: -face[2].side)
         self._last = {track: last for track, last in self._last.items() if time - last[1] <= REMEMBER_S}
         free, followed = {track: region for track, (region, _) in self._last.items()}, []
         for points, box, region in found[:MAX_FACES]:
@@ -95,7 +95,3 @@ class GivenFaces:
         if fit := self._mesh.fit(picture, mark.region, -np.inf):
             return Mark(fit.landmarks, mark.box, mark.region, fit.activations, fit.presence)
         return mark
-
-    def _wanted(self, region: Region) -> bool:
-        roi = self._roi
-        return roi is None or (0 <= region.x - roi.x <= roi.width and 0 <= region.y - roi.y <= roi.height)

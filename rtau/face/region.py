@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from rtau.results import Image
+from rtau.results import Box, Image
 
 _MAX_SHRINK = 1.5  # beyond this, the part is shrunk before its colours are converted and it is turned
 _MAX_SKIP = 3.0  # beyond this, interpolation skips so many pixels that hair and noise alias
@@ -20,6 +20,10 @@ class Region(NamedTuple):
     y: float
     side: float
     angle: float = 0.0  # radians, clockwise in the image
+
+    def within(self, roi: Box | None) -> bool:
+        """Whether its centre is in the region of interest, if there is one."""
+        return roi is None or (0 <= self.x - roi.x <= roi.width and 0 <= self.y - roi.y <= roi.height)
 
     def distance(self, other: "Region") -> float:
         """Between the centres, as a share of the larger side."""

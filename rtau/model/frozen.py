@@ -94,11 +94,8 @@ class Model:
                 return {name: arrays[member] for name, member in entry["arrays"].items()}
 
             def block(entry: Mapping[str, Any]) -> Block:
-                names, settings, recipe = (
-                    tuple(entry["names"]),
-                    dict(entry["settings"]),
-                    entry.get("recipe", header["recipe"]),
-                )
+                names, settings = tuple(entry["names"]), dict(entry["settings"])
+                recipe = entry.get("recipe", header["recipe"])  # version 1 names it once, for all blocks
                 return Block(names, entry["view"], settings=settings, recipe=recipe, **named(entry))
 
             blocks = tuple(map(block, header["blocks"]))

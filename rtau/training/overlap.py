@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ def training_marks(subjects: Iterable[str], videos: Iterable[Path]) -> dict[str,
 
 def seen_subjects(model: Model, labels: Labels, by_name: bool = True) -> set[str]:
     """Those with a video that the model or its learnt features were trained on, or else with a name that was."""
-    seen = set()
+    seen, content = set(), cache(_content)
     for key in ("training", "features"):
         record = model.card.get(key)
         record = record if isinstance(record, dict) else {}
@@ -31,7 +32,7 @@ def seen_subjects(model: Model, labels: Labels, by_name: bool = True) -> set[str
         named = listed if isinstance(listed := record.get("subjects"), list) else []  # as a card of version 1 has them
         for video, subject in set(zip(labels.videos, labels.subjects, strict=True)):
             known = by_name and (subject in named or _mark(salt, subject) in marks)
-            if known or (marks and subject not in seen and _mark(salt, _content(video)) in marks):
+            if known or (marks and subject not in seen and _mark(salt, content(video)) in marks):
                 seen.add(subject)
     return seen
 

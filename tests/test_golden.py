@@ -1,4 +1,4 @@
-"""From pixels to numbers, against what the first release made of the bundled clip. CI runs these on two Pythons."""
+"""From pixels to numbers, against what the releases made of the bundled clip. CI runs these on two Pythons."""
 
 import io
 import os
@@ -13,6 +13,7 @@ import rtau
 from rtau.assets import SAMPLE_CLIP
 from rtau.face.features import Describer, aligned_crop
 from rtau.face.picture import as_picture
+from tests import golden as jobs
 
 STORED = Path(__file__).parent / "data"
 
@@ -34,6 +35,38 @@ def test_a_version_1_model_and_profile_give_the_readings_that_they_always_did(ta
     # Each crop follows from the last, so rounding grows until it is the tracker's own jitter.
     assert misses.iloc[0].max() < 0.03
     assert misses.to_numpy().mean() < 0.03
+
+
+@pytest.mark.parametrize("job", jobs.VIDEO_JOBS, ids=lambda job: job.__name__)
+def test_the_default_model_gives_the_stored_readings_of_a_video(job):
+    stored = jobs.stored(job)
+    made = jobs.thinned(job())
+    assert list(made.columns) == list(stored.columns)
+    assert made.frame.tolist() == stored.frame.tolist()
+    assert made.face_id.tolist() == stored.face_id.tolist()
+    misses = (made.filter(regex="_r$") - stored.filter(regex="_r$")).abs()
+    assert misses.iloc[0].max() < 0.03
+    assert misses.stack().mean() < 0.02  # another processor rounds differently, and that grows into jitter
+
+
+def test_the_default_model_gives_the_stored_readings_of_photographs_in_every_channel():
+    stored = jobs.stored(jobs.photographs)
+    made = jobs.photographs()
+    assert list(made.columns) == list(stored.columns)
+    lengths = stored.filter(regex=r"^(pose_T.|[xyXYZ]_\d+)$").columns
+    others = stored.columns.difference([*lengths, "source"])
+    np.testing.assert_allclose(made[lengths].astype(float), stored[lengths], atol=1)  # pixels and millimetres
+    np.testing.assert_allclose(made[others].astype(float), stored[others], atol=0.03)
+
+
+def test_the_default_model_gives_the_stored_events():
+    def strong(events):
+        return events[events.peak > 3].sort_values("name")
+
+    stored = strong(jobs.stored(jobs.events))
+    made = strong(jobs.events())
+    assert made.name.tolist() == stored.name.tolist()
+    np.testing.assert_allclose(made[["onset", "offset", "peak"]], stored[["onset", "offset", "peak"]], atol=0.15)
 
 
 def test_another_python_writes_the_same_table():

@@ -20,11 +20,11 @@ import pandas as pd
 import rtau
 from benchmarks.common import against, clear_frames, there_and_back
 from rtau.assets import SAMPLE_CLIP
-from rtau.face.follower import Follower
-from rtau.face.observer import Observer
+from rtau.face.landmarks import Landmarks
 from rtau.face.picture import as_picture
-from rtau.face.roster import Roster
-from rtau.face.tracker import Mark
+from rtau.tracking.face_tracker import FaceTracker
+from rtau.tracking.observer import Observer
+from rtau.tracking.selection import Roster
 
 FPS, SIDE, TAKE = 25, 288, 10  # pixels across a person's tile, and frames in a take
 WALL = 110
@@ -34,7 +34,7 @@ Takes = tuple[list[np.ndarray], list[np.ndarray]]  # one person, earlier and lat
 
 def tiles(images: list[np.ndarray]) -> list[np.ndarray]:
     """Everyone's face gets the same place and size, so that only their looks tell them apart."""
-    mark: Mark = Follower().follow(as_picture(images[0]), 0)[0].mark
+    mark: Landmarks = FaceTracker().follow(as_picture(images[0]), 0)[0].mark
     window = mark.region._replace(side=1.5 * mark.region.side, angle=0.0)
     return [window.cut(image, SIDE, None, even=True) for image in images]
 

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import rtau
-from rtau.outputs.lsl import QUIET, THIS_MACHINE
+from rtau.streams.lsl import QUIET, THIS_MACHINE
 
 
 def _osc(port: int) -> Iterator[int]:

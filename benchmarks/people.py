@@ -17,11 +17,11 @@ from models.work import held_out, shard_files
 from rtau import Model, Profile
 from rtau.estimator.settings import Settings
 from rtau.estimator.stages import Stages
-from rtau.face.features import Conditions
+from rtau.face.features import ImageConditions
 from rtau.learn.evidence import total_intensity
 from rtau.learn.metrics import icc
-from rtau.notices import Notices
-from rtau.pipeline.session import looking_ahead
+from rtau.notices import NoticeLog
+from rtau.pipeline.session import with_look_ahead
 from rtau.results import AUS
 from rtau.training.corpus import Clip
 
@@ -32,19 +32,19 @@ HELD_SHARE, HELD_FRAMES = 0.6, 15  # a held expression is the frames above this 
 def clip_of(rows: Rows, chosen: np.ndarray) -> Clip:
     table = rows.table.iloc[chosen]
     stored = table.frame.to_numpy(), table.time.to_numpy(), np.zeros(len(table), bool), rows.features[chosen]
-    return Clip(Path(table.video.iloc[0]), frozenset(), *stored, table[list(Conditions._fields)].to_numpy())
+    return Clip(Path(table.video.iloc[0]), frozenset(), *stored, table[list(ImageConditions._fields)].to_numpy())
 
 
 def read(model: Model, clip: Clip, profile: Profile | None = None) -> np.ndarray:
     """(frames, AUs) as `rtau process` writes them."""
-    stages = Stages(looking_ahead(Settings(model)), {0: profile} if profile else {}, Notices())
+    stages = Stages(with_look_ahead(Settings(model)), {0: profile} if profile else {}, NoticeLog())
     results = [result for frame in clip.observed() for result in stages.feed(frame)] + stages.flush()
     return np.array([[result.faces[0].aus[name] for name in AUS] for result in results])
 
 
 def refitted(model: Model, clips: list[Clip]) -> Model:
     """As the first of the two passes of `rtau process --refit` leaves it."""
-    stages = Stages(Settings(model, refit=True), {}, Notices())
+    stages = Stages(Settings(model, refit=True), {}, NoticeLog())
     stages.refit.waits = stages.refit.previewing = True
     for clip in clips:
         for frame in clip.observed():
@@ -65,7 +65,7 @@ def trials(rows: Rows, model: Model, person: list[np.ndarray], every: int) -> It
         return
     calmest = int(np.argmin([np.nanmin(known.sum(axis=1)) for known in labels]))
     rest = int(np.nanargmin(labels[calmest].sum(axis=1)))
-    profile = Profile(clips[calmest].features[max(rest - REST_FRAMES, 0) : rest + REST_FRAMES + 1], model.recipe)
+    profile = Profile(clips[calmest].features[max(rest - REST_FRAMES, 0) : rest + REST_FRAMES + 1], model.feature_set)
     for _, clip, known, before in cases[:calmest] + cases[calmest + 1 :]:
         yield "PEDFE, calibrated", known, before, read(model, clip, profile)
     adapted = refitted(model, clips[::every])

@@ -18,7 +18,7 @@ import numpy as np
 import rtau
 from benchmarks.common import SIZES, Step, clear_frames, machine, show, stock_face_mesh, there_and_back
 from rtau.estimator.stages import Stages
-from rtau.face.features import Describer
+from rtau.face.features import FeatureExtractor
 from rtau.face.networks import Network
 from rtau.face.region import Region
 from rtau.model.predictor import Predictor
@@ -28,7 +28,7 @@ WARM_UP = 3  # turns
 PARTS = {
     "the networks": (Network, "run"),
     "cutting out the crops": (Region, "cut"),
-    "features": (Describer, "describe"),
+    "features": (FeatureExtractor, "describe"),
     "the model": (Predictor, "predict"),
     "events and the result": (Stages, "pop"),
 }

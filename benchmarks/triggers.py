@@ -17,11 +17,11 @@ from models.rows import Rows, load_rows
 from models.work import shard_files
 from rtau.estimator.settings import Settings
 from rtau.estimator.stages import Stages
-from rtau.face.features import Conditions
-from rtau.face.observer import Observation, Observed
-from rtau.notices import Notices
+from rtau.face.features import ImageConditions
+from rtau.notices import NoticeLog
 from rtau.results import AUS, Result
 from rtau.teaching.teach import add_gesture
+from rtau.tracking.observer import Observation, ObservedFrame
 
 BUILT_IN = "brows: AU02 > 1.5 for 100ms"
 CLEAR, SLIGHT = 3, 2  # the labels of AU02 that make a clip a brow raise
@@ -33,15 +33,18 @@ class Player:
     """Plays stored frames to a trigger, as `rtau live` would."""
 
     def __init__(self, model: rtau.Model, trigger: str) -> None:
-        self._stages, self._recipe = Stages(Settings.of(model, triggers=trigger), {}, Notices()), model.recipe
+        self._stages, self._feature_set = (
+            Stages(Settings.of(model, triggers=trigger), {}, NoticeLog()),
+            model.feature_set,
+        )
         self._name = trigger.partition(":")[0]
 
     def fires(self, rows: Rows, frames: pd.DataFrame) -> list[tuple[float, float]]:
         """The onset and the offset of each."""
-        times, conditions, found = frames.time.tolist(), frames[list(Conditions._fields)].to_numpy().tolist(), []
+        times, conditions, found = frames.time.tolist(), frames[list(ImageConditions._fields)].to_numpy().tolist(), []
         for at, features in enumerate(rows.features[frames.index].astype(np.float32)):
-            face = Observation(0, at == 0, {self._recipe: features}, Conditions(*conditions[at]))
-            [result] = self._stages.feed(Observed(Result(at, times[at], ()), times[at], at == 0, [face]))
+            face = Observation(0, at == 0, {self._feature_set: features}, ImageConditions(*conditions[at]))
+            [result] = self._stages.feed(ObservedFrame(Result(at, times[at], ()), times[at], at == 0, [face]))
             found += [each.time for each in result.faces[0].events if each.name == self._name and each.kind != "apex"]
         return list(zip(found[::2], [*found[1::2], times[-1]], strict=False))
 

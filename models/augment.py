@@ -5,8 +5,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from rtau.face.tracker import fit_region
 from rtau.results import Floats, Image
+from rtau.tracking.landmark_tracker import fit_region
 
 _CHEEKS = [50, 280, 101, 330, 6, 9]
 _EYES_AND_MOUTH = (

@@ -12,7 +12,7 @@ from rtau import Model
 from rtau.estimator.quality import doubt_measures, judge
 from rtau.estimator.settings import SMOOTH_MS
 from rtau.estimator.smoother import smooth_clip, time_constants
-from rtau.face.features import Conditions
+from rtau.face.features import ImageConditions
 from rtau.learn.metrics import icc, mae
 from rtau.model.predictor import Predictor
 from rtau.results import AU_NAMES, AUS, MAX_INTENSITY, MOUTH_AUS, MOUTH_NAMES, PARTS
@@ -37,8 +37,10 @@ class Figures:
         scores = np.full(rows.targets.shape, np.nan)
         for fold, model in {-1: final, **held_out}.items():
             chosen = rows.where(f"fold == {fold} and kind in ({SEEN}, {TRANSPLANTED})")
-            slopes, offsets = map(np.concatenate, zip(model.blocks[0].folded(), model.aids.folded(), strict=True))
-            scores[chosen] = units_of(model.layer, rows, chosen) @ slopes.T + offsets
+            slopes, offsets = map(
+                np.concatenate, zip(model.head_groups[0].folded(), model.auxiliary_heads.folded(), strict=True)
+            )
+            scores[chosen] = units_of(model.backbone, rows, chosen) @ slopes.T + offsets
         for clip in rows.clips("set in ('pedfe', 'talk')"):
             scores[clip] = smooth_clip(
                 rows.table.time.to_numpy()[clip], scores[clip], time_constants(OUTPUTS, SMOOTH_MS)
@@ -66,7 +68,7 @@ class Figures:
         return np.mean([mae(self._rows.targets[chosen, at], self._levels[chosen, at]) for at in range(len(AUS))])
 
     def _doubted(self, chosen: np.ndarray) -> np.ndarray:
-        conditions = self._table.loc[chosen, list(Conditions._fields)].to_numpy()
+        conditions = self._table.loc[chosen, list(ImageConditions._fields)].to_numpy()
         return np.array(
             [bool(judge(doubt_measures(*each))[1]) for each in zip(conditions, self._hidden[chosen], strict=True)]
         )

@@ -6,18 +6,18 @@ import numpy as np
 
 from models.gather import HIDDEN
 from models.rows import INTENSITIES, OUTPUTS, Rows
-from rtau.estimator.anchors import with_anchor
+from rtau.adaptation.anchors import with_anchor
 from rtau.estimator.smoother import smooth_clip
-from rtau.face.recipes import FACE_2
+from rtau.face.feature_sets import FACE_2
 from rtau.learn.basis import fit_basis
 from rtau.learn.head import fit_heads
 from rtau.learn.refit import make_anchor
 from rtau.learn.scaling import fit_scaler
 from rtau.learn.segments import find_segments, stack_segments
 from rtau.learn.settings import BasisSettings, HeadSettings
-from rtau.model.blocks import Block, view_of
+from rtau.model.backbone import Backbone
 from rtau.model.frozen import Model
-from rtau.model.layer import Layer
+from rtau.model.head_group import HeadGroup, view_of
 from rtau.results import AUS
 from rtau.training.frames import SEGMENT_SMOOTH_S
 
@@ -40,19 +40,19 @@ STRETCH = {
 # fmt: on
 
 
-def units_of(layer: Layer, rows: Rows, chosen: np.ndarray) -> np.ndarray:
+def units_of(backbone: Backbone, rows: Rows, chosen: np.ndarray) -> np.ndarray:
     batches = np.array_split(chosen, len(chosen) // 2048 + 1)
-    return np.concatenate([view_of(rows.features[batch], "layer", layer) for batch in batches])
+    return np.concatenate([view_of(rows.features[batch], "layer", backbone) for batch in batches])
 
 
-def freeze(layer: Layer, weights: np.ndarray, bias: np.ndarray, rows: Rows, trained: str) -> Model:
+def freeze(backbone: Backbone, weights: np.ndarray, bias: np.ndarray, rows: Rows, trained: str) -> Model:
     """`weights` and `bias` are the network's own head, whose scores stand in for the labels. `trained` picks rows."""
     gains, offsets = np.array([STRETCH.get(name, (1, 0)) for name in OUTPUTS], np.float32).T
     weights, bias, rng = gains[:, None] * weights, gains * bias + offsets, np.random.default_rng(0)
     labelled = rng.permutation(rows.where(f"labelled and kind != {HIDDEN} and {trained}"))[:FRAMES]
     clips = rows.clips(f"set in ('pedfe', 'talk') and {trained}")
     clips = [clips[at] for at in rng.permutation(len(clips))[:CLIPS]]
-    units = units_of(layer, rows, np.concatenate([labelled, *clips]))
+    units = units_of(backbone, rows, np.concatenate([labelled, *clips]))
     scores = units @ weights.T + bias
     mean, scale = (part.astype(np.float32) for part in fit_scaler(units))
     z, levels = (units - mean) / scale, np.maximum(scores[:, : len(AUS)], 0)
@@ -72,7 +72,7 @@ def freeze(layer: Layer, weights: np.ndarray, bias: np.ndarray, rows: Rows, trai
     heads = fit_heads(codes, labels, HEAD, segments)
 
     rest, settings = np.median(heads.predict(codes[resting]), axis=0), {"basis": asdict(BASIS), "head": asdict(HEAD)}
-    block = Block(
+    head_group = HeadGroup(
         AUS,
         "layer",
         mean,
@@ -83,10 +83,10 @@ def freeze(layer: Layer, weights: np.ndarray, bias: np.ndarray, rows: Rows, trai
         fit.basis,
         fit.encoder,
         settings=settings,
-        recipe=FACE_2.name,
+        feature_set=FACE_2.name,
     )
     others = np.s_[len(AUS) :]
     rest = np.median(scores[resting], axis=0) * (np.arange(len(OUTPUTS)) < len(INTENSITIES))
     folded = weights[others] * scale, bias[others] + weights[others] @ mean
-    aids = Block(OUTPUTS[others], "layer", mean, scale, *folded, rest[others], recipe=FACE_2.name)
-    return Model((with_anchor(block, make_anchor(z, labels, HEAD)),), layer, aids=aids)
+    auxiliary_heads = HeadGroup(OUTPUTS[others], "layer", mean, scale, *folded, rest[others], feature_set=FACE_2.name)
+    return Model((with_anchor(head_group, make_anchor(z, labels, HEAD)),), backbone, auxiliary_heads=auxiliary_heads)

@@ -10,13 +10,13 @@ import pandas as pd
 import rtau
 from models.augment import alter, close_up, mirror
 from models.scenes import hide, transplant
-from rtau.face.features import Describer, aligned_crop
-from rtau.face.observer import Observer
+from rtau.face.feature_sets import FACE_2
+from rtau.face.features import FeatureExtractor, aligned_crop
 from rtau.face.picture import as_picture
-from rtau.face.recipes import FACE_2
 from rtau.face.region import Region
-from rtau.face.tracker import Tracker, fit_region
-from rtau.files import atomic
+from rtau.files.atomic import atomic
+from rtau.tracking.landmark_tracker import LandmarkTracker, fit_region
+from rtau.tracking.observer import Observer
 
 SEEN, MIRRORED, ALTERED, TRANSPLANTED, HIDDEN = range(5)  # the kinds of row
 COPIES = {  # of each labelled frame, by the folder that it is from
@@ -61,7 +61,7 @@ def gather(data: Path, labelled: set[tuple[str, int]], videos: list[str], path: 
 
 class Copier:
     def __init__(self, data: Path) -> None:
-        self._tracker, self._describer, self._hosts = Tracker(), Describer(), _hosts(data)
+        self._tracker, self._describer, self._hosts = LandmarkTracker(), FeatureExtractor(), _hosts(data)
 
     def copies(self, image, landmarks, kinds, rng):
         """(kind, mirrored, what is gone, features, conditions) of each copy in which the tracker keeps the face."""

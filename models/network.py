@@ -15,10 +15,10 @@ from torch.nn import functional
 from models.gather import ALTERED
 from models.rows import INTENSITIES, OUTPUTS, Rows
 from rtau.face.anatomy import BROWS, CHEEKS, EYES, HEAD, MOUTH
+from rtau.face.feature_sets import sides_of
 from rtau.face.features import FEATURES, ZONES
 from rtau.face.mesh import ACTIVATIONS
-from rtau.face.recipes import sides_of
-from rtau.model.layer import Layer
+from rtau.model.backbone import Backbone
 from rtau.results import AUS, SIDED_AUS
 
 STEPS, BATCH, RATE, DECAY = 5000, 128, 1.5e-3, 0.6
@@ -86,7 +86,7 @@ class Network(nn.Module):
         return (alone * self.say).sum(1) + self.head(torch.cat(units, 1)), alone, self.side_head(torch.cat(each, 2))
 
 
-def learn_layer(rows: Rows, training: np.ndarray) -> tuple[Layer, np.ndarray, np.ndarray]:
+def learn_layer(rows: Rows, training: np.ndarray) -> tuple[Backbone, np.ndarray, np.ndarray]:
     """The layer, and the weights and the bias with which the network read the `OUTPUTS` from its units."""
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
@@ -139,9 +139,9 @@ def _loss(network: Network, z: torch.Tensor, targets: torch.Tensor, trust: torch
     together, alone, sides = network(z)
     levels = censored(together[:, None])[:, 0] + ONE_SIDE * censored(sides).sum(1)
     levels = levels + ALONE * (censored(alone) * network.say[:, :_LEVELS]).sum(1)
-    cues, wanted = together[:, _LEVELS:], targets[:, _LEVELS:]
-    odds = functional.binary_cross_entropy_with_logits(cues, wanted, reduction="none")
-    return (trust * torch.cat([levels, torch.where(_ODDS, odds, (cues - wanted).square())], 1)).sum(1).mean()
+    auxiliary_index, wanted = together[:, _LEVELS:], targets[:, _LEVELS:]
+    odds = functional.binary_cross_entropy_with_logits(auxiliary_index, wanted, reduction="none")
+    return (trust * torch.cat([levels, torch.where(_ODDS, odds, (auxiliary_index - wanted).square())], 1)).sum(1).mean()
 
 
 def _by_kind() -> np.ndarray:
@@ -155,7 +155,7 @@ def _head(network: Network) -> tuple[np.ndarray, np.ndarray]:
     return weights.numpy()[:, _by_kind()], (network.head.bias + sum(e.head.bias * say for e, say in shared)).numpy()
 
 
-def _as_layer(network: Network, mean: np.ndarray, spread: np.ndarray, faces: np.ndarray) -> Layer:
+def _as_layer(network: Network, mean: np.ndarray, spread: np.ndarray, faces: np.ndarray) -> Backbone:
     """On raw features, with zeros where a unit does not read. The stand-in is fitted to `faces`."""
     parts = []
     for kind, first, width in (("side", 0, FEATURES), ("whole", 2 * FEATURES, ACTIVATIONS)):
@@ -168,9 +168,9 @@ def _as_layer(network: Network, mean: np.ndarray, spread: np.ndarray, faces: np.
         parts += [weights, bias - weights.astype(float) @ mean[first:][:width]]
     kinds = np.concatenate([np.repeat(range(2), region.units[:2]) for region in REGIONS])
     joint = block_diag(*[expert.joint.weight for expert in network.experts])[:, np.argsort(kinds, stable=True)]
-    sides = np.column_stack([Layer(*parts[:2]).units(faces), np.ones(len(faces))])
+    sides = np.column_stack([Backbone(*parts[:2]).units(faces), np.ones(len(faces))])
     sums = faces[:, 2 * FEATURES :] @ parts[2].T + parts[3]
     stand_in = np.linalg.solve(sides.T @ sides + np.eye(sides.shape[1]), sides.T @ sums).T
     sided = network.side_head.weight.numpy()[[INTENSITIES.index(name) for name in SIDED_AUS]]
     joint_bias = np.concatenate([expert.joint.bias for expert in network.experts])
-    return Layer(*parts, joint, joint_bias, sided, stand_in, spread[:FEATURES])
+    return Backbone(*parts, joint, joint_bias, sided, stand_in, spread[:FEATURES])

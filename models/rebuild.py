@@ -22,8 +22,8 @@ from models.work import held_out, model_file, shard_files
 from rtau import Model, __version__
 from rtau.assets import DEFAULT_MODEL
 from rtau.cli.card import card_text
-from rtau.files import atomic
-from rtau.model.layer import Layer
+from rtau.files.atomic import atomic
+from rtau.model.backbone import Backbone
 from rtau.training.overlap import training_marks
 
 PAGE = Path(__file__).with_name("README.md")
@@ -49,12 +49,12 @@ def train_without(data: Path, work: Path, fold: int | None) -> None:
     if not (network := path.with_suffix(".network.npz")).exists():
         from models.network import learn_layer
 
-        layer, weights, bias = learn_layer(rows, rows.where(f"labelled and {trained}"))
+        backbone, weights, bias = learn_layer(rows, rows.where(f"labelled and {trained}"))
         with atomic(network) as draft:
-            np.savez(draft, head_weights=weights, head_bias=bias, **layer.arrays())
+            np.savez(draft, head_weights=weights, head_bias=bias, **backbone.arrays())
     arrays = dict(np.load(network))
     head = arrays.pop("head_weights"), arrays.pop("head_bias")
-    freeze(Layer(**arrays), *head, rows, trained).save(path)
+    freeze(Backbone(**arrays), *head, rows, trained).save(path)
     print(f"Wrote {path}", flush=True)
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from models.gather import SEEN
-from rtau.face.features import Conditions
+from rtau.face.features import ImageConditions
 from rtau.parts import parts_of
-from rtau.results import AUS, CUES, MOUTH_AUS, PARTS
+from rtau.results import AUS, AUXILIARY_OUTPUTS, MOUTH_AUS, PARTS
 
 INTENSITIES = (*AUS, *MOUTH_AUS)
-OUTPUTS = (*INTENSITIES, *CUES)
+OUTPUTS = (*INTENSITIES, *AUXILIARY_OUTPUTS)
 FOLDS = 4
 TRAINING_FILES = ("labels.csv", "talk.csv", "fairface-train.csv")
 _TOUCHED, _GONE = 0.21, 0.6  # shares of a part that is painted over: its labels no longer hold; it is hidden
@@ -48,7 +48,9 @@ def load_rows(data: Path, shards: list[Path]) -> Rows:
     for path in shards:
         with np.load(path) as shard:
             columns = {name: shard[name] for name in ("video", "frame", "time", "kind", "mirrored")}
-            tables.append(pd.DataFrame(columns | dict(zip(Conditions._fields, shard["conditions"].T, strict=True))))
+            tables.append(
+                pd.DataFrame(columns | dict(zip(ImageConditions._fields, shard["conditions"].T, strict=True)))
+            )
             features.append(shard["features"])
             gone.append(shard["gone"])
     labels = read_labels(data)

@@ -11,17 +11,17 @@ if TYPE_CHECKING:
     from rtau.learn.estimators import KJRE, OSVR
     from rtau.model.frozen import Model
     from rtau.model.profile import Profile
-    from rtau.outputs.events import EventsOutput
-    from rtau.outputs.lsl import LslOutput
-    from rtau.outputs.osc import OscOutput
-    from rtau.outputs.table import TableOutput
-    from rtau.outputs.vmc import VmcOutput
-    from rtau.outputs.websocket import WebSocketOutput
-    from rtau.outputs.zeromq import ZmqOutput
     from rtau.pipeline.calls import process, stream
     from rtau.pipeline.runner import Runner
     from rtau.results import AU_NAMES, Event, Face, Frame, Output, Result, Run
+    from rtau.streams.lsl import LslOutput
+    from rtau.streams.osc import OscOutput
+    from rtau.streams.vmc import VmcOutput
+    from rtau.streams.websocket import WebSocketOutput
+    from rtau.streams.zeromq import ZmqOutput
     from rtau.study.study import Study
+    from rtau.tables.events import EventsOutput
+    from rtau.tables.table import TableOutput
     from rtau.teaching.teach import teach
     from rtau.video.sources import frames
 
@@ -68,13 +68,13 @@ _HOMES = {
     "learn.estimators": ("KJRE", "OSVR"),
     "model.frozen": ("Model",),
     "model.profile": ("Profile",),
-    "outputs.events": ("EventsOutput",),
-    "outputs.lsl": ("LslOutput",),
-    "outputs.osc": ("OscOutput",),
-    "outputs.table": ("TableOutput",),
-    "outputs.vmc": ("VmcOutput",),
-    "outputs.websocket": ("WebSocketOutput",),
-    "outputs.zeromq": ("ZmqOutput",),
+    "tables.events": ("EventsOutput",),
+    "streams.lsl": ("LslOutput",),
+    "streams.osc": ("OscOutput",),
+    "tables.table": ("TableOutput",),
+    "streams.vmc": ("VmcOutput",),
+    "streams.websocket": ("WebSocketOutput",),
+    "streams.zeromq": ("ZmqOutput",),
     "pipeline.calls": ("process", "stream"),
     "pipeline.runner": ("Runner",),
     "results": ("AU_NAMES", "Event", "Face", "Frame", "Output", "Result", "Run"),

@@ -48,8 +48,9 @@ SHAPES = tuple(  # ARKit's 52
     sorted([*_MIDDLE_SHAPES.split(), *[name + side for name in _SIDED_SHAPES.split() for side in ("Left", "Right")]])
 )
 # What a model tells the stages besides intensities: log odds, but for the gaze's direction, which runs from -1 to 1.
-CUES = (*(f"hidden_{part}" for part in PARTS), "gaze_right", "gaze_down", "eye_contact")
+AUXILIARY_OUTPUTS = (*(f"hidden_{part}" for part in PARTS), "gaze_right", "gaze_down", "eye_contact")
 MAX_INTENSITY = 5.0
+TIME_DIGITS = 6  # of the seconds in tables and messages
 ON_LEVEL = 1.0  # an output turns active on reaching this ...
 OFF_LEVEL = 0.7  # ... and inactive below this
 DOUBT_LEVEL = 0.5  # a face whose quality is below this is doubtful

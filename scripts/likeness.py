@@ -18,12 +18,12 @@ from sklearn.neural_network import MLPClassifier
 
 import rtau
 from rtau.assets import LIKENESS
-from rtau.face.features import SHAPE_FEATURES, Conditions, Describer, aligned_crop
-from rtau.face.follower import Follower
+from rtau.face.features import SHAPE_FEATURES, FeatureExtractor, ImageConditions, aligned_crop
 from rtau.face.picture import as_picture
 from rtau.face.region import Region
-from rtau.face.signature import AXES, PARTS, Likeness, compare, head_picture
-from rtau.face.tracker import Tracker
+from rtau.tracking.embedding import AXES, PARTS, Likeness, compare, head_picture
+from rtau.tracking.face_tracker import FaceTracker
+from rtau.tracking.landmark_tracker import LandmarkTracker
 
 PLAIN, ALTERED, COVERED = range(3)
 COPIES = {"london": (6, 3), "pointing": (2, 1), "talk": (2, 1), "pedfe": (1, 1), "fairface": (1, 0)}  # altered, covered
@@ -47,7 +47,7 @@ class Sight(NamedTuple):
     original: int  # the picture that it is a copy of
     kind: int
     features: np.ndarray
-    conditions: Conditions
+    conditions: ImageConditions
     head: np.ndarray
 
 
@@ -110,7 +110,13 @@ def altered(image: np.ndarray, region: Region, covered: bool, random: np.random.
 
 
 def gather(data: Path) -> list[Sight]:
-    follower, tracker, describer, random, sights = Follower(), Tracker(), Describer(), np.random.default_rng(0), []
+    follower, tracker, describer, random, sights = (
+        FaceTracker(),
+        LandmarkTracker(),
+        FeatureExtractor(),
+        np.random.default_rng(0),
+        [],
+    )
     for number, (source, person, image) in enumerate(pictures(data)):
         follower.reset()
         if not (found := follower.follow(as_picture(image), 0)):

@@ -9,6 +9,8 @@ from hypothesis import settings
 
 from rtau.assets import SAMPLE_CLIP
 
+pytest_plugins = ["tests.estimator_fixtures", "tests.output_fixtures", "tests.tracker_fixtures"]
+
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

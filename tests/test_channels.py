@@ -7,8 +7,8 @@ from click.testing import CliRunner
 import rtau
 from rtau.channels import CHANNELS, OPTIONS, channel_of, parse_include
 from rtau.cli import main
-from rtau.outputs.reader import read_table
 from rtau.results import AUS
+from rtau.tables.reader import read_table
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ import pytest
 
 import rtau
 from rtau.assets import SAMPLE_CLIP
-from rtau.face.features import Describer, aligned_crop
+from rtau.face.features import FeatureExtractor, aligned_crop
 from rtau.face.picture import as_picture
 from tests import golden as jobs
 
@@ -22,7 +22,7 @@ STORED = Path(__file__).parent / "data"
 def test_a_picture_gives_the_landmarks_and_the_features_of_face_1(pictures, row, name):
     with rtau.Estimator(STORED / "default_v1.npz") as estimator, np.load(STORED / "golden_face1.npz") as golden:
         landmarks = estimator.update(pictures[name], 0).faces[0].landmarks
-        features = Describer().describe(aligned_crop(as_picture(pictures[name]), landmarks), landmarks).features
+        features = FeatureExtractor().describe(aligned_crop(as_picture(pictures[name]), landmarks), landmarks).features
         np.testing.assert_allclose(landmarks, golden["landmarks"][row], atol=0.1)
         assert np.abs(features - golden["features"][row]).mean() < 0.003
 

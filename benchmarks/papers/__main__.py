@@ -8,7 +8,7 @@ from benchmarks.papers import accuracy, convergence, embedding, ordinal
 from benchmarks.papers.study import Study
 from rtau.cli.console import progress_bar
 from rtau.errors import RtauError
-from rtau.files import atomic
+from rtau.files.atomic import atomic
 
 EXPERIMENTS = {
     "convergence": convergence.convergence,

@@ -14,7 +14,7 @@ from rtau.face.features import SHAPE_FEATURES
 from rtau.learn.methods import METHODS
 from rtau.learn.scaling import fit_scaler
 from rtau.learn.segments import consecutive_segments, find_segments
-from rtau.model.blocks import view_of
+from rtau.model.head_group import view_of
 from rtau.results import MAX_INTENSITY, Floats
 from rtau.training.corpus import Corpus
 from rtau.training.frames import RESTING_SHARE, SEGMENT_SMOOTH_S

@@ -14,7 +14,7 @@ from rtau.learn.head import fit_heads
 from rtau.learn.methods import find_method
 from rtau.learn.segments import stack_segments
 from rtau.learn.settings import BasisSettings, HeadSettings
-from rtau.model.blocks import view_of
+from rtau.model.head_group import view_of
 from rtau.results import MAX_INTENSITY, Floats, Progress
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.evaluate import draw_labels, subject_folds

@@ -10,10 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from rtau.adaptation.prescan import forget_prescan
 from rtau.batch.jobs import Outcome, Outcomes, TableJob, Ticks
 from rtau.batch.work import attempt
 from rtau.errors import InputError, RtauError, SettingError, SetupError
-from rtau.estimator.survey import forget_survey
 from rtau.extras import require
 from rtau.version import __version__
 from rtau.video.names import without_password
@@ -46,7 +46,7 @@ def on_cluster(address: str, jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes
                 yield from _feed(client, jobs, ticks)
             finally:  # the workers outlive the run, and what tells people apart must not
                 if client.status == "running":
-                    client.run(forget_survey, on_error="ignore")
+                    client.run(forget_prescan, on_error="ignore")
     except (OSError, CancelledError, distributed.client.ClosedClientError):
         raise InputError(f"lost the Dask scheduler at {name}; finished tables are kept, so run again") from None
 

@@ -11,12 +11,13 @@ from rtau.batch.jobs import BatchOptions
 from rtau.channels import channel_of
 from rtau.errors import InputError
 from rtau.extras import require
-from rtau.outputs.columns import TIME_DIGITS, Columns, Kinds, Row, encodable
-from rtau.outputs.formats import suffix_format
-from rtau.results import Progress, Run
-from rtau.sheets import from_text
+from rtau.files.spreadsheets import from_text
+from rtau.results import TIME_DIGITS, Progress, Run
 from rtau.study.listing import LEADING, TRIAL_TIME, Trial
 from rtau.study.study import Study
+from rtau.tables.columns import Columns, Kinds, Row
+from rtau.tables.formats import suffix_format
+from rtau.text import encodable
 
 BATCH_ROWS = 2048
 

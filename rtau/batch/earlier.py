@@ -10,14 +10,14 @@ from typing import cast
 from rtau.batch.jobs import Outcome, TableJob
 from rtau.batch.plan import BatchPlan
 from rtau.batch.receipts import same_settings
-from rtau.claims import RefusedError
 from rtau.errors import InputError
-from rtau.files import writing
-from rtau.outputs.companions import ELAN, EVENTS, VIDEO, beside
-from rtau.outputs.sidecar import finished_sidecar, read_sidecar
-from rtau.stamps import read_stamp, sidecar_path
+from rtau.files.atomic import writing
+from rtau.files.output_lock import RefusedError
+from rtau.files.provenance import read_provenance, sidecar_path
+from rtau.files.sidecar import finished_sidecar, read_sidecar
 from rtau.study.listing import MISSING_TABLE, SUMMARY, Trial, find_tables, listed, unlabelled, with_others
 from rtau.study.notes import KEPT
+from rtau.tables.derived_files import ELAN, EVENTS, VIDEO, beside
 
 
 class Earlier:
@@ -139,7 +139,7 @@ def _trial(job: TableJob, outcome: Outcome) -> Trial:
 def _untouched_video(trial: Trial) -> str | None:
     """Where the trial's video was, or else its label. None if one of its files is not as rtau left it."""
     assert trial.table
-    stamps = [read_stamp(path) for path in _with_companions(trial.table) if path.exists()]
+    stamps = [read_provenance(path) for path in _with_companions(trial.table) if path.exists()]
     if not all(stamp and stamp.unchanged for stamp in stamps):
         return None
     origin = stamps[0] and stamps[0].origin

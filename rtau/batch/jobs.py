@@ -4,13 +4,15 @@ import math
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from rtau.adaptation.trial_neutral import TrialNeutral
 from rtau.errors import RtauError, SettingError
-from rtau.estimator.settings import WHOLE, Settings, Span
-from rtau.outputs.columns import Cell
-from rtau.outputs.companions import EVENTS, beside
-from rtau.outputs.storage import STANDARD_OUTPUT
+from rtau.estimator.settings import Settings
+from rtau.spans import WHOLE, Span
+from rtau.tables.columns import Cell
+from rtau.tables.derived_files import EVENTS, beside
+from rtau.tables.storage import STANDARD_OUTPUT
 
 
 @dataclass(frozen=True)
@@ -29,22 +31,6 @@ class BatchOptions:
             raise SettingError(f"--fps is {self.fps:g}, but it must be a number above 0")
 
 
-class Rest(NamedTuple):
-    """Where a person's resting face is: a profile, a photograph or a video, or `span` of a video."""
-
-    path: Path
-    span: Span | str | None = None  # "auto" stands for the video's calmest stretch
-    optional: bool = False  # nobody chose it, so a trial goes uncalibrated if it cannot be used
-    since: float = 0.0  # "auto" is for whoever is seen at this second
-
-    def describe(self, chosen: Sequence[Span] = ()) -> str:
-        """`chosen` is what "auto" took."""
-        if self.span is None:
-            return self.path.name
-        when = self.span if isinstance(self.span, Span) else f"{self.span} {', '.join(map(str, chosen))}"
-        return f"{when} s of {self.path.name}"
-
-
 @dataclass(frozen=True)
 class TableJob:
     """One source, or one stretch of it, into one table."""
@@ -54,7 +40,7 @@ class TableJob:
     options: BatchOptions
     labels: Mapping[str, Cell]  # the first cells of its rows in the summary
     span: Span = WHOLE
-    rest: Rest | None = None  # takes the place of the neutral in the settings
+    rest: TrialNeutral | None = None  # takes the place of the neutral in the settings
     events: bool = False  # write them, whatever the options say
     key: str = ""  # a hash of all that decides the table
 

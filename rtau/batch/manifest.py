@@ -6,14 +6,15 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from rtau.adaptation.neutral import is_auto
+from rtau.adaptation.trial_neutral import TrialNeutral
 from rtau.batch import rows
-from rtau.batch.jobs import Rest
 from rtau.batch.rows import MAX_TRIALS, TOTAL, TrialRequest, TypedRow
 from rtau.errors import InputError, SettingError
-from rtau.estimator.neutral import is_auto, parse_span
-from rtau.estimator.settings import AUTO, Span
+from rtau.estimator.settings import AUTO
 from rtau.files import PathLike
-from rtau.sheets import MISSING, Sheet, is_number, quoted, read_sheet
+from rtau.files.spreadsheets import MISSING, Sheet, is_number, quoted, read_sheet
+from rtau.spans import Span, parse_span
 
 COLUMNS = ("video", "subject", "condition", "neutral", "start", "end")
 
@@ -55,18 +56,18 @@ def _trial(sheet: Sheet, row: TypedRow) -> TrialRequest:
     return TrialRequest(line, video, path, subject, condition, Span(start, end), rest, row.own)
 
 
-def _rest(sheet: Sheet, line: int, cell: str, video: Path) -> Rest | None:
+def _rest(sheet: Sheet, line: int, cell: str, video: Path) -> TrialNeutral | None:
     if cell.casefold() in MISSING:
         return None
     try:
         if span := AUTO if is_auto(cell) else parse_span(cell):
-            return Rest(video, span)
+            return TrialNeutral(video, span)
     except SettingError as error:
         raise sheet.error(line, f"neutral: {error}") from None
     path = sheet.path.parent / cell.replace("\\", "/")
     if not os.path.isfile(path):  # noqa: PTH113 (as above)
         raise sheet.error(line, f"neutral is {quoted(cell)}, which is neither a file, auto, nor seconds such as 0-2.5")
-    return Rest(path)
+    return TrialNeutral(path)
 
 
 def _anchor_autos(trials: list[TrialRequest]) -> list[TrialRequest]:
@@ -81,14 +82,16 @@ def _anchor_autos(trials: list[TrialRequest]) -> list[TrialRequest]:
         if whose := autos.get(trial.line):
             starts[whose] = min(starts.get(whose, math.inf), trial.span.start)
     return [
-        replace(trial, rest=Rest(trial.path, AUTO, since=starts[autos[trial.line]])) if trial.line in autos else trial
+        replace(trial, rest=TrialNeutral(trial.path, AUTO, since=starts[autos[trial.line]]))
+        if trial.line in autos
+        else trial
         for trial in trials
     ]
 
 
 def _share_rests(sheet: Sheet, trials: list[TrialRequest]) -> list[TrialRequest]:
     """A trial without a neutral takes the one given for its subject and video, or else the subject's only one."""
-    given: dict[tuple[str, Path | None], dict[Rest, int]] = defaultdict(dict)  # with the line of each
+    given: dict[tuple[str, Path | None], dict[TrialNeutral, int]] = defaultdict(dict)  # with the line of each
     for trial in trials:
         if trial.rest and trial.subject:
             given[trial.subject, trial.path].setdefault(trial.rest, trial.line)

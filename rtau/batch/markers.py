@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from rtau.adaptation.trial_neutral import TrialNeutral
 from rtau.batch import rows
-from rtau.batch.jobs import Rest
 from rtau.batch.rows import MAX_TRIALS, TOTAL, TrialRequest, TypedRow
 from rtau.errors import InputError, SettingError
-from rtau.estimator.settings import Span
 from rtau.files import PathLike
-from rtau.outputs.columns import TIME_DIGITS
-from rtau.sheets import Sheet, is_number, quoted, read_sheet
+from rtau.files.spreadsheets import Sheet, is_number, quoted, read_sheet
+from rtau.results import TIME_DIGITS
+from rtau.spans import Span
 
 log = logging.getLogger(__name__)
 
@@ -134,7 +134,7 @@ class _Recordings:
 
 def _trial(recording: TrialRequest, row: TypedRow, time: float, window: Window, calibrate: bool) -> TrialRequest:
     start, end = (round(edge, TIME_DIGITS) for edge in (max(time - window.before, 0.0), time + window.after))
-    before = Rest(recording.path, Span(start, time), optional=True) if calibrate and start < time else None
+    before = TrialNeutral(recording.path, Span(start, time), optional=True) if calibrate and start < time else None
     block = {"user_condition": recording.condition} if recording.condition else {}
     return replace(
         recording,

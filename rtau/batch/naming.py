@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import PurePosixPath
 
 from rtau.batch.rows import TrialRequest
-from rtau.estimator.settings import WHOLE
-from rtau.outputs.companions import EVENTS
+from rtau.spans import WHOLE
+from rtau.tables.derived_files import EVENTS
 
 PART_BYTES = 48  # of a subject, a condition, a folder or a video in a name; file systems allow 255 in all
 _DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # no file has such a name on Windows

@@ -14,15 +14,15 @@ from rtau.batch.markers import Window, read_markers
 from rtau.batch.naming import apart, trial_names
 from rtau.batch.rows import TrialRequest
 from rtau.errors import SettingError
+from rtau.files.provenance import sidecar_path
 from rtau.model.profile import Profile
-from rtau.outputs.columns import Cell
-from rtau.outputs.companions import VIDEO, beside
-from rtau.outputs.formats import FORMATS, suffix_format
-from rtau.outputs.storage import STANDARD_OUTPUT
-from rtau.outputs.table import TableOutput
-from rtau.stamps import sidecar_path
 from rtau.study.listing import ALL_EVENTS, COMBINED, SUMMARY, TRIALS
 from rtau.study.study import find_baseline
+from rtau.tables.columns import Cell
+from rtau.tables.derived_files import VIDEO, beside
+from rtau.tables.formats import FORMATS, suffix_format
+from rtau.tables.storage import STANDARD_OUTPUT
+from rtau.tables.table import TableOutput
 from rtau.video.names import is_image
 from rtau.video.sources import Entry, discover
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from rtau.batch.jobs import Outcome, TableJob
-from rtau.files import atomic, writing
-from rtau.outputs.sidecar import finished_sidecar
+from rtau.files.atomic import atomic, writing
+from rtau.files.provenance import read_provenance, sidecar_path
+from rtau.files.sidecar import finished_sidecar
 from rtau.pipeline.session import describe_run
-from rtau.stamps import read_stamp, sidecar_path
 from rtau.study.notes import receipt_of
 from rtau.version import __version__
 from rtau.video.discovery import walk
@@ -75,7 +75,7 @@ def recall(job: TableJob) -> Outcome | None:
         receipt = _receipt(job)
         if receipt["key"] == job.key and _sizes(job).items() <= dict(receipt["companions"]).items():
             # Without `overwrite`, the run has been refused already if one of them was edited.
-            stamps = map(read_stamp, [job.table, *job.companions.values()] if job.options.overwrite else [])
+            stamps = map(read_provenance, [job.table, *job.companions.values()] if job.options.overwrite else [])
             return Outcome(skipped=True) if all(stamp and stamp.unchanged for stamp in stamps) else None
     return None
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from rtau.batch.jobs import Rest
-from rtau.estimator.settings import WHOLE, Span
-from rtau.sheets import Sheet, is_number, quoted
+from rtau.adaptation.trial_neutral import TrialNeutral
+from rtau.files.spreadsheets import Sheet, is_number, quoted
+from rtau.spans import WHOLE, Span
 from rtau.study.listing import own_name
 from rtau.video.names import is_url
 
@@ -32,7 +32,7 @@ class TrialRequest:
     subject: str = ""
     condition: str = ""
     span: Span = WHOLE
-    rest: Rest | None = None
+    rest: TrialNeutral | None = None
     own: Mapping[str, str] = field(default_factory=dict)  # the user's other columns
     marker: float | None = None  # the stimulus, in seconds of the video
 

@@ -8,7 +8,6 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from rtau import claims
 from rtau.batch.cluster import on_cluster
 from rtau.batch.earlier import Earlier, is_away
 from rtau.batch.jobs import Executor, Outcome, TableJob
@@ -18,12 +17,13 @@ from rtau.batch.receipts import files_of, recall, with_keys
 from rtau.batch.summary import write_sums
 from rtau.batch.work import in_this_process
 from rtau.errors import RtauError, SetupError
-from rtau.files import clear_drafts, refuse_overwrite
-from rtau.outputs.companions import beside
+from rtau.files import output_lock
+from rtau.files.atomic import clear_drafts, refuse_overwrite
+from rtau.files.provenance import sidecar_path
 from rtau.results import Progress, silent
-from rtau.stamps import sidecar_path
 from rtau.study.listing import Trial
 from rtau.study.study import Study, still_baseline
+from rtau.tables.derived_files import beside
 from rtau.text import printable
 from rtau.video.sources import frames
 
@@ -58,7 +58,7 @@ def run(
         outcomes = _do(jobs, executor, failed, progress)
         made = [] if job.piped or outcomes[0].error else [Trial(job.labels, job.table)]
         return Study(job.table.parent, made), outcomes
-    with claims.claim_folder(plan.folder):
+    with output_lock.claim_folder(plan.folder):
         earlier = Earlier(plan)
         _check(plan, earlier.renames)
         earlier.protect_combined()
@@ -66,7 +66,7 @@ def run(
         for folder in {job.table.parent for job in jobs}:
             clear_drafts(folder)
     outcomes = _do(jobs, executor, failed, progress)
-    with claims.claim_folder(plan.folder):
+    with output_lock.claim_folder(plan.folder):
         earlier.read()  # another batch may have ended meanwhile
         trials, batches = earlier.merged(jobs, outcomes)
         study = Study(plan.folder, trials, plan.baseline or still_baseline(earlier.baseline, trials))
@@ -77,12 +77,12 @@ def run(
 def _check(plan: BatchPlan, renames: Mapping[Path, Path]) -> None:
     """Refuse, before any work, to replace what the user may need. A job whose video is away will write nothing."""
     for path in plan.sums:
-        claims.check(path, plan.folder, overwrite=plan.options.overwrite)
+        output_lock.check(path, plan.folder, overwrite=plan.options.overwrite)
     for job in plan.jobs:
         if not job.piped and not is_away(job):
             table = renames.get(job.table, job.table)
             for path in (table, *(beside(table, ending) for ending in job.companions)):
-                claims.check(path, job.source, overwrite=plan.options.overwrite)
+                output_lock.check(path, job.source, overwrite=plan.options.overwrite)
 
 
 def _do(

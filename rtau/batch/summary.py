@@ -9,16 +9,17 @@ import pandas as pd
 from rtau.batch.combined import combined_columns, combined_rows
 from rtau.batch.plan import BatchPlan
 from rtau.errors import OutputError
-from rtau.outputs.columns import Row, encodable
-from rtau.outputs.formats import Csv, Encoder
-from rtau.outputs.sidecar import Sidecar
-from rtau.outputs.storage import WholeTable
-from rtau.outputs.table import ENCODERS
+from rtau.files.sidecar import Sidecar
 from rtau.pipeline.session import describe_run
 from rtau.results import Progress
 from rtau.study.listing import LEADING
 from rtau.study.notes import neutral_of
 from rtau.study.study import Study
+from rtau.tables.columns import Row
+from rtau.tables.formats import Csv, Encoder
+from rtau.tables.storage import WholeTable
+from rtau.tables.table import ENCODERS
+from rtau.text import encodable
 
 
 def write_sums(plan: BatchPlan, study: Study, batches: Sequence[str], progress: Progress) -> None:

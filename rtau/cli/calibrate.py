@@ -37,13 +37,14 @@ def command(
 
     SOURCE is a camera's number (0 by default), a stream's URL, a video, a photograph or a folder of photographs.
     """
+    from rtau.adaptation.neutral import is_auto, measure_rest, read_baseline
     from rtau.assets import DEFAULT_MODEL
-    from rtau.claims import Claim
     from rtau.errors import SettingError
-    from rtau.estimator.neutral import is_auto, measure_rest, parse_span, read_baseline
-    from rtau.estimator.settings import AUTO, Settings, Span
-    from rtau.files import refuse_overwrite
-    from rtau.notices import Notices
+    from rtau.estimator.settings import AUTO, Settings
+    from rtau.files.atomic import refuse_overwrite
+    from rtau.files.output_lock import OutputLock
+    from rtau.notices import NoticeLog
+    from rtau.spans import Span, parse_span
     from rtau.video.names import is_image, is_video
     from rtau.video.sources import frames
 
@@ -54,20 +55,20 @@ def command(
     if seconds is not None and not when:
         raise SettingError(f"--seconds is {seconds!r}; give a start and a later end, such as 0-2.5, or auto")
     settings = Settings.of(roi=roi, mirrored=mirrored)
-    with Claim(output, overwrite=overwrite) as claim, frames(source, size=size, fps=fps) as opened:
+    with OutputLock(output, overwrite=overwrite) as claim, frames(source, size=size, fps=fps) as opened:
         if when and opened.stills:
             raise SettingError(f"{opened.name} is not a sequence, so it has no seconds; leave out --seconds")
         if opened.live:
             if isinstance(when, str):
                 raise SettingError(f"{opened.name} is live, so it has no calmest stretch yet; leave out --seconds")
             span = when or Span(COUNTDOWN, COUNTDOWN + SITTING)
-            profiles = measure_rest(_prompted(opened, span.start), opened.name, settings, Notices(), span)
+            profiles = measure_rest(_prompted(opened, span.start), opened.name, settings, NoticeLog(), span)
         elif when:
-            profiles, _, spans = read_baseline(source, when, settings, Notices(), fps)
+            profiles, _, spans = read_baseline(source, when, settings, NoticeLog(), fps)
             if when == AUTO:
                 click.echo(f"The calmest stretch is {spans[0]} s.")
         else:
-            profiles = measure_rest(opened, opened.name, settings, Notices())
+            profiles = measure_rest(opened, opened.name, settings, NoticeLog())
         claim.write(profiles[0].packed())
     click.echo(f"Wrote {output}. Use it with --neutral, in rtau live or rtau process.")
 

@@ -14,8 +14,8 @@ _WIDTH = 110
 
 
 def card_text(model: Model) -> str:
-    recipes = dict.fromkeys(block.recipe for block in model.blocks)
-    parts = [_wrapped(f"Outputs: {', '.join(model.names)}. Features: {', '.join(recipes)}.")]
+    feature_sets = dict.fromkeys(head_group.feature_set for head_group in model.head_groups)
+    parts = [_wrapped(f"Outputs: {', '.join(model.names)}. Features: {', '.join(feature_sets)}.")]
     for key, content in model.card.items():
         try:
             parts.append(_PARTS[key](content))

@@ -24,13 +24,13 @@ Try next:
 def command(output: str, no_window: bool, overwrite: bool) -> None:
     """Read the bundled clip into a table, a plot and an annotated video."""
     from rtau.assets import SAMPLE_CLIP, SAMPLE_CREDIT
-    from rtau.claims import check
     from rtau.estimator.settings import Settings
-    from rtau.outputs.companions import VIDEO, beside
-    from rtau.outputs.reader import read_table
-    from rtau.outputs.table import TableOutput
-    from rtau.pipeline.annotated import VideoOutput
-    from rtau.pipeline.session import Session, looking_ahead
+    from rtau.files.output_lock import check
+    from rtau.pipeline.session import Session, with_look_ahead
+    from rtau.tables.derived_files import VIDEO, beside
+    from rtau.tables.reader import read_table
+    from rtau.tables.table import TableOutput
+    from rtau.view.annotated import VideoOutput
     from rtau.view.plot import save_plot
     from rtau.view.scene import list_keys
     from rtau.view.window import QUIT, Window, has_screen
@@ -41,7 +41,7 @@ def command(output: str, no_window: bool, overwrite: bool) -> None:
     check(plot, table, overwrite=overwrite)
     with ExitStack() as stack:
         window = stack.enter_context(Window("rtau demo")) if not no_window and has_screen() else None
-        session = stack.enter_context(Session(SAMPLE_CLIP, looking_ahead(Settings.of()), outputs))
+        session = stack.enter_context(Session(SAMPLE_CLIP, with_look_ahead(Settings.of()), outputs))
         click.echo(f"Reading the bundled clip ({SAMPLE_CREDIT})")
         progress, began = stack.enter_context(progress_bar()), 0.0
         for result in session:

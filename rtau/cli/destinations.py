@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
-from rtau.claims import Claim, check
 from rtau.errors import SettingError
-from rtau.files import refuse_overwrite
+from rtau.files.atomic import refuse_overwrite
+from rtau.files.output_lock import OutputLock, check
+from rtau.files.provenance import sidecar_path
 from rtau.results import Output
-from rtau.stamps import sidecar_path
 
 if TYPE_CHECKING:
     from rtau.pipeline.live import Throughput
@@ -43,11 +43,11 @@ class Destinations(NamedTuple):
             check(name, overwrite=self.overwrite)
         return self._streams() | files
 
-    def claim_model(self) -> AbstractContextManager[Claim | None]:
-        return nullcontext() if self.save_model is None else Claim(self.save_model, overwrite=self.overwrite)
+    def claim_model(self) -> AbstractContextManager[OutputLock | None]:
+        return nullcontext() if self.save_model is None else OutputLock(self.save_model, overwrite=self.overwrite)
 
     def conclude(
-        self, outputs: dict[str, Output], session: "Session", pace: "Throughput", model_file: Claim | None
+        self, outputs: dict[str, Output], session: "Session", pace: "Throughput", model_file: OutputLock | None
     ) -> None:
         if not pace.frames:
             return
@@ -65,9 +65,9 @@ class Destinations(NamedTuple):
             click.echo(f"Wrote {self.save_model}{unchanged}", err=True)
 
     def _files(self) -> dict[str, Output]:
-        from rtau.outputs.companions import ELAN, EVENTS, beside
-        from rtau.outputs.events import EventsOutput
-        from rtau.outputs.table import TableOutput
+        from rtau.tables.derived_files import ELAN, EVENTS, beside
+        from rtau.tables.events import EventsOutput
+        from rtau.tables.table import TableOutput
 
         if self.output is None or self.output == "-":
             flags = {"--events": self.events, "--elan": self.elan, "--openface": self.openface, "--format": self.format}
@@ -85,7 +85,7 @@ class Destinations(NamedTuple):
 
     def _streams(self) -> dict[str, Output]:
         import rtau
-        from rtau.outputs.stdout import StdoutOutput
+        from rtau.streams.stdout import StdoutOutput
 
         if self.osc_flat and self.osc is None:
             raise SettingError("--osc-flat needs an address; for Wekinator, add --osc 127.0.0.1:6448")

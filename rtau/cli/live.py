@@ -61,10 +61,11 @@ def command(
     """
     from rtau.assets import DEFAULT_MODEL
     from rtau.errors import SettingError
-    from rtau.estimator.settings import Settings, Span
+    from rtau.estimator.settings import Settings
     from rtau.pipeline.displays import WindowDisplay
     from rtau.pipeline.live import Throughput, watch
     from rtau.pipeline.session import Session
+    from rtau.spans import Span
     from rtau.video.names import camera_number
     from rtau.view.window import Window, has_screen
 

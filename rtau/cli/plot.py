@@ -14,8 +14,8 @@ from rtau.cli import options
 @options.overwrite
 def command(table: str, output: str, aus: tuple[str, ...], overwrite: bool) -> None:
     """Draw a table's intensities over time. It may be rtau's or OpenFace's."""
-    from rtau.claims import check
-    from rtau.outputs.reader import read_table
+    from rtau.files.output_lock import check
+    from rtau.tables.reader import read_table
     from rtau.view.plot import columns_for, picture_format, save_plot
 
     check(output, Path(table), overwrite=overwrite)

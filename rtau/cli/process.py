@@ -12,8 +12,8 @@ import click
 from rtau.cli import options, tables
 from rtau.cli.console import progress_bar
 from rtau.errors import SettingError
-from rtau.outputs.companions import ELAN, EVENTS, VIDEO
 from rtau.results import silent
+from rtau.tables.derived_files import ELAN, EVENTS, VIDEO
 from rtau.text import printable
 
 if TYPE_CHECKING:
@@ -92,16 +92,16 @@ def command(
     if scheduler is not None and (jobs or output == "-"):
         raise click.UsageError("--scheduler uses the cluster's workers and shared files, so not --jobs or -o -")
     with _stoppable():
+        from rtau.adaptation.neutral import resolve_neutral
         from rtau.batch.jobs import BatchOptions
         from rtau.batch.markers import Window
         from rtau.batch.plan import plan_inputs, plan_study
         from rtau.batch.run import choose_executor, protect_inputs, run
-        from rtau.estimator.neutral import resolve_neutral
         from rtau.estimator.settings import Settings
-        from rtau.pipeline.session import looking_ahead
+        from rtau.pipeline.session import with_look_ahead
 
         companions = tuple(ending for ending, wanted in ((EVENTS, events), (ELAN, elan), (VIDEO, video)) if wanted)
-        settings = looking_ahead(resolve_neutral(Settings.of(**given)))
+        settings = with_look_ahead(resolve_neutral(Settings.of(**given)))
         shared = BatchOptions(settings, fps, openface=openface, companions=companions, overwrite=overwrite)
         if is_study:
             plan = plan_study(

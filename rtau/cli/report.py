@@ -24,7 +24,7 @@ def command(
 
     It shows the trials that need a look, the conditions side by side, a methods paragraph and each trial's timeline.
     """
-    from rtau.claims import Claim
+    from rtau.files.output_lock import OutputLock
     from rtau.study.report.page import render
     from rtau.study.study import Study
     from rtau.study.terminal import noted_line
@@ -32,6 +32,6 @@ def command(
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"the report is a web page, so end the name {output} in .html")
     study = Study.load(folder, baseline=baseline)
-    with Claim(output, folder, overwrite=overwrite) as claim, progress_bar() as progress:
+    with OutputLock(output, folder, overwrite=overwrite) as claim, progress_bar() as progress:
         claim.write(render(study, faces_shown=faces_shown, all_trials=all_trials, progress=progress).encode())
     click.echo(printable(". ".join(filter(None, [f"Wrote {output}", noted_line(study)]))))

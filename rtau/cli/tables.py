@@ -2,7 +2,7 @@
 
 import click
 
-from rtau.outputs.formats import FORMATS
+from rtau.tables.formats import FORMATS
 
 format = click.option(
     "--format", type=click.Choice(FORMATS, case_sensitive=False), help="By default the table's suffix decides, or csv."

@@ -40,13 +40,13 @@ def command(
 ) -> None:
     """Add a gesture to a model, by prompts on a camera or from marked times in a video."""
     from rtau.assets import DEFAULT_MODEL
-    from rtau.claims import Claim
-    from rtau.files import refuse_overwrite
+    from rtau.files.atomic import refuse_overwrite
+    from rtau.files.output_lock import OutputLock
     from rtau.teaching.teach import recommendation, report, teach
 
     refuse_overwrite([output], [source, *other, DEFAULT_MODEL])
     with (
-        Claim(output, overwrite=overwrite or _adds(name, settings["model"], output)) as claim,
+        OutputLock(output, overwrite=overwrite or _adds(name, settings["model"], output)) as claim,
         progress_bar() as progress,
     ):
         rests, peaks = (sum(given, ()) or None for given in (rest, peak))
@@ -57,8 +57,8 @@ def command(
 
 def _adds(name: str, model: str | None, output: str) -> bool:
     """Whether `output` gains the gesture and loses nothing. A model that would lose something is refused."""
-    from rtau.claims import RefusedError
     from rtau.errors import ModelError
+    from rtau.files.output_lock import RefusedError
     from rtau.model.frozen import Model
 
     try:

@@ -32,9 +32,9 @@ def command(
     overwrite: bool,
 ) -> None:
     """Train a model on labelled frames and the video around them."""
-    from rtau.claims import Claim
     from rtau.datasets.labels import read_labels
-    from rtau.files import refuse_overwrite
+    from rtau.files.atomic import refuse_overwrite
+    from rtau.files.output_lock import OutputLock
     from rtau.learn.methods import find_method
     from rtau.training.corpus import load_corpus
     from rtau.training.train import TrainingPlan, learnable, train
@@ -44,7 +44,7 @@ def command(
     find_method(method, live=True)
     plan, labels = TrainingPlan(method, basis, features), read_labels(labels_file, root)
     refuse_overwrite([output], [labels_file, *set(labels.videos), *unlabelled, *more])
-    with Claim(output, labels_file, overwrite=overwrite) as claim, progress_bar() as progress:
+    with OutputLock(output, labels_file, overwrite=overwrite) as claim, progress_bar() as progress:
         labels = learnable(labels)
         corpus = load_corpus(labels, unlabelled + more, progress=progress)
         model = train(corpus, plan, progress)

@@ -20,8 +20,8 @@ from numpy.typing import ArrayLike, NDArray
 from rtau.datasets.names import BOOKKEEPING, au_name, label_names
 from rtau.errors import InputError
 from rtau.files import PathLike
+from rtau.files.spreadsheets import Sheet, as_text, is_number, quoted, read_sheet, to_number
 from rtau.results import MAX_INTENSITY
-from rtau.sheets import Sheet, as_text, is_number, quoted, read_sheet, to_number
 
 log = logging.getLogger(__name__)
 

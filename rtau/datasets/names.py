@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rtau.errors import InputError
-from rtau.sheets import quoted
+from rtau.files.spreadsheets import quoted
 
 # What a label file notes beside its labels. These hold small numbers or letters too.
 BOOKKEEPING = re.compile(

@@ -10,20 +10,21 @@ from numbers import Real
 from time import perf_counter
 from typing import Self, Unpack
 
+from rtau.adaptation.neutral import resolve_neutral, resting_faces
+from rtau.adaptation.prescan import observer_for
 from rtau.errors import InputError, SettingError
 from rtau.estimator.events import Rules
-from rtau.estimator.neutral import resolve_neutral, resting_faces
 from rtau.estimator.people import Baseline
-from rtau.estimator.settings import AUTO, WHOLE, Options, Settings, Span
+from rtau.estimator.settings import AUTO, Options, Settings
 from rtau.estimator.stages import Resting, Stages
-from rtau.estimator.survey import observer_for
 from rtau.face.features import compiling_kernels
-from rtau.face.observer import Observed
 from rtau.files import PathLike
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
-from rtau.notices import Notices
+from rtau.notices import NoticeLog
 from rtau.results import Frame, Image, Result
+from rtau.spans import WHOLE, Span
+from rtau.tracking.observer import ObservedFrame
 from rtau.video.sources import frames
 
 
@@ -62,10 +63,10 @@ class Estimator:
     def _open(
         self, settings: Settings, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE
     ) -> None:
-        self.notices = Notices()
-        self.settings = resolve_neutral(settings, self.notices)
+        self.notice_log = NoticeLog()
+        self.settings = resolve_neutral(settings, self.notice_log)
         self._closed = False
-        resting = resting_faces(self.settings, self.notices, recording, fps, span)
+        resting = resting_faces(self.settings, self.notice_log, recording, fps, span)
         with compiling_kernels():
             self._start(resting)
         self._observer = observer_for(settings)
@@ -93,7 +94,7 @@ class Estimator:
         self.stages.refit.settle_on(refit.predictors)
 
     def _start(self, neutral: Resting) -> None:
-        self.stages = Stages(self.settings, neutral, self.notices)
+        self.stages = Stages(self.settings, neutral, self.notice_log)
         self._count, self._began, self._answering = 0, 0.0, False
 
     @property
@@ -111,6 +112,11 @@ class Estimator:
         """The resting face in use for the lowest face id that has one."""
         profiles = self.stages.people.profiles
         return profiles[min(profiles)] if profiles else None
+
+    @property
+    def notices(self) -> list[str]:
+        """The warnings so far, a line each."""
+        return self.notice_log.lines()
 
     @property
     def calibrating(self) -> bool:
@@ -182,7 +188,7 @@ class Estimator:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _observe(self, frame: Frame, landmarks: object = None) -> Observed:
+    def _observe(self, frame: Frame, landmarks: object = None) -> ObservedFrame:
         if self._closed:
             raise SettingError("this estimator is closed; make a new one")
         self.observed = self._observer.observe(frame, landmarks)  # the newest, which a result trails by the lag

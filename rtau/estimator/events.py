@@ -1,15 +1,15 @@
 """The stage that finds events: runs of activity, blinks, nods, shakes, eye contact and triggers."""
 
-from rtau.estimator.activity import Activity
-from rtau.estimator.nods import NOD, SHAKE, Swings
 from rtau.estimator.people import Person
 from rtau.estimator.settings import Settings
-from rtau.estimator.sight import Sight
 from rtau.estimator.stage import Reading, Stage
-from rtau.estimator.switch import Switch
+from rtau.events.au_events import AUEventDetector
+from rtau.events.head_gestures import NOD, SHAKE, HeadGestureDetector
+from rtau.events.trigger_state import TriggerState
+from rtau.events.triggers import Trigger, columns_of, parse_triggers
+from rtau.events.visibility import Visibility
 from rtau.parts import HEAD, doubted_parts
 from rtau.results import Event, Face
-from rtau.triggers import Trigger, columns_of, parse_triggers
 
 # Unlike a user's trigger, it is a state: it also counts if it holds when the face appears.
 EYE_CONTACT = "eye_contact: eye_contact > 0.5 release 0.35 for 100ms"
@@ -52,11 +52,11 @@ class EventFinder:
     """For one face."""
 
     def __init__(self, face_id: int) -> None:
-        self.activity = Activity(face_id)
-        self._face_id, self._sight = face_id, Sight()
+        self.activity = AUEventDetector(face_id)
+        self._face_id, self._sight = face_id, Visibility()
         self._rules: Rules | None = None
-        self._swings: list[Swings] = []
-        self._switches: list[Switch] = []
+        self._swings: list[HeadGestureDetector] = []
+        self._switches: list[TriggerState] = []
 
     def follow(self, time: float, face: Face, rules: Rules) -> list[Event]:
         sight, activity = self._sight, self.activity
@@ -76,7 +76,7 @@ class EventFinder:
 
     def lose(self, time: float) -> list[Event]:
         """End every event: at `time` or, if the face was already in doubt, where that began."""
-        end, self._sight = None if self._sight.unseen else time, Sight()
+        end, self._sight = None if self._sight.unseen else time, Visibility()
         events = self.activity.lose(end) + [event for swings in self._swings for event in swings.lose()]
         return events + [event for switch in self._switches for event in switch.lose(end)]
 
@@ -85,8 +85,9 @@ class EventFinder:
         swings = {each.pattern: each for each in self._swings}
         switches = {each.trigger: each for each in self._switches}
         self._rules = rules
-        self._swings = [swings.pop(each, Swings(each, self._face_id)) for each in rules.patterns]
+        self._swings = [swings.pop(each, HeadGestureDetector(each, self._face_id)) for each in rules.patterns]
         self._switches = [
-            switches.pop(trigger, Switch(trigger, self._face_id, state)) for trigger, state in rules.triggers.items()
+            switches.pop(trigger, TriggerState(trigger, self._face_id, state))
+            for trigger, state in rules.triggers.items()
         ]
         return [event for dropped in (swings, switches) for each in dropped.values() for event in each.lose()]

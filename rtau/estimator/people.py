@@ -4,23 +4,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from rtau.estimator.rest import Calmest
-from rtau.estimator.settings import Span
+from rtau.adaptation.rest import NeutralWindow
 from rtau.estimator.smoother import Smoother
-from rtau.face.acquaintance import Acquaintance
-from rtau.face.observer import Observed
 from rtau.model.predictor import Predictor
 from rtau.model.profile import Profile
-from rtau.notices import Notices
+from rtau.notices import Notice, NoticeLog
+from rtau.spans import Span
+from rtau.tracking.identity import Identity
+from rtau.tracking.observer import ObservedFrame
 
 if TYPE_CHECKING:  # the stages own these types, and import this module
-    from rtau.estimator.adaptation import Adaptation
-    from rtau.estimator.calibration import Correction
+    from rtau.adaptation.calibration import Correction
+    from rtau.adaptation.refit_buffer import Adaptation
     from rtau.estimator.events import EventFinder
 
 _NEWCOMER = "the person changed at {time:.2f} s: someone else is read as face {id}, and nothing carries over"
-_WAITING = "another face is in view while the person being read is hidden, and is not read in their place"
-_OVERSHADOWED = "a larger face came into view, but the first person is still read; set the roi, or read more faces"
+_WAITING = Notice(
+    "bystander-not-read",
+    "another face is in view while the person being read is hidden, and is not read in their place",
+)
+_OVERSHADOWED = Notice(
+    "larger-face", "a larger face came into view, but the first person is still read", "set the roi, or read more faces"
+)
 
 
 @dataclass(eq=False)
@@ -29,7 +34,7 @@ class Person:
 
     id: int
     profile: Profile | None = None  # their resting face
-    calmest: Calmest = field(default_factory=Calmest)
+    calmest: NeutralWindow = field(default_factory=NeutralWindow)
     smoother: Smoother | None = None
     correction: "Correction | None" = None
     events: "EventFinder | None" = None
@@ -40,15 +45,15 @@ class Person:
 class Baseline(NamedTuple):
     """The resting faces in a part of a recording, and the means to know their owners. It is never stored or sent."""
 
-    profiles: dict[int, Profile]  # by `Acquaintance.baseline`
-    people: Sequence[Acquaintance]
+    profiles: dict[int, Profile]  # by `Identity.neutral_id`
+    people: Sequence[Identity]
     spans: tuple[Span, ...]
 
 
 class People:
     """Gives each face id its `Person`. A profile goes to the id that it is under, or to its baseline's person."""
 
-    def __init__(self, max_faces: int, resting: Mapping[int, Profile] | Baseline, notices: Notices) -> None:
+    def __init__(self, max_faces: int, resting: Mapping[int, Profile] | Baseline, notices: NoticeLog) -> None:
         self.known: dict[int, Person] = {}  # by id
         self._max_faces, self._notices = max_faces, notices
         self._baseline = resting.profiles if isinstance(resting, Baseline) else {}
@@ -61,7 +66,7 @@ class People:
         own = {person.id: person.profile for person in list(self.known.values()) if person.profile}
         return self._awaited | own or dict(self._unclaimed)
 
-    def match(self, observed: Observed) -> list[Person]:
+    def match(self, observed: ObservedFrame) -> list[Person]:
         """The person whom each of the frame's observations shows."""
         if observed.fresh:
             self._start_again()
@@ -69,12 +74,12 @@ class People:
         for face in observed.faces:
             if (person := self.known.get(face.id)) is None:
                 person = self.known[face.id] = Person(face.id, self._awaited.pop(face.id, None))
-                if face.id >= self._max_faces or (observed.attendance.absent and face.baseline is None):
-                    self._notices.add(_NEWCOMER.format(id=face.id, time=observed.stamp.time))
-            if face.baseline in self._unclaimed:
-                person.profile = self._unclaimed.pop(face.baseline)
+                if face.id >= self._max_faces or (observed.selection.absent and face.neutral_id is None):
+                    self._notices.add(Notice("person-changed", _NEWCOMER.format(id=face.id, time=observed.stamp.time)))
+            if face.neutral_id in self._unclaimed:
+                person.profile = self._unclaimed.pop(face.neutral_id)
             people.append(person)
-        _, forgotten, waiting, overshadowed = observed.attendance
+        _, forgotten, waiting, overshadowed = observed.selection
         for face_id in forgotten:
             self.known.pop(face_id, None)
         if waiting or overshadowed:
@@ -83,7 +88,12 @@ class People:
 
     def finish(self) -> None:
         if self.known and self._unclaimed:
-            self._notices.add("someone who rests in the baseline was not seen again, so their calibration was not used")
+            self._notices.add(
+                Notice(
+                    "neutral-unused",
+                    "someone who rests in the neutral was not seen again, so their calibration was not used",
+                )
+            )
 
     def _start_again(self) -> None:
         """Ids begin again with another video or image. Face 0's profile stays, as that is what `neutral` describes."""

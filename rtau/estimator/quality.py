@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from rtau.estimator.stage import Reading, Stage
 from rtau.face.anatomy import PART_POINTS
-from rtau.face.features import Conditions
-from rtau.face.observer import Observation
+from rtau.face.features import ImageConditions
 from rtau.results import DOUBT_LEVEL, PARTS, Doubt
+from rtau.tracking.observer import Observation
 
 # Where each kind of doubt begins.
 MIN_CONTRAST = 3.3  # grey levels; a dark face is judged by the detail left in it, not by its mean
@@ -22,13 +22,13 @@ _CAP = 4.0  # of a measure, so that one bad frame does not linger in the smoothe
 _NOTHING: frozenset[str] = frozenset()
 
 
-class Judge(Stage):
+class QualityStage(Stage):
     """Its values are the `doubt_measures`. It reports `quality`, `doubt` and `hidden`."""
 
     smoothing = (1.0,) * len(DOUBTS)
 
     def measure(self, reading: Reading) -> None:
-        first, seen = reading.predictor.cues["hidden_brows"], reading.observation
+        first, seen = reading.predictor.auxiliary_index["hidden_brows"], reading.observation
         hidden = reading.prediction.scores[first : first + len(PARTS)].tolist()
         for part in _outside(seen, *reading.frame.size):
             hidden[part] = math.inf
@@ -43,7 +43,7 @@ class Judge(Stage):
             face.hidden = frozenset(part for part, each in zip(PARTS, measures[-len(PARTS) :], strict=True) if each > 1)
 
 
-def doubt_measures(conditions: Conditions, hidden: Sequence[float]) -> list[float]:
+def doubt_measures(conditions: ImageConditions, hidden: Sequence[float]) -> list[float]:
     """For each of `DOUBTS`, a measure that is 1 where that doubt begins. `hidden` holds each part's log odds."""
     size, turn, contrast, sharpness = conditions
     ratios = [MIN_CONTRAST / (contrast + 1e-3), MIN_SIZE / size, turn / MAX_TURN, MIN_SHARPNESS / (sharpness + 1e-3)]
@@ -60,7 +60,7 @@ def judge(measures: Sequence[float]) -> tuple[float, Doubt | None]:
     return quality, next(doubt for doubt, against in zip(DOUBTS, odds, strict=True) if against > 1)
 
 
-def _unwashed(seen: Observation) -> Conditions:
+def _unwashed(seen: Observation) -> ImageConditions:
     """With the contrast lowered if the face is washed out, so that either fault of the light reaches one limit."""
     conditions, quarter = seen.conditions, len(seen.crop) // 4
     if conditions.contrast > 255 * MIN_SHARE or not quarter:

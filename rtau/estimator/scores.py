@@ -5,27 +5,29 @@ import numpy as np
 from rtau.estimator.settings import Settings
 from rtau.estimator.smoother import smoothing_shares
 from rtau.estimator.stage import Reading, Stage
-from rtau.face.recipes import RECIPES
+from rtau.face.feature_sets import FEATURE_SETS
 from rtau.model.predictor import Predictor
 from rtau.results import MAX_INTENSITY, side_names
 
 
-class Score(Stage):
+class ScoreStage(Stage):
     """Its values are `Prediction.scores`. It reports `aus`, `sides` and `codes`."""
 
     def __init__(self, settings: Settings) -> None:
         model = settings.model
-        self.frozen, self._recipe = Predictor(model), model.recipe
+        self.frozen, self._feature_set = Predictor(model), model.feature_set
         names = self.frozen.names
-        self.smoothing = smoothing_shares((*names, *self.frozen.sided, *self.frozen.cues))
+        self.smoothing = smoothing_shares((*names, *self.frozen.sided, *self.frozen.auxiliary_index))
         self._outputs = [(name, names.index(name)) for name in settings.names]
         self._side_names = side_names(model.names)
         self._sided = [(names.index(name), at) for at, name in enumerate(self.frozen.sided, len(names))]
-        self.frozen.predict(np.zeros(RECIPES[self._recipe].shape, np.float32))  # so that no face waits for a kernel
+        self.frozen.predict(
+            np.zeros(FEATURE_SETS[self._feature_set].shape, np.float32)
+        )  # so that no face waits for a kernel
 
     def measure(self, reading: Reading) -> None:
         reading.predictor = reading.person.predictor or self.frozen
-        reading.prediction = reading.predictor.predict(reading.observation.features[self._recipe])
+        reading.prediction = reading.predictor.predict(reading.observation.features[self._feature_set])
         reading.values[self.at] = reading.prediction.scores
 
     def report(self, reading: Reading) -> None:

@@ -4,16 +4,17 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 from rtau.channels import ALWAYS_STREAMED, parse_include
 from rtau.errors import SettingError
+from rtau.events.triggers import Column, Trigger, as_texts, columns_of, parse_triggers
 from rtau.files import PathLike
 from rtau.limits import MAX_FACES, MAX_FOV, MAX_LAG_MS, MAX_SMOOTH_MS, MIN_FOV
 from rtau.model.frozen import Model, as_model
 from rtau.model.profile import Profile
 from rtau.results import BLINK, MOUTH_AUS, Box, Image
-from rtau.triggers import Column, Trigger, as_texts, columns_of, parse_triggers
+from rtau.spans import Span
 
 SMOOTH_MS = 50
 
@@ -103,17 +104,6 @@ class Settings:
         return {name: _as_json(getattr(self, name)) for name in told}
 
 
-class Span(NamedTuple):
-    """Seconds from the first frame, both ends included."""
-
-    start: float
-    end: float
-
-    def __str__(self) -> str:
-        return f"{self.start:.10g}-{self.end:.10g}"
-
-
-WHOLE = Span(0, math.inf)
 AUTO = "auto"  # as a neutral: the calmest stretch
 _PLAIN = (float, int, bool)  # NumPy's numbers become these
 

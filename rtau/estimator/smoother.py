@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rtau.face.clock import RESTART_S
 from rtau.kernels import kernel
 from rtau.results import Floats
+from rtau.tracking.clock import RESTART_S
 
 LOOK_AHEAD = 20  # time constants; later frames weigh less than 1e-8
 _FORGOTTEN = 80  # time constants

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import numpy as np
 
 from rtau.estimator.people import Person
-from rtau.face.observer import Observation, Observed
 from rtau.model.predictor import Prediction, Predictor
 from rtau.results import Doubt, Event, Floats
+from rtau.tracking.observer import Observation, ObservedFrame
 
 
 class Reading:
@@ -19,7 +19,7 @@ class Reading:
     doubt: Doubt | None  # of this frame alone
     smoothed: list[float]  # `values` after the smoother
 
-    def __init__(self, person: Person, observation: Observation, frame: Observed, width: int) -> None:
+    def __init__(self, person: Person, observation: Observation, frame: ObservedFrame, width: int) -> None:
         self.person, self.observation, self.frame = person, observation, frame
         self.values: Floats = np.empty(width)  # to be smoothed; each stage has its slice
         self.changes: list[str] = []  # the kinds of `Change` that take effect here
@@ -35,7 +35,7 @@ class Stage:
     smoothing: Sequence[float] = ()  # for each value that it adds, its share of the smoother's time constant
     at: slice  # where those values are in a reading
 
-    def begin(self, frame: Observed) -> None:
+    def begin(self, frame: ObservedFrame) -> None:
         """A frame has arrived, with or without faces."""
 
     def measure(self, reading: Reading) -> None:

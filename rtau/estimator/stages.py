@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from rtau.estimator.calibration import Calibrate
+from rtau.adaptation.calibration import Calibrate
 from rtau.estimator.events import FindEvents
 from rtau.estimator.optional import optional_stages
 from rtau.estimator.people import Baseline, People, Person
-from rtau.estimator.quality import Judge
-from rtau.estimator.scores import Score
-from rtau.estimator.settings import Settings, Span
+from rtau.estimator.quality import QualityStage
+from rtau.estimator.scores import ScoreStage
+from rtau.estimator.settings import Settings
 from rtau.estimator.smoother import Smoother
 from rtau.estimator.stage import Reading, Stage
-from rtau.face.observer import Observed
 from rtau.model.profile import Profile
-from rtau.notices import Notices
+from rtau.notices import NoticeLog
 from rtau.results import Change, Face, Result
+from rtau.spans import Span
+from rtau.tracking.observer import ObservedFrame
 
 MAX_WAITING = 4096  # frames; only a clock that hardly moves gets this far
 
@@ -29,16 +30,23 @@ Resting = Mapping[int, Profile] | Baseline | Span | str
 class Stages:
     """A queue of one video's frames. One that is popped after later ones were pushed is smoothed with their help."""
 
-    def __init__(self, settings: Settings, neutral: Resting, notices: Notices) -> None:
+    def __init__(self, settings: Settings, neutral: Resting, notices: NoticeLog) -> None:
         self.people = People(settings.max_faces, {} if isinstance(neutral, Span | str) else neutral, notices)
         self.calibration = Calibrate(self.people, neutral if isinstance(neutral, Span | str) else None, notices)
         self.refit = None
         if settings.refit:
-            from rtau.estimator.refitter import Refit  # it brings SciPy, which is slow to import
+            from rtau.adaptation.refitter import Refit  # it brings SciPy, which is slow to import
 
             self.refit = Refit(settings.model, self.people)
         self.events = FindEvents(settings)
-        stages = [Score(settings), Judge(), self.refit, self.calibration, *optional_stages(settings), self.events]
+        stages = [
+            ScoreStage(settings),
+            QualityStage(),
+            self.refit,
+            self.calibration,
+            *optional_stages(settings),
+            self.events,
+        ]
         self._stages = [stage for stage in stages if stage]
 
         shares: list[float] = []
@@ -47,14 +55,14 @@ class Stages:
             shares += stage.smoothing
         self._taus, self._lag = np.array(shares) * settings.smooth_ms / 1000, settings.lag_ms / 1000
         self._begin, self._measure, self._report, self._lose = map(self._steps, ("begin", "measure", "report", "lose"))
-        self._waiting: deque[tuple[Observed, list[Reading]]] = deque()
+        self._waiting: deque[tuple[ObservedFrame, list[Reading]]] = deque()
         self._shown: list[Person] = []  # in the last result
         rehearsal = Smoother(self._taus)  # so that no face waits for its kernels
         for time in (0.0, 1.0) if self._lag else (0.0,):
             rehearsal.push(time, self._taus)
         rehearsal.pop()
 
-    def push(self, frame: Observed) -> None:
+    def push(self, frame: ObservedFrame) -> None:
         people, readings = self.people.match(frame), []
         for begin in self._begin:
             begin(frame)
@@ -100,10 +108,10 @@ class Stages:
             stamp.arrived,
             stamp.dropped,
             tuple(changes),
-            frame.attendance.absent,
+            frame.selection.absent,
         )
 
-    def feed(self, frame: Observed) -> list[Result]:
+    def feed(self, frame: ObservedFrame) -> list[Result]:
         """Take a frame, and give the results whose lag has now passed."""
         self.push(frame)
         results = []

@@ -21,7 +21,7 @@ _EYE_CORNERS = np.array([33, 133, 362, 263])
 _EYE_DISTANCE, _EYE_HEIGHT = 44, 38  # pixels of the crop: between the eyes' centres, and from its top
 
 
-class Conditions(NamedTuple):
+class ImageConditions(NamedTuple):
     """How well the face could be seen."""
 
     size: float  # pixels between the outer eye corners
@@ -30,10 +30,10 @@ class Conditions(NamedTuple):
     sharpness: float  # fine detail as a share of the edges
 
 
-class Description(NamedTuple):
+class FaceFeatures(NamedTuple):
     features: Floats  # (2, FEATURES) float32: the person's right side, then the left as if mirrored
     rotation: Floats  # (3, 3), from the head's axes to those of the line of sight
-    conditions: Conditions
+    conditions: ImageConditions
     centre: list[float]  # of the head, in pixels
 
 
@@ -52,22 +52,22 @@ def aligned_crop(picture: Picture, landmarks: Floats) -> Image:
     return crop_region(landmarks).cut(picture.pixels, appearance.SIZE, picture.to_grey, even=True)
 
 
-class Describer:
+class FeatureExtractor:
     """Holds the kernels' scratch arrays, so each thread needs its own."""
 
     def __init__(self) -> None:
         self._appearance = appearance.Appearance()
         self.describe(np.zeros((appearance.SIZE,) * 2, np.uint8), np.zeros((478, 3), np.float32))  # loads the kernels
 
-    def describe(self, crop: Image, landmarks: Floats) -> Description:
+    def describe(self, crop: Image, landmarks: Floats) -> FaceFeatures:
         """`crop` is the `aligned_crop` for the landmarks, which are (478, 3) float32 pixels."""
         features = np.empty((2, FEATURES), np.float32)
         size, rotation, centre = alignment = geometry.align(landmarks)
         geometry.measure_shape(landmarks, alignment, features)
         seen = self._appearance.read(crop, crop_region(landmarks), landmarks, SHAPE_FEATURES, features)
         zx, zy, zz = rotation[2].tolist()
-        return Description(
-            features, rotation, Conditions(size, math.atan2(math.hypot(zx, zy), zz), *seen), centre.tolist()
+        return FaceFeatures(
+            features, rotation, ImageConditions(size, math.atan2(math.hypot(zx, zy), zz), *seen), centre.tolist()
         )
 
 

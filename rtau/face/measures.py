@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rtau.face import geometry
+from rtau.face.feature_sets import sides_of
 from rtau.face.perspective import EYE_SPAN
-from rtau.face.recipes import sides_of
 from rtau.results import Floats
 
 

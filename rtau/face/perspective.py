@@ -16,7 +16,7 @@ EYE_SPAN = 90.0  # mm between an adult's outer eye corners
 _ORIGIN = np.array([0.0, 32.0, -9.0]) / EYE_SPAN  # OpenFace's, from the centre of the fit, on the head's axes
 
 
-class Camera(NamedTuple):
+class Intrinsics(NamedTuple):
     """A pinhole, in pixels."""
 
     focal: float
@@ -24,7 +24,7 @@ class Camera(NamedTuple):
     y: float
 
     @classmethod
-    def of(cls, width: int, height: int, fov: float | None = None) -> "Camera":
+    def of(cls, width: int, height: int, fov: float | None = None) -> "Intrinsics":
         """`fov` is in degrees across the width. Without it, the focal length is OpenFace's guess."""
         guess = (500 * width / 640 + 500 * height / 480) / 2
         return cls(guess if fov is None else width / 2 / math.tan(math.radians(fov) / 2), width / 2, height / 2)
@@ -43,7 +43,7 @@ class Head(NamedTuple):
     rotation: Floats  # (3, 3), from the head's axes to those of the line of sight
     centre: Sequence[float]  # x, y and z in pixels, as the landmarks are
     size: float  # pixels between the outer eye corners
-    camera: Camera
+    camera: Intrinsics
 
     @property
     def sight(self) -> Floats:

@@ -39,7 +39,7 @@ class Anchor:
 
 
 @dataclass(frozen=True)
-class Learnt:
+class Parameters:
     """The part of a block that a refit replaces. The scaler stays."""
 
     basis: Floats  # (K, D)
@@ -59,7 +59,7 @@ class Learnt:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class AcceptanceTest:
     """The guard's figures for the worst output."""
 
     training_change: float
@@ -92,15 +92,15 @@ def make_anchor(z: ArrayLike, labels: ArrayLike, settings: HeadSettings) -> Anch
 
 
 def refit(
-    frozen: Learnt, anchor: Anchor, names: Sequence[str], video: Video, total: Floats, settings: BasisSettings
-) -> tuple[Learnt, Verdict]:
+    frozen: Parameters, anchor: Anchor, names: Sequence[str], video: Video, total: Floats, settings: BasisSettings
+) -> tuple[Parameters, AcceptanceTest]:
     """A candidate adapted to the person in `video`, and the guard's verdict on it.
 
     `total` (n,) is the whole model's `total_intensity` in each frame. Always pass the block as it was
     trained, never an earlier candidate, so that errors cannot build up.
     """
     if not len(video.z) or not np.isfinite(video.z).all():
-        return frozen, Verdict(np.nan, np.nan, np.nan)
+        return frozen, AcceptanceTest(np.nan, np.nan, np.nan)
     scores = frozen.scores(video.z)
     steady = video.steady(scores)
     fit = BasisFit(frozen.basis, frozen.encoder, frozen.weights.sum(axis=0), float(frozen.bias.sum()))
@@ -108,21 +108,21 @@ def refit(
         fit = _adapt_basis(fit, frozen, anchor, *stack_segments(video.z, segments), settings)
     wrong = errors(steady, names, video.steady(total), video.circumstances)
     heads = _adapt_heads(frozen, anchor, fit, video, steady, np.where(scores < PLAIN_LEVEL, scores - wrong, scores))
-    candidate = Learnt(fit.basis, fit.encoder, heads.weights, heads.bias)
+    candidate = Parameters(fit.basis, fit.encoder, heads.weights, heads.bias)
     return candidate, guard(frozen, candidate, anchor, video.z)
 
 
-def guard(frozen: Learnt, candidate: Learnt, anchor: Anchor, z: Floats) -> Verdict:
+def guard(frozen: Parameters, candidate: Parameters, anchor: Anchor, z: Floats) -> AcceptanceTest:
     """How far `candidate` moves the scores of the training frames, of the buffer, and of its plain movements."""
     scores = frozen.scores(z)
     change, plain = candidate.scores(z) - scores, scores >= PLAIN_LEVEL
     loss = np.sqrt(np.sum(np.minimum(change, 0) ** 2 * plain, axis=0) / np.maximum(plain.sum(axis=0), 1))
     figures = _rms(candidate.folded - frozen.folded, anchor.moments), np.sqrt(np.mean(change**2, axis=0)), loss
-    return Verdict(*(float(np.max(figure)) for figure in figures))
+    return AcceptanceTest(*(float(np.max(figure)) for figure in figures))
 
 
 def _adapt_basis(
-    start: BasisFit, frozen: Learnt, anchor: Anchor, frames: Floats, lengths: Sequence[int], settings: BasisSettings
+    start: BasisFit, frozen: Parameters, anchor: Anchor, frames: Floats, lengths: Sequence[int], settings: BasisSettings
 ) -> BasisFit:
     """Sweep on total intensity, with a square root of the anchor's moments in place of the labelled frames."""
     count = ANCHOR_WEIGHT * len(frames)
@@ -133,7 +133,9 @@ def _adapt_basis(
     return solve(problem, replace(settings, min_sweeps=SWEEPS, max_sweeps=SWEEPS), start)
 
 
-def _adapt_heads(frozen: Learnt, anchor: Anchor, fit: BasisFit, video: Video, steady: Floats, targets: Floats) -> Heads:
+def _adapt_heads(
+    frozen: Parameters, anchor: Anchor, fit: BasisFit, video: Video, steady: Floats, targets: Floats
+) -> Heads:
     """Fit the heads on the new codes to `targets` (n, H), held to the frozen ones on the training frames."""
     to_codes = np.pad(fit.encoder, (0, 1))  # takes [z, 1] to [φ, 1]
     to_codes[-1, -1] = 1
@@ -152,7 +154,7 @@ def _adapt_heads(frozen: Learnt, anchor: Anchor, fit: BasisFit, video: Video, st
     )
 
 
-def _plain_movements(frozen: Learnt, anchor: Anchor, face: Floats) -> Floats:
+def _plain_movements(frozen: Parameters, anchor: Anchor, face: Floats) -> Floats:
     """(H, D): `face` (D,) with each output raised to a plain level, as training faces move when it rises."""
     mean, slopes = anchor.moments[-1, :-1], frozen.folded[:, :-1]
     along = slopes @ (anchor.moments[:-1, :-1] - np.outer(mean, mean))
@@ -166,7 +168,7 @@ def _segments(video: Video, scores: Floats) -> list[Indices]:
     return [rows[run] for rows in moving for run in find_segments(scores[rows])]
 
 
-def _target_moments(frozen: Learnt, anchor: Anchor) -> Floats:
+def _target_moments(frozen: Parameters, anchor: Anchor) -> Floats:
     """Moments of [z, 1, y] with the frozen total as y, averaged with the labels' own if the anchor has them."""
     extend = np.vstack([np.eye(len(anchor.moments)), frozen.folded.sum(axis=0)])
     predicted = extend @ anchor.moments @ extend.T

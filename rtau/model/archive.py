@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from rtau.claims import Claim
 from rtau.errors import ModelError
-from rtau.face.recipes import RECIPES
+from rtau.face.feature_sets import FEATURE_SETS
 from rtau.files import PathLike
+from rtau.files.output_lock import OutputLock
 from rtau.limits import MAX_MODEL_BYTES
 from rtau.results import Floats
 
@@ -24,11 +24,13 @@ _MAX_HEADER_BYTES = 2**22
 _MAX_VALUE = 1e12  # keeps every float32 sum finite
 
 
-def pack(kind: str, recipe: str, header: Mapping[str, Any], arrays: Mapping[str, Floats]) -> bytes:
+def pack(kind: str, feature_set: str, header: Mapping[str, Any], arrays: Mapping[str, Floats]) -> bytes:
     """The same content always gives the same bytes."""
     if sum(array.nbytes for array in arrays.values()) > MAX_MODEL_BYTES - _MAX_HEADER_BYTES:
         raise ModelError(f"the {kind} would be larger than the limit of {MAX_MODEL_BYTES >> 20} MB; use fewer outputs")
-    text = json.dumps({"kind": kind, "format_version": FORMAT_VERSION, "recipe": recipe, **header}, allow_nan=False)
+    text = json.dumps(
+        {"kind": kind, "format_version": FORMAT_VERSION, "recipe": feature_set, **header}, allow_nan=False
+    )
     members: dict[str, Any] = {_HEADER: np.frombuffer(text.encode(), np.uint8), **arrays}
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **members)
@@ -40,7 +42,7 @@ def save(path: PathLike, content: bytes, overwrite: bool) -> None:
     with suppress(OSError):
         if Path(path).stat().st_size == len(content) and Path(path).read_bytes() == content:
             return
-    with Claim(path, overwrite=overwrite) as claim:
+    with OutputLock(path, overwrite=overwrite) as claim:
         claim.write(content)
 
 
@@ -80,7 +82,7 @@ def _header(stored: Any, path: PathLike, kind: str) -> dict[str, Any]:
         )
     if header["kind"] != kind:
         raise ModelError(f"{path} is a {header['kind']!r}, not a {kind}")
-    if header["recipe"] not in RECIPES:
+    if header["recipe"] not in FEATURE_SETS:
         raise ModelError(f"{path} needs the features {header['recipe']!r}, which are newer than this rtau; upgrade it")
     return header
 

@@ -8,14 +8,15 @@ from typing import Any
 
 from rtau.assets import DEFAULT_MODEL
 from rtau.errors import ModelError
-from rtau.face.recipes import FACE_2
-from rtau.files import PathLike, sha256
+from rtau.face.feature_sets import FACE_2
+from rtau.files import PathLike
+from rtau.files.atomic import sha256
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
 from rtau.model import archive
-from rtau.model.blocks import Block
-from rtau.model.layer import Layer
+from rtau.model.backbone import Backbone
+from rtau.model.head_group import HeadGroup
 from rtau.model.part import Part
-from rtau.results import CUES, MOUTH_AUS, Floats
+from rtau.results import AUXILIARY_OUTPUTS, MOUTH_AUS, Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,27 +26,33 @@ class Model:
     Where two blocks have an output of the same name, the later one gives it.
     """
 
-    blocks: tuple[Block, ...]
-    layer: Layer | None = None
+    head_groups: tuple[HeadGroup, ...]
+    backbone: Backbone | None = None
     card: Mapping[str, Any] = field(default_factory=dict)  # JSON: how it was made, from what, and how well it reads
-    aids: Block | None = None  # the mouth actions and the cues; a model that has none borrows the default model's
+    auxiliary_heads: HeadGroup | None = (
+        None  # the mouth actions and the cues; a model that has none borrows the default model's
+    )
 
     def __post_init__(self) -> None:
-        if not 0 < len(self.names) <= MAX_OUTPUTS or len(self.blocks) > 2 * MAX_OUTPUTS:
+        if not 0 < len(self.names) <= MAX_OUTPUTS or len(self.head_groups) > 2 * MAX_OUTPUTS:
             raise ValueError(
-                f"it has {len(self.names)} outputs in {len(self.blocks)} blocks; the limit is {MAX_OUTPUTS}"
+                f"it has {len(self.names)} outputs in {len(self.head_groups)} blocks; the limit is {MAX_OUTPUTS}"
             )
         if not all(
             isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH for name in self.names
         ):
             raise ValueError(f"an output's name is not a line of 1 to {MAX_NAME_LENGTH} characters")
-        if self.layer:
-            self.layer.check()
-        for block in self.blocks:
-            block.check(self.layer)
-        if self.aids:
-            self.aids.check(self.layer)
-            if self.aids.names != (*MOUTH_AUS, *CUES) or not self.layer or self.layer.recipe != FACE_2.name:
+        if self.backbone:
+            self.backbone.check()
+        for head_group in self.head_groups:
+            head_group.check(self.backbone)
+        if self.auxiliary_heads:
+            self.auxiliary_heads.check(self.backbone)
+            if (
+                self.auxiliary_heads.names != (*MOUTH_AUS, *AUXILIARY_OUTPUTS)
+                or not self.backbone
+                or self.backbone.feature_set != FACE_2.name
+            ):
                 raise ValueError("its aids are not those that this rtau reads")
 
     def __repr__(self) -> str:
@@ -54,15 +61,15 @@ class Model:
     @cached_property
     def names(self) -> tuple[str, ...]:
         """The outputs, in the order of the table's columns."""
-        return tuple(dict.fromkeys(name for block in self.blocks for name in block.names))
+        return tuple(dict.fromkeys(name for head_group in self.head_groups for name in head_group.names))
 
     @property
-    def aided(self) -> "Model":
+    def base_model(self) -> "Model":
         """The model whose aids serve this one."""
-        return self if self.aids else default_model()
+        return self if self.auxiliary_heads else default_model()
 
     @property
-    def recipe(self) -> str:
+    def feature_set(self) -> str:
         """What a face is observed under. The aids read it, and it holds the features of every older recipe."""
         return FACE_2.name
 
@@ -80,9 +87,9 @@ class Model:
             old = Model.load(path)
         except ModelError:
             return False
-        kept, added = self.blocks[: len(old.blocks)], self.blocks[len(old.blocks) :]
-        renewed = any(name in old.names for block in added for name in block.names)
-        return bool(added) and not renewed and replace(self, blocks=kept, card=old.card).packed() == old.packed()
+        kept, added = self.head_groups[: len(old.head_groups)], self.head_groups[len(old.head_groups) :]
+        renewed = any(name in old.names for head_group in added for name in head_group.names)
+        return bool(added) and not renewed and replace(self, head_groups=kept, card=old.card).packed() == old.packed()
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> "Model":
@@ -93,14 +100,16 @@ class Model:
             def named(entry: Mapping[str, Any]) -> dict[str, Any]:
                 return {name: arrays[member] for name, member in entry["arrays"].items()}
 
-            def block(entry: Mapping[str, Any]) -> Block:
+            def head_group(entry: Mapping[str, Any]) -> HeadGroup:
                 names, settings = tuple(entry["names"]), dict(entry["settings"])
-                recipe = entry.get("recipe", header["recipe"])  # version 1 names it once, for all blocks
-                return Block(names, entry["view"], settings=settings, recipe=recipe, **named(entry))
+                feature_set = entry.get("recipe", header["recipe"])  # version 1 names it once, for all blocks
+                return HeadGroup(names, entry["view"], settings=settings, feature_set=feature_set, **named(entry))
 
-            blocks = tuple(map(block, header["blocks"]))
-            layer = Layer(**named(header["layer"])) if header["layer"] else None
-            model = cls(blocks, layer, dict(header["card"]), block(header["aids"]) if header.get("aids") else None)
+            head_groups = tuple(map(head_group, header["blocks"]))
+            backbone = Backbone(**named(header["layer"])) if header["layer"] else None
+            model = cls(
+                head_groups, backbone, dict(header["card"]), head_group(header["aids"]) if header.get("aids") else None
+            )
             vars(model)["hash"] = sha256(path)
         return model
 
@@ -115,15 +124,15 @@ class Model:
                 stored[name], _ = members.setdefault(key, (f"{prefix}.{name}", array))
             return {"arrays": stored}
 
-        def block_entry(block: Block, prefix: str) -> dict[str, Any]:
-            described = {"names": block.names, "view": block.view, "recipe": block.recipe}
-            return {**described, "settings": dict(block.settings), **entry(block, prefix)}
+        def block_entry(head_group: HeadGroup, prefix: str) -> dict[str, Any]:
+            described = {"names": head_group.names, "view": head_group.view, "recipe": head_group.feature_set}
+            return {**described, "settings": dict(head_group.settings), **entry(head_group, prefix)}
 
         header = {
             "card": dict(self.card),
-            "blocks": [block_entry(block, f"block{at}") for at, block in enumerate(self.blocks)],
-            "layer": entry(self.layer, "layer") if self.layer else None,
-            "aids": block_entry(self.aids, "aids") if self.aids else None,
+            "blocks": [block_entry(head_group, f"block{at}") for at, head_group in enumerate(self.head_groups)],
+            "layer": entry(self.backbone, "layer") if self.backbone else None,
+            "aids": block_entry(self.auxiliary_heads, "aids") if self.auxiliary_heads else None,
         }
         return archive.pack("model", FACE_2.name, header, dict(members.values()))
 

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 
-from rtau.face.recipes import FACE_1, RECIPES
+from rtau.face.feature_sets import FACE_1, FEATURE_SETS
 from rtau.files import PathLike
 from rtau.model import archive
 from rtau.model.part import Part
@@ -17,7 +17,7 @@ class Profile(Part):
     """A person's resting face. It holds features, not scores, so it works with any model. It holds no picture."""
 
     features: Floats  # (frames, *Recipe.shape)
-    recipe: str = FACE_1.name
+    feature_set: str = FACE_1.name
 
     def __repr__(self) -> str:
         return f"<rtau.Profile: {len(self.features)} frames>"
@@ -31,11 +31,11 @@ class Profile(Part):
 
     def packed(self) -> bytes:
         """The content of its file."""
-        return archive.pack("neutral profile", self.recipe, {}, self.arrays())
+        return archive.pack("neutral profile", self.feature_set, {}, self.arrays())
 
     @classmethod
     def load(cls, path: PathLike) -> "Profile":
         with archive.unpack(path, "neutral profile") as (header, arrays):
             profile = cls(arrays["features"], header["recipe"])
-            profile.expect(features=(min(len(profile.features), MAX_FRAMES), *RECIPES[profile.recipe].shape))
+            profile.expect(features=(min(len(profile.features), MAX_FRAMES), *FEATURE_SETS[profile.feature_set].shape))
         return profile

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from rtau.adaptation.neutral import resolve_neutral
 from rtau.errors import SettingError
-from rtau.estimator.neutral import resolve_neutral
 from rtau.estimator.settings import Settings
-from rtau.files import PathLike, refuse_overwrite
-from rtau.outputs.memory import MemoryOutput
-from rtau.pipeline.session import Session, looking_ahead
+from rtau.files import PathLike
+from rtau.files.atomic import refuse_overwrite
+from rtau.pipeline.session import Session, with_look_ahead
 from rtau.results import Output, Result
+from rtau.tables.memory import MemoryOutput
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +41,7 @@ def process(
     The arguments are as for `stream`. `sides=True` is short for `include="sides"`.
     """
     table, outputs = MemoryOutput(), list(outputs)
-    with Session(source, looking_ahead(checked_settings(settings, outputs)), [table, *outputs], fps=fps) as session:
+    with Session(source, with_look_ahead(checked_settings(settings, outputs)), [table, *outputs], fps=fps) as session:
         if session.source.live:
             raise SettingError(f"{session.source.name} is live and has no end; read it with rtau.stream")
         for _ in session:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from numbers import Real
 
 from rtau.errors import SettingError
-from rtau.estimator.sight import Sight
-from rtau.estimator.switch import Switch
+from rtau.events.trigger_state import TriggerState
+from rtau.events.triggers import Column, Condition, Trigger
+from rtau.events.visibility import Visibility
 from rtau.parts import doubted_parts
 from rtau.results import Event, Face, Result
-from rtau.triggers import Column, Condition, Trigger
 
 Callback = Callable[..., object]
 
@@ -37,7 +37,7 @@ class When:
     def __init__(self, wanted: Trigger | str, fired: Callback, released: Callback | None = None) -> None:
         self._wanted = wanted
         self._fired, self._released = _with_event(fired), released and _with_event(released)
-        self._watched: dict[int, tuple[Sight, Switch]] = {}  # by face id
+        self._watched: dict[int, tuple[Visibility, TriggerState]] = {}  # by face id
         self._held: dict[int, tuple[Face, Event]] = {}  # the face as it was last seen, and its onset
         self._time = 0.0
 
@@ -65,7 +65,7 @@ class When:
             yield from self._watched.pop(face_id)[1].lose(result.time)
         for face in result.faces:
             if face.id not in self._watched:
-                self._watched[face.id] = Sight(), Switch(self._wanted, face.id)
+                self._watched[face.id] = Visibility(), TriggerState(self._wanted, face.id)
             sight, switch = self._watched[face.id]
             sight.update(result.time, doubted_parts(face.doubt, face.hidden))
             yield from switch.follow(result.time, face, sight)

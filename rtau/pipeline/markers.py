@@ -8,9 +8,9 @@ from dataclasses import replace
 from time import perf_counter
 
 from rtau.errors import SettingError
-from rtau.outputs.events import EventsOutput
+from rtau.events.triggers import name_fault
 from rtau.results import NO_FACE, Event, Output, Result
-from rtau.triggers import name_fault
+from rtau.tables.events import EventsOutput
 
 log = logging.getLogger(__name__)
 

@@ -10,13 +10,13 @@ from typing import Any, Self, TypeVar
 
 from rtau.errors import SettingError
 from rtau.estimator.events import Rules
+from rtau.events.triggers import Trigger, columns_of, find_column
 from rtau.files import PathLike
 from rtau.pipeline.background import Background
 from rtau.pipeline.calls import checked_settings
 from rtau.pipeline.conditions import When, make_trigger
 from rtau.pipeline.session import Session
 from rtau.results import BLINK, MOUTH_AUS, Event, Output, Result
-from rtau.triggers import Trigger, columns_of, find_column
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., object])

@@ -8,15 +8,18 @@ from typing import Self
 
 from rtau.errors import InputError, SettingError
 from rtau.estimator.estimator import Estimator
-from rtau.estimator.settings import AUTO, WHOLE, Settings, Span
+from rtau.estimator.settings import AUTO, Settings
 from rtau.estimator.smoother import LOOK_AHEAD
-from rtau.files import PathLike, refuse_overwrite
+from rtau.files import PathLike
+from rtau.files.atomic import refuse_overwrite
+from rtau.notices import Notice
 from rtau.pipeline.markers import Markers
 from rtau.results import Frame, Output, Result, Run
+from rtau.spans import WHOLE, Span
 from rtau.video.sources import frames, paced, read_ahead
 
 
-def looking_ahead(settings: Settings) -> Settings:
+def with_look_ahead(settings: Settings) -> Settings:
     """The settings for a recording: late enough that the smoother matches whole-clip smoothing."""
     return replace(settings, lag_ms=max(settings.lag_ms, LOOK_AHEAD * settings.smooth_ms), whole_file=True)
 
@@ -101,12 +104,12 @@ class Session:
                     raise InputError(f"{self.source.name} has no frame in the range {self._span} s")
                 self._finished = True
             if count and not faces:
-                self.estimator.notices.add(f"no face was found in {self.source.name}")
+                self.estimator.notice_log.add(Notice("no-face", f"no face was found in {self.source.name}"))
 
     @property
-    def notices(self) -> list[str]:
+    def notices(self) -> list[Notice]:
         """All that the run has warned of so far: first the source's problems, then what the estimator found."""
-        return [*self.source.problems, *self.estimator.notices]
+        return [*self.source.notice_log, *self.estimator.notice_log]
 
     def stop(self, finished: bool = False) -> None:
         """End the loop after the frames already read. Any thread, or a signal handler, may call this.

@@ -74,7 +74,7 @@ class Camera:
 
     def calibrate(self, request: Request, reply: Reply) -> None:
         self._expect_idle()
-        self._estimator.notices.clear()  # so that a second refusal is told as well
+        self._estimator.notice_log.clear()  # so that a second refusal is told as well
         self._told.clear()
         self._estimator.calibrate(CALIBRATION_S)
         self._calibrating = True
@@ -94,7 +94,7 @@ class Camera:
     def teach(self, request: Request, reply: Reply) -> None:
         self._expect_idle()
         name = check_name(request.get("name", str), self._settings.model)
-        self._teaching = name, Coach(name, Footage(self._settings.model.recipe))
+        self._teaching = name, Coach(name, Footage(self._settings.model.feature_set))
 
     def stop(self, request: Request | None, reply: Reply) -> None:
         """End a recording, or give up a lesson."""

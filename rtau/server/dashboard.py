@@ -7,8 +7,8 @@ import socket
 
 from rtau.estimator.settings import Settings
 from rtau.extras import require
-from rtau.outputs.network import LOOPBACK, cannot_listen
 from rtau.server.protocol import MAX_HEAD_BYTES, MAX_PAYLOAD_BYTES
+from rtau.streams.network import LOOPBACK, cannot_listen
 
 log = logging.getLogger(__name__)
 

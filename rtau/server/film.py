@@ -9,13 +9,14 @@ from pathlib import Path, PurePath
 from uuid import uuid4
 
 from rtau.errors import BaselineError, InputError, RtauError
-from rtau.estimator.settings import Settings, Span
+from rtau.estimator.settings import Settings
 from rtau.model.frozen import Model
-from rtau.pipeline.session import Session, looking_ahead
+from rtau.pipeline.session import Session, with_look_ahead
 from rtau.server.gauges import Gauges
 from rtau.server.protocol import Reply, Request, misread
 from rtau.server.recorder import Recorder
 from rtau.server.resting import refuse_smile
+from rtau.spans import Span
 from rtau.teaching.teach import teach
 
 MAX_VIDEO_FRAMES = 54_000  # half an hour at 30 frames a second: the page holds every result
@@ -34,7 +35,7 @@ class Film:
             raise misread("name")
         neutral = _span(request) if "start" in request.head else None
         self._path = received.rename(folder / f"{uuid4().hex}{suffix}")
-        self._settings = replace(looking_ahead(settings), neutral=neutral)
+        self._settings = replace(with_look_ahead(settings), neutral=neutral)
         try:
             self._reading = self._open(self._settings)
         except BaseException:
@@ -57,7 +58,7 @@ class Film:
             return teach(request.get("name", str), self._path, rest=rest, peak=peak, model=self._settings.model)
 
     def use(self, settings: Settings) -> None:
-        self._restart(replace(looking_ahead(settings), neutral=self._settings.neutral))
+        self._restart(replace(with_look_ahead(settings), neutral=self._settings.neutral))
 
     def close(self) -> None:
         self._reading.close()
@@ -116,7 +117,7 @@ class Reading:
                 break
         reply.head |= {"count": source.count, "finished": self._over}
         recorder.send(reply, finished=self._over)
-        reply.tell((each.replace(str(self._path), self._name) for each in self._session.notices), self._told)
+        reply.tell((str(each).replace(str(self._path), self._name) for each in self._session.notices), self._told)
         if self._over:
             self.close()
 

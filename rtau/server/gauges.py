@@ -6,12 +6,11 @@ from typing import Any
 
 from rtau.channels import OPTIONS, included, rounded
 from rtau.estimator.settings import Settings
-from rtau.outputs.columns import TIME_DIGITS
-from rtau.outputs.message import event_message
+from rtau.events.triggers import Trigger, column_text, columns_of
 from rtau.parts import doubted_parts, parts_of
-from rtau.results import AU_NAMES, MAX_INTENSITY, MOUTH_NAMES, Face, Result
+from rtau.results import AU_NAMES, MAX_INTENSITY, MOUTH_NAMES, TIME_DIGITS, Face, Result
 from rtau.server.gestures import taught_names
-from rtau.triggers import Trigger, column_text, columns_of
+from rtau.streams.message import event_message
 from rtau.view.rays import gaze_rays
 
 # fmt: off

@@ -7,11 +7,13 @@ from rtau.teaching.gesture import is_taught
 
 
 def taught_names(model: Model) -> list[str]:
-    return [name for block in model.blocks if is_taught(block) for name in block.names]
+    return [name for head_group in model.head_groups if is_taught(head_group) for name in head_group.names]
 
 
 def without_gesture(model: Model, name: str) -> Model:
     """A personalised AU goes back to how it was trained."""
-    blocks = tuple(block for block in model.blocks if not (is_taught(block) and block.names == (name,)))
+    head_groups = tuple(
+        head_group for head_group in model.head_groups if not (is_taught(head_group) and head_group.names == (name,))
+    )
     records = [record for record in model.card.get("taught", ()) if record["name"] != name]
-    return replace(model, blocks=blocks, card={**model.card, "taught": records})
+    return replace(model, head_groups=head_groups, card={**model.card, "taught": records})

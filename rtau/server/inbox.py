@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rtau.errors import InputError
-from rtau.files import writing
+from rtau.files.atomic import writing
 from rtau.server.protocol import Request, misread
 
 MAX_UPLOAD_BYTES = 2**30

@@ -14,11 +14,11 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from rtau.errors import InputError
-from rtau.files import writing
+from rtau.files.atomic import writing
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
-from rtau.outputs.columns import encodable
-from rtau.outputs.formats import compact_json
+from rtau.tables.formats import compact_json
+from rtau.text import encodable
 
 MAX_HEAD_BYTES = 8192
 MAX_PAYLOAD_BYTES = 2 * 2**20  # a camera frame, or one piece of a file

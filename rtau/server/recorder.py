@@ -5,11 +5,11 @@ import shutil
 from pathlib import Path
 from tempfile import mkdtemp
 
-from rtau.files import writing
-from rtau.outputs.sidecar import sidecar_path
-from rtau.outputs.table import TableOutput
+from rtau.files.atomic import writing
+from rtau.files.sidecar import sidecar_path
 from rtau.results import Result, Run
 from rtau.server.protocol import Reply
+from rtau.tables.table import TableOutput
 
 
 class Recorder:

@@ -10,7 +10,6 @@ from rtau.errors import InputError, RtauError, SettingError
 from rtau.estimator.settings import Settings
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
-from rtau.outputs.columns import encodable
 from rtau.server.camera import Camera
 from rtau.server.film import Film
 from rtau.server.gauges import Gauges
@@ -19,6 +18,7 @@ from rtau.server.inbox import Inbox
 from rtau.server.protocol import Reply, Request, misread
 from rtau.teaching.gesture_check import Check
 from rtau.teaching.teach import report
+from rtau.text import encodable
 from rtau.video.names import is_video
 
 log = logging.getLogger(__name__)

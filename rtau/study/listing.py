@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 from rtau.errors import InputError
-from rtau.outputs.columns import Cell, encodable
-from rtau.outputs.formats import FORMATS, suffix_format
-from rtau.outputs.sidecar import read_sidecar
-from rtau.sheets import Sheet, read_sheet
-from rtau.stamps import sidecar_path, stored_sidecar
+from rtau.files.provenance import sidecar_path, stored_sidecar
+from rtau.files.sidecar import read_sidecar
+from rtau.files.spreadsheets import Sheet, read_sheet
 from rtau.study.notes import KEPT, SEPARATOR
+from rtau.tables.columns import Cell
+from rtau.tables.formats import FORMATS, suffix_format
+from rtau.text import encodable
 from rtau.video.discovery import walk
 
 SUMMARY, COMBINED, ALL_EVENTS, TRIALS = "summary.csv", "combined", "events.csv", "trials"

@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from rtau.channels import channel_of
-from rtau.estimator.activity import MAX_BLINK_S, OPEN_LEVEL, SHUT_LEVEL
+from rtau.events.au_events import MAX_BLINK_S, OPEN_LEVEL, SHUT_LEVEL
 from rtau.results import BLINK, Floats
 from rtau.study.recording import Mask, Recording
 

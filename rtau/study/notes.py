@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from rtau.outputs.sidecar import Sidecar
+from rtau.files.sidecar import Sidecar
 
 if TYPE_CHECKING:
     from rtau.study.recording import Recording

@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from rtau.channels import channel_of
 from rtau.errors import InputError
-from rtau.outputs.columns import TIME_DIGITS
-from rtau.outputs.companions import EVENTS, beside
-from rtau.outputs.reader import read_table
-from rtau.outputs.sidecar import Sidecar, read_sidecar
-from rtau.results import DOUBT_LEVEL, Floats
-from rtau.sheets import from_text
+from rtau.files.sidecar import Sidecar, read_sidecar
+from rtau.files.spreadsheets import from_text
+from rtau.results import DOUBT_LEVEL, TIME_DIGITS, Floats
 from rtau.study.listing import Trial
+from rtau.tables.derived_files import EVENTS, beside
+from rtau.tables.reader import read_table
 
 Mask = NDArray[np.bool_]
 

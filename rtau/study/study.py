@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 
 from rtau.errors import InputError, SettingError
+from rtau.events.finished import EVENT_COLUMNS
 from rtau.files import PathLike
-from rtau.outputs.episodes import KINDS
-from rtau.outputs.sidecar import Sidecar, read_sidecar
+from rtau.files.sidecar import Sidecar, read_sidecar
+from rtau.files.spreadsheets import quoted
 from rtau.results import Progress, silent
-from rtau.sheets import quoted
 from rtau.study import notes
 from rtau.study.compare import compare, subjects_of
 from rtau.study.listing import LEADING, SUMMARY, TIMES, TRIAL_TIME, Trial, list_trials
@@ -92,7 +92,7 @@ class Study:
             if each.trial.status == "ok" and each.trial.table
             if (events := read_events(each.trial.table)) is not None and len(events)
         ]
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*LEADING, *KINDS])
+        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*LEADING, *EVENT_COLUMNS])
 
     def compare(self, column: str, *, all_trials: bool = False) -> pd.DataFrame:
         """Each condition's `mean` of a column of `trials` over its `subjects`, with a 95% interval, `low` to `high`.

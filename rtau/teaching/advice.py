@@ -8,12 +8,12 @@ from types import SimpleNamespace
 import numpy as np
 
 from rtau.estimator.settings import SMOOTH_MS
-from rtau.estimator.sight import Sight
 from rtau.estimator.smoother import RESTART_S, Smoother
-from rtau.estimator.switch import Switch
+from rtau.events.trigger_state import TriggerState
+from rtau.events.triggers import Condition, Trigger, column_text, columns_of
+from rtau.events.visibility import Visibility
 from rtau.limits import MAX_NAME_LENGTH
 from rtau.results import Floats
-from rtau.triggers import Condition, Trigger, column_text, columns_of
 
 LEVELS = (2.5, 3.0, 2.0, 3.5, 4.0)  # in order of preference
 HOLDS_MS = (300, 500, 800)
@@ -63,10 +63,10 @@ def advise(name: str, taken: tuple[str, ...], peak: float, times: Floats, scores
 def _count_fires(readings: list[tuple[float, float]], level: float, hold_ms: int) -> int:
     """A counter-example that is past the level from its first frame counts too."""
     trigger = Trigger("", (Condition.of(columns_of(("gesture",))["gesture"], 1, level),), hold_ms / 1000)
-    sight, count, before = Sight(), 0, -np.inf
+    sight, count, before = Visibility(), 0, -np.inf
     for time, reading in readings:
         if time - before > RESTART_S:
-            switch = Switch(trigger, 0, at_once=True)
+            switch = TriggerState(trigger, 0, at_once=True)
         events = switch.follow(time, SimpleNamespace(aus={"gesture": reading}), sight)  # type: ignore[arg-type]
         count, before = count + sum(event.kind == "onset" for event in events), time
     return count

@@ -12,8 +12,8 @@ from rtau.face.features import FEATURES
 from rtau.learn.head import fit_heads
 from rtau.learn.segments import consecutive_segments
 from rtau.learn.settings import HeadSettings
-from rtau.model.blocks import Block, View, view_of
 from rtau.model.frozen import Model
+from rtau.model.head_group import HeadGroup, View, view_of
 from rtau.results import MAX_INTENSITY, Floats
 from rtau.teaching.inputs import Group, Movement, new_groups, own_groups
 from rtau.teaching.lesson import Lesson, thinned
@@ -41,19 +41,19 @@ class Learner:
 
     @classmethod
     def of(cls, name: str, model: Model) -> "Learner":
-        for block in reversed(model.blocks):
-            if name in block.names and not is_taught(block):
-                return cls(name, model, block.view, own_groups(block, name), True)
+        for head_group in reversed(model.head_groups):
+            if name in head_group.names and not is_taught(head_group):
+                return cls(name, model, head_group.view, own_groups(head_group, name), True)
         return cls(name, model, *new_groups(model), False)
 
     def inputs(self, features: Floats) -> Floats:
-        return view_of(features, self.view, self.model.layer)
+        return view_of(features, self.view, self.model.backbone)
 
     def read(self, lesson: Lesson) -> Lesson:
         """With inputs in place of its features, as the other methods take it."""
         return replace(lesson, features=self.inputs(lesson.features))
 
-    def fit(self, lesson: Lesson) -> Block:
+    def fit(self, lesson: Lesson) -> HeadGroup:
         """The lesson's rest reads 0 and its peak 5, on average. Frames that are all alike give an output of 0."""
         inputs, movement = lesson.features, Movement.of(lesson, OTHER_FRAMES)
         scaled = [(group, group.scale(movement)) for group in self.groups]
@@ -66,8 +66,8 @@ class Learner:
             labelled.append((joined[None], 0, 1))
 
         others = thinned(lesson.other, OTHER_FRAMES)
-        block = self._block([*labelled, (inputs[others], 0, OTHER_WEIGHT)], [], movement, scaled)
-        scores = self.scores(block, inputs)
+        head_group = self._block([*labelled, (inputs[others], 0, OTHER_WEIGHT)], [], movement, scaled)
+        scores = self.scores(head_group, inputs)
         rises = [inputs[rise.rows] for rise in lesson.rises if _is_steady(scores[rise.rows])]
         worst = lesson.other[np.argsort(-scores[lesson.other], kind="stable")[:OTHER_FRAMES]]
         return self._block([*labelled, (inputs[np.union1d(others, worst)], 0, OTHER_WEIGHT)], rises, movement, scaled)
@@ -76,14 +76,14 @@ class Learner:
         """How far the inputs that matter move from rest to peak, in spreads."""
         return self.groups[0].size(Movement.of(lesson, 0))
 
-    def scores(self, block: Block, inputs: Floats) -> Floats:
+    def scores(self, head_group: HeadGroup, inputs: Floats) -> Floats:
         """(n,) 0-5, unsmoothed."""
-        slopes, offsets = block.folded()
+        slopes, offsets = head_group.folded()
         return np.clip(inputs @ slopes[0].astype(inputs.dtype) + offsets[0], 0, MAX_INTENSITY)
 
     def _block(
         self, labelled: list[Labelled], rises: list[Floats], movement: Movement, scaled: list[tuple[Group, Floats]]
-    ) -> Block:
+    ) -> HeadGroup:
         parts = [*labelled, *((rows, np.nan, 0) for rows in rises)]
         sizes = np.array([len(rows) for rows, _, _ in parts])
         labels = np.repeat([label for _, label, _ in parts], sizes)
@@ -100,11 +100,13 @@ class Learner:
         slopes = np.sum([group.back(weights[at] * scale, width) for at, (group, scale) in enumerate(scaled)], axis=0)
         slopes *= MAX_INTENSITY / reach if (reach := slopes @ movement.change) > 1e-3 else 0
         arrays = movement.origin, np.ones(width), slopes[None], np.zeros(1), np.zeros(1)
-        return Block((self.name,), self.view, *arrays, settings={"taught": True}, recipe=self.model.recipe)
+        return HeadGroup(
+            (self.name,), self.view, *arrays, settings={"taught": True}, feature_set=self.model.feature_set
+        )
 
 
-def is_taught(block: Block) -> bool:
-    return bool(block.settings.get("taught"))
+def is_taught(head_group: HeadGroup) -> bool:
+    return bool(head_group.settings.get("taught"))
 
 
 def _is_steady(scores: Floats) -> bool:

@@ -4,10 +4,10 @@ import unicodedata
 
 from rtau.datasets.names import au_name
 from rtau.errors import SettingError
+from rtau.files.spreadsheets import quoted
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
 from rtau.model.frozen import Model
 from rtau.results import AUS, BLINK, side_names
-from rtau.sheets import quoted
 
 # Streams and events files use these beside the outputs' own names.
 _TAKEN = {name.casefold() for name in (*side_names(AUS), BLINK)}

@@ -7,8 +7,8 @@ import numpy as np
 
 from rtau.face.anatomy import HEAD
 from rtau.face.features import FEATURES, SHAPE_FEATURES, ZONES
-from rtau.model.blocks import Block, View
 from rtau.model.frozen import Model
+from rtau.model.head_group import HeadGroup, View
 from rtau.results import Floats
 from rtau.teaching.lesson import Lesson, thinned
 
@@ -89,15 +89,19 @@ class Group:
 
 def new_groups(model: Model) -> tuple[View, tuple[Group, ...]]:
     """The two sides' features and, if the model reads a layer, that layer's units and the model's own scores."""
-    counts, texture = [SHAPE_FEATURES, FEATURES - SHAPE_FEATURES], model.aided.layer.spread[SHAPE_FEATURES:]  # type: ignore[union-attr, index]
+    counts, texture = [SHAPE_FEATURES, FEATURES - SHAPE_FEATURES], model.base_model.backbone.spread[SHAPE_FEATURES:]  # type: ignore[union-attr, index]
     shape = np.where(ZONES[:SHAPE_FEATURES] == HEAD, POSE_SPREAD, SHAPE_SPREAD)
     spread = np.tile(np.concatenate([shape, APPEARANCE_SPREAD * texture / np.median(texture)]), 2)
     balance = np.tile(np.repeat(np.power(counts, -0.5), counts), 2)  # an equal say for shape and appearance
     sides, units = slice(2 * FEATURES), slice(2 * FEATURES, None)
-    trained = [block for block in model.blocks if block.view == "layer" and not block.settings.get("taught")]
+    trained = [
+        head_group
+        for head_group in model.head_groups
+        if head_group.view == "layer" and not head_group.settings.get("taught")
+    ]
     if not trained:
         return "both", (Group(sides, spread, 1, balance=balance, paired=True),)
-    slopes, usual = np.vstack([block.folded()[0] for block in trained]), trained[0].scale
+    slopes, usual = np.vstack([head_group.folded()[0] for head_group in trained]), trained[0].scale
     return "all", (
         Group(sides, spread, NEW_SHARE, balance=balance, paired=True),
         Group(units, np.maximum(usual, 0.3 * np.median(usual)), NEW_SHARE, learnt=True),  # some units hardly fire
@@ -105,8 +109,8 @@ def new_groups(model: Model) -> tuple[View, tuple[Group, ...]]:
     )
 
 
-def own_groups(block: Block, name: str) -> tuple[Group, ...]:
-    """For personalising an output of `block`: the block's inputs, and that output's trained score."""
-    slopes = block.folded()[0][[block.names.index(name)]]
-    own = Group(slice(None), block.scale / np.sqrt(len(block.scale)), OWN_SHARE)
+def own_groups(head_group: HeadGroup, name: str) -> tuple[Group, ...]:
+    """For personalising an output of `head_group`: the block's inputs, and that output's trained score."""
+    slopes = head_group.folded()[0][[head_group.names.index(name)]]
+    own = Group(slice(None), head_group.scale / np.sqrt(len(head_group.scale)), OWN_SHARE)
     return own, Group(slice(None), np.array([1 / TRAINED_SCALE]), 0, slopes)

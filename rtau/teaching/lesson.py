@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtau.estimator.settings import Span
-from rtau.face.observer import Observed
 from rtau.learn.arrays import Indices
 from rtau.results import Doubt, Floats, Result
+from rtau.spans import Span
+from rtau.tracking.observer import ObservedFrame
 
 log = logging.getLogger(__name__)
 
@@ -72,16 +72,16 @@ def thinned(rows: Indices, most: int) -> Indices:
 class Footage:
     """Gathers a shot from what was observed in each frame, and its result."""
 
-    def __init__(self, recipe: str) -> None:
+    def __init__(self, feature_set: str) -> None:
         self.shots: list[Shot] = []
-        self._recipe = recipe
+        self._feature_set = feature_set
 
     def due(self, time: float) -> bool:
         return not self.shots or time - self.shots[-1].time >= MIN_STEP_S
 
-    def add(self, observed: Observed, result: Result) -> None:
+    def add(self, observed: ObservedFrame, result: Result) -> None:
         if result.faces:
-            self.shots.append(Shot(result.time, observed.faces[0].features[self._recipe], result.faces[0].doubt))
+            self.shots.append(Shot(result.time, observed.faces[0].features[self._feature_set], result.faces[0].doubt))
         else:
             self.shots.append(Shot(result.time, None))
 

@@ -8,8 +8,9 @@ from numbers import Real
 
 from rtau.errors import InputError, SettingError
 from rtau.estimator.estimator import Estimator
-from rtau.estimator.settings import Settings, Span
+from rtau.estimator.settings import Settings
 from rtau.results import Progress
+from rtau.spans import Span
 from rtau.teaching.lesson import MAX_RISE_S, MIN_KEYS, Footage, Lesson, Shot, make_lesson
 from rtau.video.sources import Source
 
@@ -55,7 +56,7 @@ def marked_lesson(
     wanted += [(start, end) for start, end in pairwise(times) if end - start <= MAX_RISE_S]
     stop = max(end for _, end in wanted)
     expected = min(stop * (source.fps or 0), source.count or 0)
-    footage, last = Footage(settings.model.recipe), 0.0
+    footage, last = Footage(settings.model.feature_set), 0.0
     with Estimator.of(settings) as estimator:
         for frame in source:
             if (last := frame.time) > stop:

@@ -7,11 +7,11 @@ from numbers import Real
 
 from rtau.errors import InputError, SettingError
 from rtau.estimator.estimator import Estimator
-from rtau.estimator.neutral import parse_span
-from rtau.estimator.settings import Settings, Span
+from rtau.estimator.settings import Settings
 from rtau.files import PathLike
 from rtau.limits import MAX_OTHER_SECONDS
 from rtau.results import Progress
+from rtau.spans import Span, parse_span
 from rtau.teaching.lesson import Footage, Shot
 from rtau.video.sources import frames
 
@@ -52,7 +52,7 @@ def read_others(videos: list[PathLike], settings: Settings, fps: float | None, p
     """The shots of each video. They share the limit: each has an equal part of what the ones before it have left."""
     stretches, left = [], float(MAX_OTHER_SECONDS)
     for place, video in enumerate(videos):
-        footage, share = Footage(settings.model.recipe), left / (len(videos) - place)
+        footage, share = Footage(settings.model.feature_set), left / (len(videos) - place)
         with frames(video, fps=fps if os.path.isdir(video) else None) as source, Estimator.of(settings) as estimator:  # noqa: PTH112
             if source.live:
                 raise SettingError(f"{source.name} is live, but a counter-example must be a recording")

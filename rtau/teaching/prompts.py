@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from rtau.errors import InputError
-from rtau.estimator.settings import Span
-from rtau.face.observer import Observed
 from rtau.results import Result
+from rtau.spans import Span
 from rtau.teaching.lesson import MIN_KEYS, Footage, Lesson, make_lesson
+from rtau.tracking.observer import ObservedFrame
 
 REPETITIONS = 3
 STEP_S = 2.5  # for each rest and each peak
@@ -50,7 +50,7 @@ class Coach:
             return Prompt("wait", "Look at the camera")
         return self._steps[min(int(self.share * len(self._steps)), len(self._steps) - 1)]
 
-    def see(self, observed: Observed, result: Result) -> None:
+    def see(self, observed: ObservedFrame, result: Result) -> None:
         self._now = max(self._now, result.time)
         self._opened = result.time if self._opened is None else self._opened
         if self._began is None and result.faces:

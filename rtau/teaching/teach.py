@@ -87,10 +87,12 @@ def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
         raise InputError(f"{name} cannot be told from rest ({check}); show it more strongly")
     if warning := check.caution(name):
         log.warning("%s", warning)
-    block = learner.fit(lesson)
-    blocks = [block if is_taught(each) and each.names == block.names else each for each in model.blocks]
-    if block not in blocks:
-        blocks.append(block)
+    head_group = learner.fit(lesson)
+    head_groups = [
+        head_group if is_taught(each) and each.names == head_group.names else each for each in model.head_groups
+    ]
+    if head_group not in head_groups:
+        head_groups.append(head_group)
     record = {
         "name": name,
         "personalised": learner.personalises,
@@ -100,7 +102,7 @@ def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
         "trigger": asdict(advise(name, model.names, check.peak, lesson.other_times[clear], others[clear])),
     }
     earlier = [each for each in _records(model) if each.get("name") != name]
-    return replace(model, blocks=tuple(blocks), card={**model.card, "taught": [*earlier, record]})
+    return replace(model, head_groups=tuple(head_groups), card={**model.card, "taught": [*earlier, record]})
 
 
 def report(model: Model) -> str:
@@ -120,7 +122,7 @@ def _records(model: Model) -> list[dict[str, Any]]:
 
 
 def _prompted_lesson(source: Source, name: str, settings: Settings, show: Callable[[str], object]) -> Lesson:
-    coach, shown = Coach(name, Footage(settings.model.recipe)), None
+    coach, shown = Coach(name, Footage(settings.model.feature_set)), None
     with Estimator.of(settings) as estimator:
         for frame in source:
             [result] = estimator.feed(frame)

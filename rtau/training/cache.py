@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtau.errors import OutputError
-from rtau.face.features import Conditions
-from rtau.face.observer import Observer
-from rtau.face.recipes import FACE_2
-from rtau.files import atomic, sha256
+from rtau.face.feature_sets import FACE_2
+from rtau.face.features import ImageConditions
+from rtau.files.atomic import atomic, sha256
 from rtau.results import Floats
+from rtau.tracking.observer import Observer
 from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class TrackedVideo:
     frames: NDArray[np.int64]  # (m,) from 1
     changed: NDArray[np.bool_]  # (m,) it may be another person than in the row before
     features: Floats  # (m, *FACE_2.shape), in half precision to save memory
-    conditions: Floats  # (m, ...), as `Conditions`
+    conditions: Floats  # (m, ...), as `ImageConditions`
 
 
 class TrackCache:
@@ -79,5 +79,5 @@ class TrackCache:
             np.array(numbers, np.int64),
             np.array(changed, bool),
             np.array(features, np.float16).reshape(-1, *FACE_2.shape),
-            np.array(conditions, float).reshape(-1, len(Conditions._fields)),
+            np.array(conditions, float).reshape(-1, len(ImageConditions._fields)),
         )

@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from rtau.datasets.labels import Labels
 from rtau.errors import InputError
-from rtau.face.clock import Clock
-from rtau.face.features import Conditions
-from rtau.face.observer import Observation, Observed
-from rtau.face.recipes import FACE_2
+from rtau.face.feature_sets import FACE_2
+from rtau.face.features import ImageConditions
 from rtau.files import PathLike
 from rtau.results import Floats, Progress, Result, silent
+from rtau.tracking.clock import Clock
+from rtau.tracking.observer import Observation, ObservedFrame
 from rtau.training.cache import TrackCache
 from rtau.video.sources import discover
 
@@ -33,17 +33,17 @@ class Clip:
     times: Floats  # (m,) seconds
     changed: NDArray[np.bool_]  # (m,) it may be another person than in the row before
     features: Floats  # (m, ...) under `face-2`
-    conditions: Floats  # (m, ...), as `Conditions`
+    conditions: Floats  # (m, ...), as `ImageConditions`
 
-    def observed(self) -> Iterator[Observed]:
+    def observed(self) -> Iterator[ObservedFrame]:
         """Its frames as the observer gave them."""
         clock = Clock()
         for row, time in enumerate(self.times.tolist()):
-            fresh, conditions = clock.tick(time), Conditions(*self.conditions[row].tolist())
+            fresh, conditions = clock.tick(time), ImageConditions(*self.conditions[row].tolist())
             face = Observation(
                 0, bool(self.changed[row]), {FACE_2.name: self.features[row].astype(np.float32)}, conditions
             )
-            yield Observed(Result(int(self.frames[row]), time, ()), clock.now, fresh, [face])
+            yield ObservedFrame(Result(int(self.frames[row]), time, ()), clock.now, fresh, [face])
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,13 @@ import numpy as np
 
 from rtau.datasets.labels import Labels
 from rtau.errors import InputError, SettingError
+from rtau.files.spreadsheets import quoted
 from rtau.learn import checks
 from rtau.learn.arrays import Indices
 from rtau.learn.methods import find_method
-from rtau.model.blocks import view_of
 from rtau.model.frozen import Model, default_model
+from rtau.model.head_group import view_of
 from rtau.results import MOUTH_AUS, Floats, Progress, silent
-from rtau.sheets import quoted
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.frames import Frames
 from rtau.training.overlap import seen_subjects
@@ -51,7 +51,7 @@ def evaluate_plan(
     groups = subject_folds(labels, folds)
     labels = learnable(labels)
     draw_labels(len(labels), label_share)  # refuses too small a share before any video is read
-    if plan.layer and seen_subjects(default_model(), labels, by_name=False):
+    if plan.backbone and seen_subjects(default_model(), labels, by_name=False):
         log.warning("the learnt features were trained on some of these videos, so the folds use the plain features")
         plan = replace(plan, features="plain")
     if not find_method(plan.method).linear:
@@ -143,14 +143,14 @@ def fit_predict(
 
 
 def _fit_predict_offline(training: Corpus, test: Corpus, plan: TrainingPlan, progress: Progress) -> Floats:
-    frames, method, fitted = Frames.of(training, plan.layer), find_method(plan.method), []
+    frames, method, fitted = Frames.of(training, plan.backbone), find_method(plan.method), []
     for output, label in enumerate(frames.names):
         progress(f"Fitting {plan.method}", output, len(frames.names))
         segments = frames.segments(output) if method.uses_segments else ()
         fitted.append(method.fit(frames.z, frames.labels[:, output], segments, label))
 
     def score(features: Floats) -> Floats:
-        z = (view_of(features, frames.view, plan.layer) - frames.mean) / frames.scale
+        z = (view_of(features, frames.view, plan.backbone) - frames.mean) / frames.scale
         return np.column_stack([predictor.predict(z) for predictor in fitted])
 
     return replay_scores(score, test)

@@ -12,8 +12,8 @@ from rtau.learn.head import Heads, fit_heads
 from rtau.learn.scaling import fit_scaler
 from rtau.learn.segments import find_segments
 from rtau.learn.settings import HeadSettings
-from rtau.model.blocks import View, view_of
-from rtau.model.layer import Layer
+from rtau.model.backbone import Backbone
+from rtau.model.head_group import View, view_of
 from rtau.results import Floats
 from rtau.training.corpus import Clip, Corpus
 
@@ -36,12 +36,12 @@ class Frames:
     first_ridge: float  # of the labels-only heads that find the segments
 
     @classmethod
-    def of(cls, corpus: Corpus, layer: Layer | None = None, first_ridge: float = 0.2) -> "Frames":
+    def of(cls, corpus: Corpus, backbone: Backbone | None = None, first_ridge: float = 0.2) -> "Frames":
         """The layer's units or, without a layer, the features."""
-        view: View = "layer" if layer else "mean"
+        view: View = "layer" if backbone else "mean"
         videos = [clip for clip in corpus.clips if len(clip.frames) > 1]
         z = np.concatenate(
-            [view_of(part, view, layer) for part in (corpus.features, *(clip.features for clip in videos))]
+            [view_of(part, view, backbone) for part in (corpus.features, *(clip.features for clip in videos))]
         )
         mean, scale = (part.astype(np.float32) for part in fit_scaler(z))
         z -= mean

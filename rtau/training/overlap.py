@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rtau.datasets.labels import Labels
-from rtau.files import sha256
+from rtau.files.atomic import sha256
 from rtau.model.frozen import Model
 
 _DIGITS = 10  # of a digest, in hexadecimal

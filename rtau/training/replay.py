@@ -12,8 +12,8 @@ from rtau.estimator.stages import Stages
 from rtau.learn.arrays import Indices
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
-from rtau.notices import Notices
-from rtau.pipeline.session import looking_ahead
+from rtau.notices import NoticeLog
+from rtau.pipeline.session import with_look_ahead
 from rtau.results import MAX_INTENSITY, Floats, Progress, Result, silent
 from rtau.training.corpus import Clip, Corpus
 
@@ -25,7 +25,7 @@ def replay(
 
     `neutrals` holds the resting faces of any of the subjects.
     """
-    settings, labels = looking_ahead(Settings.of(model, include="mouth")), corpus.labels
+    settings, labels = with_look_ahead(Settings.of(model, include="mouth")), corpus.labels
     predicted = np.full(labels.values.shape, np.nan)
     for clip, rows, places in _labelled_clips(corpus, progress):
         profile = (neutrals or {}).get(labels.subjects[rows[0]])
@@ -59,7 +59,7 @@ def _labelled_clips(corpus: Corpus, progress: Progress) -> Iterator[tuple[Clip, 
 
 def _results(clip: Clip, settings: Settings, profile: Profile | None) -> Iterator[Result]:
     """A result for each row of the clip."""
-    stages = Stages(settings, {0: profile} if profile else {}, Notices())
+    stages = Stages(settings, {0: profile} if profile else {}, NoticeLog())
     for frame in clip.observed():
         yield from stages.feed(frame)
     yield from stages.flush()

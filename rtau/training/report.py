@@ -12,11 +12,12 @@ import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from rtau.claims import Claim, check
 from rtau.datasets.labels import KEYS, Labels
-from rtau.files import PathLike, refuse_overwrite, writing
+from rtau.files import PathLike
+from rtau.files.atomic import refuse_overwrite, writing
+from rtau.files.output_lock import OutputLock, check
+from rtau.files.spreadsheets import as_text
 from rtau.results import MAX_INTENSITY, Floats
-from rtau.sheets import as_text
 from rtau.text import drawable
 from rtau.training.scores import TITLES, score_rows
 
@@ -47,7 +48,7 @@ def write_report(
             plot.savefig(picture := io.BytesIO(), format="png", dpi=110)
             contents.append(picture.getvalue())
     for name, content in zip(FILES, contents, strict=True):
-        with Claim(Path(folder, name), labels.path, overwrite=overwrite) as claim:
+        with OutputLock(Path(folder, name), labels.path, overwrite=overwrite) as claim:
             claim.write(content)
 
 

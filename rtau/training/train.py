@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from rtau.adaptation.anchors import with_anchor
 from rtau.datasets.labels import Labels
 from rtau.errors import InputError, SettingError
-from rtau.estimator.anchors import with_anchor
-from rtau.face.recipes import FACE_1, FACE_2
+from rtau.face.feature_sets import FACE_1, FACE_2
 from rtau.learn import checks
 from rtau.learn.basis import BasisFit, fit_basis
 from rtau.learn.head import fit_heads
@@ -19,9 +19,9 @@ from rtau.learn.refit import make_anchor
 from rtau.learn.segments import stack_segments
 from rtau.learn.settings import BasisSettings, HeadSettings
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
-from rtau.model.blocks import Block
+from rtau.model.backbone import Backbone
 from rtau.model.frozen import Model, default_model
-from rtau.model.layer import Layer
+from rtau.model.head_group import HeadGroup
 from rtau.results import Floats, Progress, silent
 from rtau.training.corpus import Corpus
 from rtau.training.frames import Frames
@@ -57,8 +57,8 @@ class TrainingPlan:
             raise SettingError(f"only kjre learns a basis, so {self.method} cannot have one for each AU")
 
     @property
-    def layer(self) -> Layer | None:
-        return default_model().layer if self.features == "learnt" else None
+    def backbone(self) -> Backbone | None:
+        return default_model().backbone if self.features == "learnt" else None
 
 
 def learnable(labels: Labels) -> Labels:
@@ -85,30 +85,32 @@ def train(corpus: Corpus, plan: TrainingPlan, progress: Progress = silent) -> Mo
     labels = learnable(corpus.labels)
     corpus = replace(corpus, labels=labels)
     head = shared_head(len(labels))
-    frames = Frames.of(corpus, plan.layer, head.ridge)
+    frames = Frames.of(corpus, plan.backbone, head.ridge)
     fits: list[BasisFit] = []
     if plan.method != "kjre":
-        blocks = [_linear_block(frames, plan.method, progress)]
+        head_groups = [_linear_block(frames, plan.method, progress)]
     elif plan.basis == "shared":
         progress("Learning the basis and the heads", 0, None)
         head = plan.head_settings or head
-        blocks = [_kjre_block(frames, None, plan.basis_settings or SHARED_BASIS, head, fits)]
+        head_groups = [_kjre_block(frames, None, plan.basis_settings or SHARED_BASIS, head, fits)]
     else:
-        blocks = []
+        head_groups = []
         for output in range(len(labels.names)):
             progress("Learning a basis for each output", output, len(labels.names))
             settings = plan.basis_settings or BasisSettings(), plan.head_settings or HeadSettings()
-            blocks.append(_kjre_block(frames, output, *settings, fits))
+            head_groups.append(_kjre_block(frames, output, *settings, fits))
     card = {"training": _record(corpus, plan, frames, fits)}
-    if not plan.layer:
-        return Model(tuple(blocks), card=card)
+    if not plan.backbone:
+        return Model(tuple(head_groups), card=card)
     lender = default_model()
-    return Model(tuple(blocks), lender.layer, {**card, "features": lender.card["training"]}, lender.aids)
+    return Model(
+        tuple(head_groups), lender.backbone, {**card, "features": lender.card["training"]}, lender.auxiliary_heads
+    )
 
 
 def _kjre_block(
     frames: Frames, output: int | None, basis: BasisSettings, head: HeadSettings, fits: list[BasisFit]
-) -> Block:
+) -> HeadGroup:
     """One output's block or, for None, one for all, with a basis learnt on total intensity. Adds the fit to `fits`."""
     outputs = list(range(len(frames.names))) if output is None else [output]
     labels = frames.labels[:, outputs]
@@ -119,14 +121,14 @@ def _kjre_block(
     codes, segments = fit.encode(frames.z), [frames.segments(each) for each in outputs]
     heads = fit_heads(codes, labels, head, segments)
     rest = np.median(heads.predict(fit.encode(frames.resting)), axis=0)
-    block = _block(frames, tuple(frames.names[each] for each in outputs), heads.weights, heads.bias, rest)
-    block = replace(
-        block, basis=fit.basis, encoder=fit.encoder, settings={"basis": asdict(basis), "head": asdict(head)}
+    head_group = _block(frames, tuple(frames.names[each] for each in outputs), heads.weights, heads.bias, rest)
+    head_group = replace(
+        head_group, basis=fit.basis, encoder=fit.encoder, settings={"basis": asdict(basis), "head": asdict(head)}
     )
-    return with_anchor(block, make_anchor(frames.z, labels, head))
+    return with_anchor(head_group, make_anchor(frames.z, labels, head))
 
 
-def _linear_block(frames: Frames, name: str, progress: Progress) -> Block:
+def _linear_block(frames: Frames, name: str, progress: Progress) -> HeadGroup:
     method, fitted = find_method(name), []
     for output, label in enumerate(frames.names):
         progress(f"Fitting {name}", output, len(frames.names))
@@ -139,9 +141,9 @@ def _linear_block(frames: Frames, name: str, progress: Progress) -> Block:
     return _block(frames, frames.names, weights, bias, np.median(frames.resting @ weights.T + bias, axis=0))
 
 
-def _block(frames: Frames, names: tuple[str, ...], weights: Floats, bias: Floats, rest: Floats) -> Block:
-    recipe = FACE_2.name if frames.view == "layer" else FACE_1.name
-    return Block(names, frames.view, frames.mean, frames.scale, weights, bias, rest, recipe=recipe)
+def _block(frames: Frames, names: tuple[str, ...], weights: Floats, bias: Floats, rest: Floats) -> HeadGroup:
+    feature_set = FACE_2.name if frames.view == "layer" else FACE_1.name
+    return HeadGroup(names, frames.view, frames.mean, frames.scale, weights, bias, rest, feature_set=feature_set)
 
 
 def _record(corpus: Corpus, plan: TrainingPlan, frames: Frames, fits: list[BasisFit]) -> dict[str, Any]:

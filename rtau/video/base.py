@@ -1,16 +1,14 @@
 """The contract that every source of frames keeps."""
 
-import logging
 import threading
 import weakref
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from typing import Protocol, Self
 
 from rtau.errors import InputError
 from rtau.limits import MAX_FRAME_PIXELS
+from rtau.notices import NoticeLog
 from rtau.results import Frame
-
-log = logging.getLogger(__name__)
 
 Frames = Generator[Frame, None, None]
 
@@ -32,7 +30,7 @@ class Source:
         self,
         name: str,
         feed: Feed,
-        problems: list[str],
+        notice_log: NoticeLog,
         *,
         count: int | None = None,
         fps: float | None = None,
@@ -41,7 +39,7 @@ class Source:
         offset: float = 0.0,
     ) -> None:
         self.name = name  # without any password
-        self.problems = problems  # what was stepped over; each is also logged once as a warning
+        self.notice_log = notice_log
         self.count = count  # the frames to expect, for a progress bar: a file's header can be wrong
         self.fps = fps  # the nominal rate
         self.live = live  # a slow reader gets the newest frame and misses the others
@@ -49,6 +47,11 @@ class Source:
         self.offset = offset  # seconds from the start of the media, where a player counts from, to the first frame
         self._feed = feed
         self._close = weakref.finalize(self, feed.close)
+
+    @property
+    def problems(self) -> list[str]:
+        """What was stepped over, a line each. Each is also logged once as a warning."""
+        return self.notice_log.lines()
 
     def __iter__(self) -> Iterator[Frame]:
         with self:
@@ -85,21 +88,6 @@ class OnDemand:
         with self._lock:
             if not getattr(self._frames, "gi_running", False):
                 self._frames.close()
-
-
-Report = Callable[[str], None]
-
-
-def reporter(problems: list[str], warn: bool = True) -> Report:
-    """A function that adds a problem to `problems` and logs it, unless it is there already."""
-
-    def report(problem: str) -> None:
-        if problem not in problems:
-            problems.append(problem)
-            if warn:
-                log.warning("%s", problem)
-
-    return report
 
 
 def too_large(name: object, size: str = "pictures") -> InputError:

@@ -15,8 +15,9 @@ from typing import Any, cast
 import cv2
 
 from rtau.errors import InputError
+from rtau.notices import Notice, NoticeLog
 from rtau.results import Frame, Image
-from rtau.video.base import Frames, Source, check_size, reporter
+from rtau.video.base import Frames, Source, check_size
 from rtau.video.threads import Newest
 
 log = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ def open_camera(number: int, size: tuple[int, int] | None, fps: float | None) ->
     name = f"camera {number}"
     if number not in NUMBERS:
         raise InputError(f"cannot open {name}: cameras are numbered 0-{NUMBERS[-1]}; for a file, write ./{number}")
-    problems: list[str] = []
+    notice_log = NoticeLog()
     with _hushed():
         capture = _open_when_allowed(number)
         if not capture.isOpened():
@@ -47,12 +48,13 @@ def open_camera(number: int, size: tuple[int, int] | None, fps: float | None) ->
         width, height = round(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), round(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
         rate = max(capture.get(cv2.CAP_PROP_FPS), 0) or None
     feed = Newest(lambda stop: _watch(capture, name, stop))
-    report = reporter(problems)
     if size and (width, height) != tuple(size):
-        report(f"{name} does not offer {size[0]}x{size[1]}; it gives {width}x{height}")
+        notice_log.add(Notice("camera-size", f"{name} does not offer {size[0]}x{size[1]}; it gives {width}x{height}"))
     if fps and rate and abs(rate - fps) > 1:
-        report(f"{name} does not offer {fps:g} frames a second at this size; it gives {rate:g}")
-    return Source(name, feed, problems, fps=rate, live=True)
+        notice_log.add(
+            Notice("camera-rate", f"{name} does not offer {fps:g} frames a second at this size; it gives {rate:g}")
+        )
+    return Source(name, feed, notice_log, fps=rate, live=True)
 
 
 def list_cameras() -> list[int]:

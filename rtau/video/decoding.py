@@ -21,8 +21,9 @@ from av.video.reformatter import VideoReformatter
 
 from rtau.errors import InputError
 from rtau.limits import MAX_FRAME_PIXELS
+from rtau.notices import Notice, NoticeLog
 from rtau.results import Frame, Image
-from rtau.video.base import Frames, Report, check_size
+from rtau.video.base import Frames, check_size
 from rtau.video.colours import to_bgr
 from rtau.video.seeking import Index, Landing
 from rtau.video.timing import Timing
@@ -70,8 +71,8 @@ class Orientation:
 class Decoder:
     """The main video stream of one container. `fps` stands in where the container has no clock."""
 
-    def __init__(self, container: InputContainer, name: str, report: Report, fps: float | None = None) -> None:
-        self._container, self._name, self._report = container, name, report
+    def __init__(self, container: InputContainer, name: str, notice_log: NoticeLog, fps: float | None = None) -> None:
+        self._container, self._name, self._notice_log = container, name, notice_log
         self._stream = _main_stream(container, name)
         self.has_clock = not container.format.flags & cast(int, av.format.Flags.no_timestamps.value)
         self.fps, self.seconds, self.count = self._stated(fps)
@@ -88,7 +89,12 @@ class Decoder:
         self._media_start = container.start_time
         self._landing: Landing | None = None
         jumped = f"{name}: its clock jumps back; timestamps carry on from before the jump"
-        self._timing = Timing(self._stream.time_base or Fraction(0), self.fps, self._joinable, lambda: report(jumped))
+        self._timing = Timing(
+            self._stream.time_base or Fraction(0),
+            self.fps,
+            self._joinable,
+            lambda: notice_log.add(Notice("clock-jump", jumped)),
+        )
 
         codec = self._stream.codec_context
         check_size(name, codec.width, codec.height)

@@ -11,8 +11,9 @@ import PIL.Image
 from PIL import ImageOps
 
 from rtau.errors import InputError
+from rtau.notices import Notice, NoticeLog
 from rtau.results import Frame, Image
-from rtau.video.base import Frames, OnDemand, Report, Source, check_size, reporter, too_large
+from rtau.video.base import Frames, OnDemand, Source, check_size, too_large
 from rtau.video.discovery import walk
 from rtau.video.names import is_image, is_video
 
@@ -23,8 +24,7 @@ FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "GIF", "AVIF
 def open_images(path: Path, fps: float | None, start: float, warn: bool) -> Source:
     """One image, or those under a folder. They are independent, unless `fps` makes them one sequence."""
     folder, files = (path, _images_under(path)) if path.is_dir() else (path.parent, [path])
-    problems: list[str] = []
-    report = reporter(problems, warn)
+    notice_log = NoticeLog(quiet=not warn)
 
     def frames() -> Frames:
         unread: list[InputError] = []
@@ -33,7 +33,7 @@ def open_images(path: Path, fps: float | None, start: float, warn: bool) -> Sour
             if fps and index / fps < start:
                 continue
             try:
-                image = _read(file, report)
+                image = _read(file, notice_log)
             except InputError as error:
                 unread.append(error)
             else:
@@ -43,11 +43,11 @@ def open_images(path: Path, fps: float | None, start: float, warn: bool) -> Sour
                 else:
                     yield Frame(image, 0.0, 1, file.relative_to(folder).as_posix(), time.perf_counter())
             while any_read and unread:
-                report(str(unread.pop(0)))
+                notice_log.add(Notice("image-unreadable", str(unread.pop(0))))
         if unread:
             raise unread[0] if len(files) == 1 else InputError(f"no image in {path} can be read: {unread[0]}")
 
-    return Source(str(path), OnDemand(frames()), problems, count=len(files), fps=fps, stills=not fps)
+    return Source(str(path), OnDemand(frames()), notice_log, count=len(files), fps=fps, stills=not fps)
 
 
 def _images_under(folder: Path) -> list[Path]:
@@ -59,7 +59,7 @@ def _images_under(folder: Path) -> list[Path]:
     raise InputError(f"{folder} holds no videos or images; check the path")
 
 
-def _read(path: Path, report: Report) -> Image:
+def _read(path: Path, notice_log: NoticeLog) -> Image:
     PIL.Image.init()
     formats = [name for name in FORMATS if name in PIL.Image.OPEN]
     try:
@@ -69,7 +69,13 @@ def _read(path: Path, report: Report) -> Image:
                 check_size(path, *picture.size)
                 # A phone's JPEG (MPO) also holds a depth map or a preview, which nobody would miss.
                 if picture.format != "MPO" and getattr(picture, "is_animated", False):
-                    report(f"{path} holds several pictures, and only the first is read; save it as a video")
+                    notice_log.add(
+                        Notice(
+                            "image-animated",
+                            f"{path} holds several pictures, and only the first is read",
+                            "save it as a video",
+                        )
+                    )
                 ImageOps.exif_transpose(picture, in_place=True)
                 return _bgr(picture)
     except InputError:

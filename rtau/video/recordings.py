@@ -9,8 +9,9 @@ import av
 from av.container import InputContainer
 
 from rtau.errors import InputError
-from rtau.files import signature
-from rtau.video.base import Frames, OnDemand, Source, reporter
+from rtau.files.atomic import signature
+from rtau.notices import Notice, NoticeLog
+from rtau.video.base import Frames, OnDemand, Source
 from rtau.video.decoding import OPEN_OPTIONS, Decoder
 from rtau.video.seeking import Index, Landing
 
@@ -61,10 +62,9 @@ def recording(
     jump: tuple[Index, Landing] | None = None,
 ) -> Source:
     """Every frame that `container` decodes from `start` seconds on. The source takes over the closing of it."""
-    problems: list[str] = []
-    report = reporter(problems, warn)
+    notice_log = NoticeLog(quiet=not warn)
     try:
-        decoder = Decoder(container, name, report, fps)
+        decoder = Decoder(container, name, notice_log, fps)
     except InputError:
         container.close()
         raise
@@ -80,14 +80,24 @@ def recording(
             raise InputError(f"{name} has no frame that can be decoded; check that it plays")
         slack = SLACK_SECONDS + 1 / (decoder.fps or 1)
         if decoder.failure:
-            report(f"{name} cannot be read past frame {number} ({decoder.failure})")
+            notice_log.add(Notice("video-unreadable", f"{name} cannot be read past frame {number} ({decoder.failure})"))
         elif decoder.reached < decoder.seconds - slack:
-            report(f"{name} is cut off after frame {number}, at {decoder.reached:.1f} s of {decoder.seconds:.1f} s")
+            notice_log.add(
+                Notice(
+                    "video-cut-off",
+                    f"{name} is cut off after frame {number}, at {decoder.reached:.1f} s of {decoder.seconds:.1f} s",
+                )
+            )
         elif decoder.damaged:
-            report(f"{name} is damaged: {count} frames were read, and others may be missing or smeared")
+            notice_log.add(
+                Notice(
+                    "video-damaged",
+                    f"{name} is damaged: {count} frames were read, and others may be missing or smeared",
+                )
+            )
 
     feed = OnDemand(frames())
-    return Source(name, feed, problems, count=decoder.count, fps=decoder.fps, offset=decoder.offset)
+    return Source(name, feed, notice_log, count=decoder.count, fps=decoder.fps, offset=decoder.offset)
 
 
 def _after_jump(decoder: Decoder, index: Index, landing: Landing) -> Frames:

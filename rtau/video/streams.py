@@ -8,7 +8,8 @@ import av
 from av.container import InputContainer
 
 from rtau.errors import InputError
-from rtau.video.base import Frames, Report, Source, reporter
+from rtau.notices import Notice, NoticeLog
+from rtau.video.base import Frames, Source
 from rtau.video.decoding import OPEN_OPTIONS, Decoder
 from rtau.video.names import without_password
 from rtau.video.recordings import recording
@@ -37,11 +38,11 @@ def open_url(url: str, fps: float | None, start: float = 0.0) -> Source:
     container = _connect(url, name)
     if container.duration:
         return recording(container, name, fps, start)
-    problems: list[str] = []
+    notice_log = NoticeLog()
     video = container.streams.video
     rate = float(video[0].average_rate or 0) if video else 0
-    feed = Newest(lambda stop: _follow(container, url, name, reporter(problems), stop))
-    return Source(name, feed, problems, fps=rate or None, live=True)
+    feed = Newest(lambda stop: _follow(container, url, name, notice_log, stop))
+    return Source(name, feed, notice_log, fps=rate or None, live=True)
 
 
 def _connect(url: str, name: str) -> InputContainer:
@@ -54,12 +55,14 @@ def _connect(url: str, name: str) -> InputContainer:
         raise InputError(f"cannot open {name}: {cause}; check the address, and that the stream is running") from None
 
 
-def _follow(container: InputContainer | None, url: str, name: str, report: Report, stop: threading.Event) -> Frames:
+def _follow(
+    container: InputContainer | None, url: str, name: str, notice_log: NoticeLog, stop: threading.Event
+) -> Frames:
     """Frames across connections. Each connection keeps the stream's clock, and this machine's measures the gaps."""
     number, seconds, heard = 0, 0.0, 0.0
     while container:
         with container:
-            decoder = Decoder(container, name, report)
+            decoder = Decoder(container, name, notice_log)
             resumed = None
             for frame in decoder.frames():
                 since = frame.arrived - heard if number else 0.0
@@ -70,7 +73,7 @@ def _follow(container: InputContainer | None, url: str, name: str, report: Repor
         if not number:
             raise InputError(f"{name} sent no frame that can be decoded; check that it plays")
         if not stop.is_set():
-            report(f"{name} dropped; reconnecting. Each gap shows in the timestamps")
+            notice_log.add(Notice("stream-dropped", f"{name} dropped; reconnecting. Each gap shows in the timestamps"))
         container = _reconnect(url, name, heard + GIVE_UP_SECONDS, stop)
 
 

@@ -120,7 +120,7 @@ def paced(source: Source) -> Source:
 
     feed = Relay(play, newest=True, upstream=source)
     return Source(
-        source.name, feed, source.problems, count=source.count, fps=source.fps, live=True, offset=source.offset
+        source.name, feed, source.notice_log, count=source.count, fps=source.fps, live=True, offset=source.offset
     )
 
 
@@ -132,7 +132,7 @@ def read_ahead(source: Source) -> Source:
     return Source(
         source.name,
         feed,
-        source.problems,
+        source.notice_log,
         count=source.count,
         fps=source.fps,
         stills=source.stills,

@@ -15,9 +15,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from rtau.channels import FIXED_COLUMNS, channel_of
-from rtau.claims import Claim
 from rtau.errors import InputError, SettingError
-from rtau.files import PathLike, writing
+from rtau.files import PathLike
+from rtau.files.atomic import writing
+from rtau.files.output_lock import OutputLock
 from rtau.limits import MAX_OUTPUTS
 from rtau.results import AUS, Floats
 from rtau.text import drawable
@@ -57,7 +58,7 @@ def save_plot(
     title = _short(Path(name).name) + (" (unfinished)" if table.attrs.get("finished") is False else "")
     words = "".join([title, *lanes.values(), *map(_short, timeline.parts.values())])
     style = {"text.parse_math": False, "text.usetex": False, "font.family": _families(words), "font.size": 9}
-    with matplotlib.rc_context(style), warnings.catch_warnings(), Claim(path, name, overwrite=overwrite) as claim:  # type: ignore[arg-type]
+    with matplotlib.rc_context(style), warnings.catch_warnings(), OutputLock(path, name, overwrite=overwrite) as claim:  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # `font_for` has said so
         with writing(path):
             draw(timeline, lanes, title).savefig(claim.draft, format=picture_format(path), dpi=DPI)

@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 
 import rtau
+from rtau.adaptation import neutral
 from rtau.batch import combined
 from rtau.batch.jobs import BatchOptions
-from rtau.estimator import neutral
 from rtau.estimator.settings import Settings
-from rtau.outputs.reader import read_table
 from rtau.results import silent
+from rtau.tables.reader import read_table
 from tests.study import tables
 
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rtau.adaptation.trial_neutral import TrialNeutral
 from rtau.batch import manifest
-from rtau.batch.jobs import Rest
 from rtau.batch.manifest import read_manifest
 from rtau.errors import InputError
 
@@ -31,9 +31,9 @@ def read(tmp_path_factory):
 def test_the_stored_sample_is_read():
     first = STORED.parent / "p1/talk.mp4"
     assert [(t.path, t.subject, t.condition, t.span, t.rest) for t in read_manifest(STORED)] == [
-        (first, "P01", "calm", (2.5, 10), Rest(first, (0, 2.5))),
-        (first, "P01", "funny", (10, 20.25), Rest(first, (0, 2.5))),
-        (STORED.parent / "p1/later.mp4", "P01", "naïve", (0, math.inf), Rest(first, (0, 2.5))),
+        (first, "P01", "calm", (2.5, 10), TrialNeutral(first, (0, 2.5))),
+        (first, "P01", "funny", (10, 20.25), TrialNeutral(first, (0, 2.5))),
+        (STORED.parent / "p1/later.mp4", "P01", "naïve", (0, math.inf), TrialNeutral(first, (0, 2.5))),
         (STORED.parent / "p2.mp4", "P02", "calm", (1, math.inf), None),
     ]
 

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import rtau
-from rtau.batch.jobs import Rest
+from rtau.adaptation.trial_neutral import TrialNeutral
 from rtau.batch.markers import Window, read_markers
 from rtau.batch.rows import TrialRequest
-from rtau.estimator.settings import Span
+from rtau.spans import Span
 
 A, B = (TrialRequest(2, f"{name}/talk.mp4", Path(f"{name}/talk.mp4"), name.upper()) for name in ("p1", "p2"))
 ALONE = TrialRequest(0, "talk.mp4", Path("talk.mp4"))
@@ -30,11 +30,11 @@ def test_a_marker_gives_a_window_its_columns_and_the_baseline_before_it(read):
     first, second = read("My log\nOnset;Trial;trial_type\n0,4;a;joke\n10,1;b;sad\nTotal;;2\n", ALONE)
     assert (first.span, first.rest.span) == ((0, 2.4), (0, 0.4))
     assert (second.marker, second.condition, second.own) == (10.1, "sad", {"user_Trial": "b"})
-    assert (second.span, second.rest) == ((9.1, 12.1), Rest(ALONE.path, (9.1, 10.1), optional=True))
+    assert (second.span, second.rest) == ((9.1, 12.1), TrialNeutral(ALONE.path, (9.1, 10.1), optional=True))
 
 
 def test_a_neutral_that_was_given_is_kept(read):
-    rest = Rest(Path("rest.jpg"))
+    rest = TrialNeutral(Path("rest.jpg"))
     assert read("time,label\n5,a", TrialRequest(2, "a", Path("a"), rest=rest))[0].rest == rest
     assert read("time,label\n5,a", ALONE, calibrate=False)[0].rest is None
 

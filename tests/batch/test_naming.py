@@ -3,7 +3,7 @@ from pathlib import Path
 from rtau.batch import naming
 from rtau.batch.naming import trial_names
 from rtau.batch.rows import TrialRequest
-from rtau.estimator.settings import Span
+from rtau.spans import Span
 
 
 def trial(video, *labels, **others):

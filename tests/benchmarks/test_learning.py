@@ -51,8 +51,13 @@ def test_the_experiments_fit_the_models_that_training_makes(folder, basis):
     study = Study.load(folder, silent)
     assert not set(study.training.labels.subjects) & set(study.test.labels.subjects)
     corpus = replace(study.training, clips=study.training.clips[:1])
-    trial, (block,) = Trial.of(corpus, study.test), train(corpus, TrainingPlan(basis=basis, features="plain")).blocks
-    expected = block.scaled(study.test.features, None) @ block.encoder.T @ block.weights.T + block.bias
+    trial, (head_group,) = (
+        Trial.of(corpus, study.test),
+        train(corpus, TrainingPlan(basis=basis, features="plain")).head_groups,
+    )
+    expected = (
+        head_group.scaled(study.test.features, None) @ head_group.encoder.T @ head_group.weights.T + head_group.bias
+    )
     np.testing.assert_allclose(trial.kjre(trial.forms[basis]), expected, atol=1e-3)
 
 

@@ -15,8 +15,8 @@ from pythonosc.osc_message import OscMessage
 
 import rtau
 from rtau.cli import main
-from rtau.outputs.reader import read_table
-from rtau.outputs.sidecar import read_sidecar
+from rtau.files.sidecar import read_sidecar
+from rtau.tables.reader import read_table
 from rtau.view.style import PAPER, bgr, face_colour
 from rtau.view.window import has_screen
 from tests.rig import Camera, Screen, coloured, running, until

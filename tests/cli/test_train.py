@@ -56,7 +56,7 @@ def test_every_live_method_writes_a_model_that_fits_its_labels(train, method, ba
     assert train("--method", method, "--basis", basis).exit_code == 0
     model = rtau.Model.load("model.npz")
     assert (model.card["training"]["method"], model.card["training"]["subjects"]) == (method, 1)
-    assert len(model.blocks) == (2 if basis == "per-au" else 1)
+    assert len(model.head_groups) == (2 if basis == "per-au" else 1)
     assert fit_to_labels("model.npz", read_labels("labels.csv"))["AU12"] > 0.8
 
 

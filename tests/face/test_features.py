@@ -7,7 +7,7 @@ from scipy.ndimage import correlate1d
 from scipy.spatial.transform import Rotation
 
 from rtau.face import anatomy, appearance, geometry
-from rtau.face.features import SHAPE_FEATURES, Describer, aligned_crop, crop_region
+from rtau.face.features import SHAPE_FEATURES, FeatureExtractor, aligned_crop, crop_region
 from rtau.face.picture import as_picture
 
 
@@ -50,7 +50,7 @@ def appearance_in_numpy(crop, landmarks):
 
 
 def test_the_appearance_kernels_match_plain_numpy(face):
-    features = Describer().describe(*face).features[:, SHAPE_FEATURES:]
+    features = FeatureExtractor().describe(*face).features[:, SHAPE_FEATURES:]
     np.testing.assert_allclose(features, appearance_in_numpy(*face).reshape(2, -1), atol=3e-3)
 
 
@@ -70,7 +70,10 @@ def test_turning_the_head_changes_the_pose_and_not_the_shape(face, angles):
     size, rotation, centre = geometry.align(landmarks)
     upright = (landmarks - centre) @ rotation / size
     turned = (70 * Rotation.from_euler("XYZ", angles).apply(upright) + 200).astype(np.float32)
-    before, after = Describer().describe(crop, landmarks), Describer().describe(crop, np.ascontiguousarray(turned))
+    before, after = (
+        FeatureExtractor().describe(crop, landmarks),
+        FeatureExtractor().describe(crop, np.ascontiguousarray(turned)),
+    )
     np.testing.assert_allclose(after.rotation, Rotation.from_euler("XYZ", angles).as_matrix(), atol=1e-4)
     assert after.conditions.turn == pytest.approx(math.acos(math.cos(angles[0]) * math.cos(angles[1])), abs=1e-3)
     shape = np.s_[:, : SHAPE_FEATURES - 4]  # the last four are the pose
@@ -84,11 +87,14 @@ def test_a_mirror_image_swaps_the_two_sides(face, pictures):
         mirrored[[right, left]] = face[1][[left, right]]
     mirrored[:, 0] = pictures["smile"].shape[1] - mirrored[:, 0]
     crop = aligned_crop(as_picture(cv2.flip(pictures["smile"], 1)), mirrored)
-    swapped, features = Describer().describe(crop, mirrored).features[::-1], Describer().describe(*face).features
+    swapped, features = (
+        FeatureExtractor().describe(crop, mirrored).features[::-1],
+        FeatureExtractor().describe(*face).features,
+    )
     assert abs(swapped - features).mean() < 0.2 * abs(features[::-1] - features).mean()
 
 
 @pytest.mark.parametrize("value", [0, 1e6])
 def test_degenerate_landmarks_on_a_blank_crop_give_finite_features(value):
-    description = Describer().describe(np.zeros((128, 128), np.uint8), np.full((478, 3), value, np.float32))
+    description = FeatureExtractor().describe(np.zeros((128, 128), np.uint8), np.full((478, 3), value, np.float32))
     assert np.isfinite(description.features).all()

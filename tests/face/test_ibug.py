@@ -4,7 +4,7 @@ from scipy.spatial.transform import Rotation
 
 from rtau.face import geometry
 from rtau.face.ibug import ibug_points
-from rtau.face.perspective import Camera, Head
+from rtau.face.perspective import Head, Intrinsics
 from tests.rig import pasted, read_picture
 
 
@@ -35,6 +35,6 @@ def test_the_far_jaw_of_a_turned_face_lies_on_its_outline(face, yaw, far):
     size, own, centre = geometry.align(face.landmarks)
     upright, rotation = (face.landmarks - centre) @ own / size, Rotation.from_euler("Y", yaw)
     turned = 100 * rotation.apply(upright)
-    for x, y, _ in ibug_points(turned, Head(rotation.as_matrix(), (0, 0, 0), 100, Camera(500, 0, 0)))[far]:
+    for x, y, _ in ibug_points(turned, Head(rotation.as_matrix(), (0, 0, 0), 100, Intrinsics(500, 0, 0)))[far]:
         cheek = turned[(abs(turned[:, 1] - y) < 3) & (abs(upright[:, 0]) > 0.35), 0]
         assert x == pytest.approx(cheek.min() if yaw > 0 else cheek.max(), abs=6)

@@ -8,19 +8,19 @@ from scipy.spatial.transform import Rotation
 
 import rtau
 from rtau.face import geometry
-from rtau.face.perspective import EYE_SPAN, Camera, Head
+from rtau.face.perspective import EYE_SPAN, Head, Intrinsics
 from tests.rig import pasted, read_picture
 
 
 def test_the_focal_length_is_openfaces_guess_unless_the_field_of_view_is_given():
-    assert Camera.of(640, 480) == (500, 320, 240)
-    assert Camera.of(1920, 1080).focal == 1312.5
-    assert Camera.of(640, 480, fov=90).focal == pytest.approx(320)
+    assert Intrinsics.of(640, 480) == (500, 320, 240)
+    assert Intrinsics.of(1920, 1080).focal == 1312.5
+    assert Intrinsics.of(640, 480, fov=90).focal == pytest.approx(320)
 
 
 @given(st.tuples(*[st.floats(-0.5, 0.5)] * 3), st.floats(-0.4, 0.4), st.floats(-0.3, 0.3), st.floats(450, 2000))
 def test_a_head_that_a_pinhole_camera_saw_is_put_back_where_it_was(angles, right, down, away):
-    camera, centre = Camera.of(640, 480), away * np.array([right, down, 1])
+    camera, centre = Intrinsics.of(640, 480), away * np.array([right, down, 1])
     truth = Rotation.from_euler("XYZ", angles).apply(EYE_SPAN * geometry.TEMPLATE) + centre
     landmarks = np.zeros((478, 3), np.float32)
     landmarks[geometry.RIGID, :2] = camera.focal * truth[:, :2] / truth[:, 2:] + (320, 240)

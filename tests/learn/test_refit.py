@@ -8,7 +8,7 @@ from rtau.learn.basis import BasisFit, fit_basis
 from rtau.learn.evidence import Video, total_intensity
 from rtau.learn.head import fit_heads
 from rtau.learn.metrics import icc
-from rtau.learn.refit import Learnt, Verdict, _adapt_basis, guard, make_anchor, refit
+from rtau.learn.refit import AcceptanceTest, Parameters, _adapt_basis, guard, make_anchor, refit
 from rtau.learn.segments import consecutive_segments, stack_segments
 from rtau.learn.settings import BasisSettings, HeadSettings
 
@@ -21,7 +21,7 @@ def train(study, labels, settings):
     known = ~np.isnan(labels[:, 0])
     fit = fit_basis(study.z[known], labels[known].sum(axis=1), *stack_segments(study.z, study.segments), BASIS)
     heads = fit_heads(fit.encode(study.z), labels, settings)
-    return Learnt(fit.basis, fit.encoder, heads.weights, heads.bias), make_anchor(study.z, labels, settings)
+    return Parameters(fit.basis, fit.encoder, heads.weights, heads.bias), make_anchor(study.z, labels, settings)
 
 
 def adapt(frozen, anchor, z):
@@ -79,6 +79,6 @@ def test_the_guards_figures_equal_those_from_the_frames(study, single):
 
 
 def test_each_limit_rejects_on_its_own():
-    assert Verdict(0.7, 1.2, 0.25).accepted
+    assert AcceptanceTest(0.7, 1.2, 0.25).accepted
     for figures in [(1.1, 0, 0), (0, 1.7, 0), (0, 0, 0.35), (0, np.nan, 0)]:
-        assert not Verdict(*figures).accepted
+        assert not AcceptanceTest(*figures).accepted

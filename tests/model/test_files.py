@@ -12,9 +12,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rtau import Model, ModelError, OutputError, Profile
+from rtau.face.feature_sets import FACE_2
 from rtau.face.features import FEATURES
-from rtau.face.recipes import FACE_2
-from rtau.files import sha256
+from rtau.files.atomic import sha256
 from rtau.model.predictor import Predictor
 
 SAMPLES = Path(__file__).parents[1] / "data"
@@ -138,7 +138,7 @@ def test_a_save_that_fails_leaves_the_earlier_file(model, saved, monkeypatch):
 
 def test_saving_replaces_only_a_model_that_gains_a_gesture(model, saved):
     def taught(model, name):
-        return replace(model, blocks=(*model.blocks, replace(model.blocks[1], names=(name,))))
+        return replace(model, head_groups=(*model.head_groups, replace(model.head_groups[1], names=(name,))))
 
     model.save(saved)
     (grin := taught(model, "grin")).save(saved)

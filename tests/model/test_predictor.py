@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rtau import Model, Profile
-from rtau.face.recipes import FACE_2, sides_of
+from rtau.face.feature_sets import FACE_2, sides_of
 from rtau.model.predictor import Predictor
 from rtau.results import AUS, MOUTH_AUS
 
@@ -16,10 +16,10 @@ SIDES = sides_of(FACE)
 
 def in_numpy(model, features):
     scores, codes = {}, []
-    for block in model.blocks:
-        z = block.scaled(features[None].astype(np.float64), model.layer)[0]
-        codes.append(z if block.encoder is None else block.encoder @ z)
-        scores |= dict(zip(block.names, block.weights @ codes[-1] + block.bias, strict=True))
+    for head_group in model.head_groups:
+        z = head_group.scaled(features[None].astype(np.float64), model.backbone)[0]
+        codes.append(z if head_group.encoder is None else head_group.encoder @ z)
+        scores |= dict(zip(head_group.names, head_group.weights @ codes[-1] + head_group.bias, strict=True))
     return scores, codes[0]
 
 
@@ -39,9 +39,9 @@ def test_a_side_scores_what_a_face_with_two_such_sides_would(model):
 
 def test_the_default_models_kernels_give_its_scores_and_lend_its_aids_to_a_model_without_any(model):
     default, (features, *_) = Model.load(), Profile.load(STORED / "resting_v2.npz").features
-    scores, codes = in_numpy(replace(default, blocks=(*default.blocks, default.aids)), features)
+    scores, codes = in_numpy(replace(default, head_groups=(*default.head_groups, default.auxiliary_heads)), features)
     for predictor, names in ((Predictor(default), AUS + MOUTH_AUS), (Predictor(model), MOUTH_AUS)):
-        places = {name: predictor.names.index(name) for name in names} | predictor.cues
+        places = {name: predictor.names.index(name) for name in names} | predictor.auxiliary_index
         predicted = predictor.predict(features).scores
         assert {name: predicted[at] for name, at in places.items()} == pytest.approx(
             {name: scores[name] for name in places}, abs=0.005
@@ -56,8 +56,10 @@ def test_a_profile_of_version_1_tells_the_default_model_nearly_what_one_of_versi
 
 
 def test_folding_a_block_changes_no_prediction(model):
-    block = model.blocks[1]
+    head_group = model.head_groups[1]
     inputs = SIDES[0].astype(np.float64)
-    slopes, offsets = block.folded()
-    in_steps = block.weights @ (block.encoder @ ((inputs - block.mean) / block.scale)) + block.bias
+    slopes, offsets = head_group.folded()
+    in_steps = (
+        head_group.weights @ (head_group.encoder @ ((inputs - head_group.mean) / head_group.scale)) + head_group.bias
+    )
     assert slopes @ inputs + offsets == pytest.approx(in_steps, abs=1e-10)

@@ -4,7 +4,7 @@ import pytest
 
 import rtau
 from models.augment import alter, close_up
-from rtau.face.tracker import fit_region
+from rtau.tracking.landmark_tracker import fit_region
 
 
 def read(estimator, image):

@@ -40,8 +40,8 @@ def moved(table, other):
     ],
     ids=["AV1", "10-bit HEVC", "grey", "odd size", "4K", "non-square pixels"],
 )
-def test_other_codecs_and_pixels_give_the_same_intensities(ffmpeg, short, expected, tmp_path, recipe):
-    ffmpeg("-i", short, *recipe.split(), tmp_path / "other.mkv")
+def test_other_codecs_and_pixels_give_the_same_intensities(ffmpeg, short, expected, tmp_path, feature_set):
+    ffmpeg("-i", short, *feature_set.split(), tmp_path / "other.mkv")
     assert moved(rtau.process(tmp_path / "other.mkv"), expected) < 0.1
 
 

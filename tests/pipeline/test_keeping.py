@@ -9,7 +9,7 @@ from pympi.Elan import Eaf
 import rtau
 from rtau.cli import main
 from rtau.errors import OutputError
-from rtau.outputs.reader import read_table
+from rtau.tables.reader import read_table
 from tests.rig import Camera
 
 

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 import rtau
-from rtau.outputs.reader import read_table
+from rtau.tables.reader import read_table
 from tests.rig import Camera, until
 
 

@@ -13,7 +13,7 @@ from pythonosc.osc_packet import OscPacket
 import rtau
 from rtau.assets import SAMPLE_CLIP
 from rtau.cli import main
-from rtau.outputs.stdout import StdoutOutput
+from rtau.streams.stdout import StdoutOutput
 from tests.rig import Camera, until
 
 

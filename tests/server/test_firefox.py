@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import rtau
-from rtau.outputs.reader import read_table
+from rtau.tables.reader import read_table
 from tests.rig import until
 from tests.server.firefox import firefox
 

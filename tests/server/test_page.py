@@ -12,7 +12,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import rtau
-from rtau.outputs.reader import read_table
+from rtau.tables.reader import read_table
 from rtau.teaching import prompts
 from tests.rig import running, until
 from tests.server.chromium import (

@@ -8,9 +8,9 @@ from click.testing import CliRunner
 import rtau
 from rtau.cli import main
 from rtau.errors import InputError, SettingError
+from rtau.events.triggers import columns_of, parse_triggers
 from rtau.teaching.advice import advise
 from rtau.teaching.others import check_others
-from rtau.triggers import columns_of, parse_triggers
 
 MARKS = {"rest": (0.1, 0.9), "peak": (0.5, 1.3)}
 

@@ -21,7 +21,7 @@ def seen(pictures):
 
 def follow(seen, **shown):
     """Someone who shows this picture for each kind of prompt, a second after it appears."""
-    coach, prompts, shown = Coach("grin", Footage(rtau.Model.load().recipe)), [], {"wait": "rest", **shown}
+    coach, prompts, shown = Coach("grin", Footage(rtau.Model.load().feature_set)), [], {"wait": "rest", **shown}
     while not coach.done:
         prompts.append(coach.prompt)
         result, observed = seen[shown[prompts[max(len(prompts) - 6, 0)].kind]]

@@ -12,8 +12,8 @@ import rtau
 from rtau.channels import OPTIONS
 from rtau.errors import InputError, SettingError
 from rtau.limits import MAX_OUTPUTS
-from rtau.outputs.columns import Columns
 from rtau.results import AUS, Run
+from rtau.tables.columns import Columns
 from rtau.teaching.gesture_names import check_name
 
 MARKS = {"rest": (0.0, 1.7), "peak": (0.7, 2.7)}
@@ -97,7 +97,7 @@ def test_teaching_a_name_again_replaces_it_in_its_place(pictures, taught, film):
     for name in ("frown", "GRIN"):
         model = rtau.teach(name, folder, fps=1, rest=(0, 2), peak=(1, 3), model=model)
     assert model.names == (*AUS, "grin", "frown")
-    assert len(model.blocks) == len(taught.blocks) + 1
+    assert len(model.head_groups) == len(taught.head_groups) + 1
     assert [record["name"] for record in model.card["taught"]] == ["frown", "grin"]
     assert read(model, "grin", pictures["frown"])[0] > 4
 
@@ -204,8 +204,8 @@ def test_any_spelling_of_an_au_is_that_au(base, spelling, spaces):
 
 
 def test_a_full_model_takes_no_new_gesture(taught):
-    more = [replace(taught.blocks[-1], names=(f"g{count}",)) for count in range(MAX_OUTPUTS - len(taught.names))]
-    full = replace(taught, blocks=(*taught.blocks, *more))
+    more = [replace(taught.head_groups[-1], names=(f"g{count}",)) for count in range(MAX_OUTPUTS - len(taught.names))]
+    full = replace(taught, head_groups=(*taught.head_groups, *more))
     assert check_name("grin", full) == "grin"
     with pytest.raises(SettingError, match=f"limit of {MAX_OUTPUTS} outputs"):
         check_name("another", full)

@@ -5,8 +5,8 @@ import pytest
 
 import rtau
 from rtau.datasets.labels import read_labels
-from rtau.model.blocks import view_of
 from rtau.model.frozen import Model
+from rtau.model.head_group import view_of
 from rtau.model.profile import Profile
 from rtau.training.corpus import load_corpus
 from rtau.training.replay import replay, replay_scores
@@ -64,7 +64,9 @@ def test_an_output_that_the_model_lacks_has_no_prediction(corpus):
 
 def test_methods_that_cannot_run_live_are_smoothed_and_clipped_alike(corpus):
     model = Model.load()
-    (block,) = model.blocks
-    slopes, offsets = (part[[block.names.index(name) for name in NAMES]] for part in block.folded())
-    offline = replay_scores(lambda features: view_of(features, block.view, model.layer) @ slopes.T + offsets, corpus)
+    (head_group,) = model.head_groups
+    slopes, offsets = (part[[head_group.names.index(name) for name in NAMES]] for part in head_group.folded())
+    offline = replay_scores(
+        lambda features: view_of(features, head_group.view, model.backbone) @ slopes.T + offsets, corpus
+    )
     np.testing.assert_allclose(offline, replay(model, corpus), atol=3e-3)

@@ -33,10 +33,10 @@ def model(sample):
 
 
 @pytest.mark.parametrize(("features", "recipe"), [("learnt", "face-2"), ("plain", "face-1")])
-def test_half_of_the_labels_teach_the_other_half(sample, features, recipe):
+def test_half_of_the_labels_teach_the_other_half(sample, features, feature_set):
     model = train(sample.with_labels(np.arange(0, 15, 2)), TrainingPlan(features=features))
     unseen = sample.with_labels(np.arange(1, 15, 2))
-    assert model.blocks[0].recipe == recipe
+    assert model.head_groups[0].feature_set == feature_set
     assert pcc(unseen.labels.values[:, 0], replay(model, unseen)[:, 0]) > 0.8
 
 

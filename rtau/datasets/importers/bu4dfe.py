@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rtau.datasets.importers.job import ImportJob
 from rtau.errors import InputError
+from rtau.files.spreadsheets import quoted, read_sheet
 from rtau.results import MAX_INTENSITY
-from rtau.sheets import quoted, read_sheet
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from rtau.datasets.labels import intensity
 from rtau.datasets.names import label_names
 from rtau.errors import InputError
 from rtau.extras import require
-from rtau.sheets import quoted, to_whole
+from rtau.files.spreadsheets import quoted, to_whole
 from rtau.video.names import is_video
 from rtau.video.sources import frames
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from rtau.datasets.labels import KEYS, Labels
 from rtau.errors import InputError
+from rtau.files.spreadsheets import quoted, read_lines
 from rtau.limits import MAX_LABEL_ROWS
-from rtau.sheets import quoted, read_lines
 from rtau.video.discovery import walk
 from rtau.video.names import is_image, is_video
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from rtau.claims import Claim
 from rtau.datasets.importers.bu4dfe import bu4dfe
 from rtau.datasets.importers.elan import elan
 from rtau.datasets.importers.job import ImportJob
@@ -13,8 +12,10 @@ from rtau.datasets.importers.per_au import bp4d, disfa
 from rtau.datasets.importers.per_image import ck, ck_expressions, unbc
 from rtau.datasets.labels import Labels, label_file
 from rtau.errors import InputError, SettingError
-from rtau.files import PathLike, refuse_overwrite
-from rtau.sheets import quoted
+from rtau.files import PathLike
+from rtau.files.atomic import refuse_overwrite
+from rtau.files.output_lock import OutputLock
+from rtau.files.spreadsheets import quoted
 
 KINDS: dict[str, Callable[[ImportJob], None]] = {
     "disfa": disfa,
@@ -59,7 +60,7 @@ def import_labels(
     except re.error as error:
         raise SettingError(f"--subject {quoted(str(subject))} is not a regular expression: {error}") from None
     job = ImportJob(Path(path), Path(output), media, pattern, key_frames, fill_zero)
-    with Claim(output, path, overwrite=overwrite) as claim:
+    with OutputLock(output, path, overwrite=overwrite) as claim:
         KINDS[kind](job)
         labels = job.labels()
         refuse_overwrite([output], [key_frames, *job.read, *set(labels.videos)])

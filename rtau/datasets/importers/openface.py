@@ -5,7 +5,7 @@ from pathlib import Path
 from rtau.datasets.importers.job import ImportJob
 from rtau.datasets.labels import intensity
 from rtau.datasets.names import au_name
-from rtau.sheets import OPENFACE_UNDERSHOOT, read_sheet, to_number
+from rtau.files.spreadsheets import OPENFACE_UNDERSHOOT, read_sheet, to_number
 
 
 def openface(job: ImportJob) -> None:

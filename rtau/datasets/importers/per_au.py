@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rtau.datasets.importers.job import ImportJob
 from rtau.datasets.labels import intensity
-from rtau.sheets import read_headerless
+from rtau.files.spreadsheets import read_headerless
 from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)

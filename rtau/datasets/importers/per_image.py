@@ -11,8 +11,8 @@ import numpy as np
 from rtau.datasets.importers.job import ImportJob
 from rtau.datasets.labels import intensity
 from rtau.errors import InputError
+from rtau.files.spreadsheets import read_lines, to_whole
 from rtau.results import MAX_INTENSITY
-from rtau.sheets import read_lines, to_whole
 
 CK_EXPRESSIONS = {1: "anger", 2: "contempt", 3: "disgust", 4: "fear", 5: "happiness", 6: "sadness", 7: "surprise"}
 CK_AUS = range(1, 47)  # higher codes are for the head, the eyes and speech

@@ -72,7 +72,7 @@ class BlendShapes(Stage):
     smoothing = (0.45, 0.45, 1.0, 1.0)  # eyes move faster than the mouth
 
     def __init__(self, settings: Settings) -> None:
-        self._recipe, predictor = settings.model.recipe, Predictor(settings.model)
+        self._feature_set, predictor = settings.model.feature_set, Predictor(settings.model)
         names, self._sides = predictor.names, side_names(predictor.names)
         self._outputs = len(names)
         self._closure = len(names) + predictor.sided.index("AU45") if "AU45" in names else None  # its half difference
@@ -86,7 +86,7 @@ class BlendShapes(Stage):
         self._rests: WeakKeyDictionary[Profile, Floats] = WeakKeyDictionary()
 
     def measure(self, reading: Reading) -> None:
-        reading.values[self.at] = measure(reading.observation.features[self._recipe])
+        reading.values[self.at] = measure(reading.observation.features[self._feature_set])
         if profile := reading.person.profile:
             if profile not in self._rests:
                 self._rests[profile] = np.median([measure(features) for features in profile.features], axis=0)

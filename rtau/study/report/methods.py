@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import pandas as pd
 
 from rtau.assets import DEFAULT_MODEL
-from rtau.files import sha256
-from rtau.outputs.sidecar import Sidecar
+from rtau.files.atomic import sha256
+from rtau.files.sidecar import Sidecar
 from rtau.results import AUS, DOUBT_LEVEL
 from rtau.study.compare import LEVEL, RESAMPLES
 from rtau.study.notes import MIN_CLEAR, neutral_of

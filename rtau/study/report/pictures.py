@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from rtau.errors import RtauError
+from rtau.files.provenance import read_provenance
 from rtau.results import Image
-from rtau.stamps import read_stamp
 from rtau.study.recording import Recording
 from rtau.video.sources import frames
 
@@ -43,7 +43,7 @@ def pictures_of(recording: Recording, face_ids: list[int], trials: int) -> dict[
 
 
 def _find(table: Path) -> Path | None:
-    stamp = read_stamp(table)
+    stamp = read_provenance(table)
     return source if stamp and stamp.origin and (source := stamp.origin.locate(table)).exists() else None
 
 

@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rtau.outputs.message import message
 from rtau.results import Result
+from rtau.streams.message import message
 from tests.rig import pasted, read_photographs, read_picture
 
 

@@ -1,0 +1,40 @@
+"""Ranges of seconds in a recording, and how users write them."""
+
+import math
+import re
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+from rtau.errors import SettingError
+
+_SECONDS = r"\s*(\d+(?:[.,]\d*)?|[.,]\d+)\s*s?\s*"  # "2", "2.5", "2,5", ".5 s"
+_RANGE = re.compile(f"{_SECONDS}[-–]{_SECONDS}")
+
+
+class Span(NamedTuple):
+    """Seconds from the first frame, both ends included."""
+
+    start: float
+    end: float
+
+    def __str__(self) -> str:
+        return f"{self.start:.10g}-{self.end:.10g}"
+
+
+WHOLE = Span(0, math.inf)
+
+
+def parse_span(given: object) -> Span | None:
+    """The range that "0-2.5" or (0, 2.5) stands for, or None for anything that does not look like one."""
+    ends: Sequence[Any]
+    if isinstance(given, tuple | list):
+        ends = given
+    elif isinstance(given, str) and (match := _RANGE.fullmatch(given)):
+        ends = [float(end.replace(",", ".")) for end in match.groups()]
+    else:
+        return None
+    is_pair = len(ends) == 2 and all(isinstance(end, Real) for end in ends)
+    if not is_pair or not 0 <= ends[0] < ends[1] < math.inf:
+        raise SettingError(f"{given!r} is not a range of seconds; give a start and a later end, such as 0-2.5")
+    return Span(float(ends[0]), float(ends[1]))

@@ -1,0 +1,1 @@
+"""Results as live outputs: OSC, LSL, ZeroMQ, WebSocket, VMC and standard output."""

@@ -1,0 +1,63 @@
+"""The one JSON message that ZeroMQ, WebSocket, standard output and the dashboard send for a frame."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rtau.channels import ALWAYS_STREAMED, Channel, included, rounded
+from rtau.results import TIME_DIGITS, Event, Face, Result
+from rtau.tables.formats import compact_json
+from rtau.text import encodable
+
+MESSAGE_VERSION = 1
+
+
+def message(result: Result, include: Iterable[str] = ()) -> dict[str, Any]:
+    """`result` as plain JSON values, rounded as the table is. `docs/streams.md` defines each key."""
+    channels = included((*include, *ALWAYS_STREAMED))
+    return {
+        "version": MESSAGE_VERSION,
+        "source": encodable(result.source),
+        "frame": int(result.frame),
+        "timestamp": rounded(result.time, TIME_DIGITS),
+        "dropped": int(result.dropped),
+        "faces": [_face(face, channels) for face in result.faces],
+        "events": [event_message(event) for event in result.events],
+    }
+
+
+def message_text(result: Result, include: Iterable[str] = ()) -> str:
+    """The message as one line of ASCII."""
+    return compact_json(message(result, include))
+
+
+def event_message(event: Event) -> dict[str, Any]:
+    return {
+        "face_id": int(event.face_id),
+        "name": event.name,
+        "kind": event.kind,
+        "timestamp": rounded(event.time, TIME_DIGITS),
+        "intensity": rounded(event.intensity),
+        **({"cut": True} if event.cut else {}),
+    }
+
+
+def _face(face: Face, channels: Iterable[Channel]) -> dict[str, Any]:
+    described: dict[str, Any] = {
+        "id": int(face.id),
+        "confidence": rounded(face.quality),
+        "doubt": face.doubt,
+        "box": [rounded(pixels, 1) for pixels in face.box],
+        "blinks": int(face.blinks),
+    }
+    for channel in channels:
+        if (held := channel.of(face)) is None:
+            described[channel.name] = None
+        elif channel.form == "set":
+            described[channel.name] = [key for key in channel.keys_for(tuple(face.aus)) if key in held]
+        elif channel.form == "number":
+            described[channel.name] = rounded(held, channel.digits)
+        elif channel.form == "named":
+            described[channel.name] = {key: rounded(value, channel.digits) for key, value in held.items()}
+        else:
+            described[channel.name] = [rounded(value, channel.digits) for value in held]
+    return described

@@ -1,0 +1,131 @@
+"""Rows to bytes, in each format that a table can have."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from rtau.extras import require
+from rtau.files import PathLike
+from rtau.files.spreadsheets import as_text
+from rtau.tables.columns import Cell, Kinds, Row
+
+FORMATS = ("csv", "jsonl", "parquet")
+PARQUET_GROUP_ROWS = 4096
+
+
+def suffix_format(path: PathLike) -> str:
+    """The format that a file's name claims: "csv" for "Talk.CSV"."""
+    suffix = Path(path).suffix.lower().removeprefix(".")
+    return {"ndjson": "jsonl", "pq": "parquet"}.get(suffix, suffix)
+
+
+class Encoder(Protocol):
+    """A file is `head()`, then `encode(rows)` any number of times, then `tail()`."""
+
+    format: str
+    kinds: Kinds
+    needs_tail: bool  # the file cannot be read until its tail is written
+
+    def head(self) -> bytes: ...
+
+    def encode(self, rows: list[Row]) -> bytes: ...
+
+    def tail(self) -> bytes: ...
+
+
+def _csv_lines(rows: Iterable[Sequence[Cell]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().encode()
+
+
+class Csv:
+    format = "csv"
+    needs_tail = False
+
+    def __init__(self, kinds: Kinds) -> None:
+        self.kinds = kinds
+        self._has_text = str in kinds.values()
+
+    def head(self) -> bytes:
+        return _csv_lines([[as_text(name) for name in self.kinds]])
+
+    def encode(self, rows: list[Row]) -> bytes:
+        if self._has_text:
+            rows = [[as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+        return _csv_lines(rows)
+
+    def tail(self) -> bytes:
+        return b""
+
+
+class JsonLines:
+    format = "jsonl"
+    needs_tail = False
+
+    def __init__(self, kinds: Kinds) -> None:
+        self.kinds = kinds
+
+    def head(self) -> bytes:
+        return b""
+
+    def encode(self, rows: list[Row]) -> bytes:
+        return "".join(compact_json(dict(zip(self.kinds, row, strict=True))) + "\n" for row in rows).encode()
+
+    def tail(self) -> bytes:
+        return b""
+
+
+class Parquet:
+    """Rows wait as CSV text, which is smaller than Python floats and which Arrow parses without pandas."""
+
+    format = "parquet"
+    needs_tail = True
+
+    def __init__(self, kinds: Kinds) -> None:
+        arrow, self._csv, parquet = (
+            require(module, "parquet", "Parquet") for module in ("pyarrow", "pyarrow.csv", "pyarrow.parquet")
+        )
+        types = {int: arrow.int64(), float: arrow.float64(), str: arrow.string()}
+        self.kinds = kinds
+        self._schema = arrow.schema([(name, types[kind]) for name, kind in kinds.items()])
+        self._written = io.BytesIO()
+        self._writer = parquet.ParquetWriter(self._written, self._schema)
+        self._waiting: list[bytes] = []
+
+    def head(self) -> bytes:
+        return self._drain()
+
+    def encode(self, rows: list[Row]) -> bytes:
+        self._waiting.extend(_csv_lines([row]) for row in rows)
+        if len(self._waiting) >= PARQUET_GROUP_ROWS:
+            self._write_group()
+        return self._drain()
+
+    def tail(self) -> bytes:
+        if self._waiting:
+            self._write_group()
+        self._writer.close()
+        return self._drain()
+
+    def _write_group(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        group = self._csv.read_csv(
+            io.BytesIO(b"".join(waiting)),
+            self._csv.ReadOptions(column_names=self._schema.names, use_threads=False),
+            self._csv.ParseOptions(newlines_in_values=True),
+            self._csv.ConvertOptions(column_types=self._schema),
+        )
+        self._writer.write_table(group)
+
+    def _drain(self) -> bytes:
+        data = self._written.getvalue()
+        self._written.seek(0)
+        self._written.truncate()
+        return data
+
+
+compact_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode

@@ -1,0 +1,50 @@
+"""The result table as a pandas DataFrame."""
+
+import math
+from array import array
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rtau.channels import channel_of
+from rtau.results import Result, Run
+from rtau.tables.columns import Columns
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class MemoryOutput:
+    """Gathers the rows that a `TableOutput` would write, at eight bytes a cell."""
+
+    def open(self, run: Run) -> None:
+        self._columns = Columns(run)
+        self._stills = run.stills
+        self._sources: list[object] = []
+        self._numbers = array("d")
+
+    def write(self, result: Result) -> None:
+        for row in self._columns.rows(result):
+            if self._stills:
+                self._sources.append(row.pop(0))
+            self._numbers.extend([math.nan if cell is None else float(cell) for cell in row])
+
+    def close(self, finished: bool) -> None:
+        """The rows stay, for `dataframe`."""
+
+    def dataframe(self) -> "pd.DataFrame":
+        """The rows so far, as `pandas.read_csv` would give them from the file."""
+        import pandas as pd
+
+        names = [name for name, kind in self._columns.kinds.items() if kind is not str]
+        table = pd.DataFrame(np.array(self._numbers).reshape(-1, len(names)), columns=names)
+        if self._stills:
+            table.insert(0, "source", self._sources)
+        return with_integers(table)
+
+
+def with_integers(table: "pd.DataFrame") -> "pd.DataFrame":
+    """Make integers of the columns that count or flag. One with empty cells stays float, so that it can hold NaN."""
+    flags = [name for name in table.columns if (channel := channel_of(name)) and channel.form == "set"]
+    whole = [*flags, *table.columns.intersection(["frame", "face_id", "success"])]
+    return table.astype({name: "int64" for name in whole if table[name].notna().all()})

@@ -1,0 +1,1 @@
+"""Faces over time: searching for them, tracking them, re-identifying people, and selecting whom to read."""

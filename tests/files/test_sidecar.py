@@ -1,0 +1,83 @@
+import json
+import time
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from unittest.mock import ANY
+
+import pytest
+
+from rtau.errors import InputError
+from rtau.files.atomic import sha256
+from rtau.files.sidecar import finished_sidecar, read_sidecar
+from rtau.results import Change
+from rtau.tables.table import TableOutput
+from rtau.version import __version__
+
+
+@pytest.fixture
+def path(feed, tmp_path):
+    return feed(TableOutput(tmp_path / "t.csv", sides=True)).path
+
+
+def test_the_sidecar_says_what_made_the_table(path, run):
+    assert json.loads(path.with_name("t.csv.meta.json").read_text()) == {
+        "format_version": 2,
+        "rtau_version": __version__,
+        "format": "csv",
+        "model_hash": "ab12" * 16,
+        "source": run.source,
+        "settings": {"smooth_ms": 50},
+        "sides": True,
+        "openface": False,
+        "finished": True,
+        "rows": 8,
+        "bytes": path.stat().st_size,
+        "started_utc": None,
+        "changes": [],
+        "origin": {"path": f"../{Path(run.source).parent.name}/talk.mp4", "fingerprint": ANY},
+        "sha256": sha256(path),
+    }
+
+
+def test_a_table_that_was_cut_or_deleted_is_not_finished(path):
+    assert finished_sidecar(path).settings == {"smooth_ms": 50}
+    path.write_bytes(path.read_bytes()[:-10])
+    assert finished_sidecar(path) is None
+    path.unlink()
+    assert finished_sidecar(path) is None
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda text: text[:50], "damaged"),
+        (lambda text: "[]", "damaged"),
+        (lambda text: text.replace('"finished": true', '"finished": "no"'), "damaged"),
+        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "version 3.*upgrade rtau"),
+    ],
+)
+def test_a_sidecar_that_cannot_be_trusted_is_refused_by_name(path, damage, words):
+    sidecar = path.with_name("t.csv.meta.json")
+    sidecar.write_text(damage(sidecar.read_text()))
+    with pytest.raises(InputError, match=f"t.csv.meta.json.*{words}"):
+        read_sidecar(path)
+    assert finished_sidecar(path) is None
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_a_recordings_start_calibrations_and_refits_are_on_disk_at_once(run, results, tmp_path, name):
+    table = TableOutput(tmp_path / name, live=True)
+    table.open(run)
+    table.write(replace(results[0], time=2.0, arrived=time.perf_counter() - 1))
+    began = time.time() - 3
+    table.write(replace(results[1], changes=(Change("calibration", 2, 2.5, 0),)))
+    table.write(replace(results[2], changes=(Change("refit", 3, 3.0, 3),)))
+    during = read_sidecar(next(tmp_path.glob("t*.csv"))).extra
+    table.close(True)
+    for extra in during, read_sidecar(table.path).extra:
+        assert datetime.fromisoformat(extra["started_utc"]).timestamp() == pytest.approx(began, abs=0.9)
+        assert extra["changes"] == [
+            {"kind": "calibration", "frame": 2, "timestamp": 2.5, "face_id": 0},
+            {"kind": "refit", "frame": 3, "timestamp": 3.0, "face_id": 3},
+        ]

@@ -46,7 +46,7 @@ def _open(path: Path) -> InputContainer:
 def _index(path: Path, version: object) -> Index | None:
     """Kept, so that the trials of one recording share it. `version` changes when the file does."""
     with _open(path) as container:
-        return Decoder(container, str(path), lambda problem: None).index()
+        return Decoder(container, str(path), NoticeLog(quiet=True)).index()
 
 
 class _MissedError(Exception):

@@ -58,7 +58,7 @@ def test_the_trials_of_one_recording_share_one_survey(clip, monkeypatch):
     surveys, real = [], prescan._survey
     monkeypatch.setattr(prescan, "_survey", lambda *arguments: surveys.append(1) or real(*arguments))
     spans = {read_baseline(clip, AUTO, Settings.of(), NoticeLog(), trial=Span(at, at + 1)).spans for at in range(3)}
-    prescan.forget_survey()
+    prescan.forget_prescan()
     assert len(surveys) == len(spans) == 1
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from rtau.batch import work
+from rtau.batch import calibrating, work
 from rtau.batch.jobs import BatchOptions
 from rtau.batch.plan import plan_inputs
 from rtau.batch.run import run
@@ -81,13 +81,13 @@ def test_a_bad_file_alone_is_one_line_and_leaves_an_earlier_table(process):
 
 
 def test_a_fault_that_is_not_the_users_also_costs_one_file(process, put, monkeypatch):
-    def session(source, *arguments, opening=work.Session, **named):
+    def session(source, *arguments, opening=calibrating.Session, **named):
         if source.name == "a.mp4":
             raise MemoryError("no room")
         return opening(source, *arguments, **named)
 
     put("a.mp4", "b.mp4")
-    monkeypatch.setattr(work, "Session", session)
+    monkeypatch.setattr(calibrating, "Session", session)
     result = process("a.mp4", "b.mp4", "-o", "out", status=1)
     assert result.stderr == "Error: a.mp4 could not be processed (MemoryError: no room)\n"
     assert len(pd.read_csv("out/b.csv")) == 2

@@ -7,7 +7,7 @@ from rtau.files.atomic import sha256
 from rtau.tracking.observer import Observer
 
 
-@pytest.mark.parametrize("recipe", FEATURE_SETS.values(), ids=FEATURE_SETS)
+@pytest.mark.parametrize("feature_set", FEATURE_SETS.values(), ids=FEATURE_SETS)
 def test_the_networks_that_ship_are_those_that_a_recipe_names(feature_set):
     assert {file: sha256(NETWORKS / file) for file in feature_set.networks} == feature_set.networks != {}
 

@@ -68,9 +68,9 @@ def test_a_model_and_a_profile_of_format_2_still_read_the_same():
         ({}, {"block0.bias": np.array([np.nan, 0])}, "block0.bias holds NaN"),
         ({}, {"block0.bias": np.array([print, 0], object)}, "pickled"),
         ({}, {"block0.bias": np.array(["a", "b"])}, "not real numbers"),
-        ({}, {"block0.bias": np.zeros(3)}, r"bias of a block has shape \(3,\)"),
+        ({}, {"block0.bias": np.zeros(3)}, r"bias of a headgroup has shape \(3,\)"),
         ({}, {"block0.scale": np.zeros(7)}, "not positive"),
-        ({}, {"layer.weights": np.zeros((7, 10))}, "weights of a layer"),
+        ({}, {"layer.weights": np.zeros((7, 10))}, "weights of a backbone"),
     ],
 )
 def test_a_damaged_model_is_refused_in_one_line_that_names_it(saved, header, arrays, message):

@@ -29,7 +29,7 @@ def moved(table, other):
 
 
 @pytest.mark.parametrize(
-    "recipe",
+    "feature_set",
     [
         "-c:v libaom-av1 -cpu-used 8 -crf 20",
         "-c:v libx265 -preset ultrafast -crf 16 -pix_fmt yuv420p10le -x265-params log-level=none",

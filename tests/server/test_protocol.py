@@ -45,7 +45,7 @@ def test_a_request_that_is_cut_off_is_refused(amount, data):
 def test_a_notice_is_told_once_and_without_the_commands_options():
     reply, told = Reply(), set()
     for _ in range(2):
-        reply.tell([people._OVERSHADOWED, "it is dark; give --neutral 0-2", "it is dim; add light"], told)
+        reply.tell([str(people._OVERSHADOWED), "it is dark; give --neutral 0-2", "it is dim; add light"], told)
     assert [note["text"] for note in reply.head["notes"]] == [
         "a larger face came into view, but the first person is still read",
         "it is dark",

@@ -19,7 +19,7 @@ def test_the_streams_pass_their_tests_in_a_network_namespace():
     if not shutil.which("unshare") or subprocess.run([*ISOLATED, LOOPBACK_ONLY], capture_output=True).returncode:
         pytest.skip("this system gives no network namespace")
     tests = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "lsl and not namespace"]
-    files = [__file__, Path(__file__).with_name("test_contract.py")]
+    files = [__file__, Path(__file__).parents[1] / "test_output_contract.py"]
     command = [*ISOLATED, f'{LOOPBACK_ONLY}; exec "$@"', "sh", *tests, *files]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0 and "skipped" not in done.stdout, done.stdout

@@ -2,7 +2,14 @@
 
 
 class RtauError(Exception):
-    """Base of every error that names a cause the user can mend."""
+    """Base of every error that names a cause the user can mend.
+
+    Example:
+        >>> try:
+        ...     table = rtau.process("missing.mp4")
+        ... except rtau.RtauError as error:
+        ...     print(error)
+    """
 
 
 class InputError(RtauError, ValueError):
@@ -10,7 +17,7 @@ class InputError(RtauError, ValueError):
 
 
 class BaselineError(InputError):
-    """The face that was given as a resting one is covered, or is not at rest."""
+    """The face that was given as the neutral is covered, or is not at rest."""
 
 
 class ModelError(RtauError, ValueError):

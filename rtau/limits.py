@@ -11,4 +11,5 @@ MAX_TRIGGER_LENGTH = 1_000  # characters
 MAX_OTHER_SECONDS = 300  # of a lesson's counter-examples: in spans, and again in further videos
 MAX_SMOOTH_MS = 5_000
 MAX_LAG_MS = 60_000
-MIN_FOV, MAX_FOV = 2, 170  # degrees; less is a mistake for radians
+MIN_FOV = 2  # degrees; less is a mistake for radians
+MAX_FOV = 170

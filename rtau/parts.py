@@ -7,11 +7,14 @@ from functools import lru_cache
 Parts = frozenset[str]
 
 NOTHING: Parts = frozenset()
-BROWS, EYES, MOUTH, HEAD = (frozenset({part}) for part in ("brows", "eyes", "mouth", "head"))
+BROWS = frozenset({"brows"})
+EYES = frozenset({"eyes"})
+MOUTH = frozenset({"mouth"})
+HEAD = frozenset({"head"})  # its pose and position
 EVERYTHING = BROWS | EYES | MOUTH | HEAD
 
-# By a column's name: AUs with their sides, gaze, and the blend shapes.
-_PATTERNS = {
+# The columns that need only one part, or none: AUs with their sides, gaze, and the blend shapes.
+_COLUMN_PATTERNS = {
     BROWS: r"AU0[124](_left|_right)?|brow[A-Z]\w+",
     EYES: r"AU(0[567]|4[1-6])(_left|_right)?|gaze_\w+|eye_contact|eye[A-Z]\w+|cheekSquint\w+",
     MOUTH: r"AU(09|[1-3]\d)(_left|_right)?|(mouth|jaw|nose|cheek|tongue)[A-Z]\w+",
@@ -23,14 +26,20 @@ _PATTERNS = {
 @lru_cache(maxsize=4096)
 def parts_of(column: str) -> Parts:
     """What must be seen for a column to be trusted: the whole face, unless its name says less."""
-    return next((parts for parts, pattern in _PATTERNS.items() if re.fullmatch(pattern, column)), EVERYTHING)
+    for parts, pattern in _COLUMN_PATTERNS.items():
+        if re.fullmatch(pattern, column):
+            return parts
+    return EVERYTHING
 
 
 def doubted_parts(doubt: str | None, hidden: Collection[str] = ()) -> Parts:
-    """A face that is only covered is doubted where it is hidden. Any other doubt covers all of it.
+    """The parts that cannot be trusted in a face with this `doubt` and these `hidden` parts.
 
-    The head's pose goes with any part, since a hand drags the landmarks with it.
+    A face that is only covered is doubted where it is hidden. Any other doubt covers all of it.
     """
-    if doubt and not (doubt == "covered" and hidden):
+    is_only_covered = doubt == "covered" and len(hidden) > 0
+    if doubt and not is_only_covered:
         return EVERYTHING
-    return frozenset(hidden) | HEAD if hidden else NOTHING
+    if hidden:
+        return frozenset(hidden) | HEAD  # a hand drags the landmarks with it, and so the head's pose
+    return NOTHING

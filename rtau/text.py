@@ -2,15 +2,30 @@
 
 import unicodedata
 
+_CONTROL = "Cc"  # Unicode's category for codes that a terminal obeys
+_SURROGATE = "Cs"  # how Python holds the bytes of a file name that are not UTF-8
+
 
 def printable(text: str) -> str:
     """`text` with what a terminal would obey, or could not encode, spelled out."""
-    return "".join(ascii(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cs") else char for char in text)
+    return "".join(map(_printable_character, text))
+
+
+def _printable_character(character: str) -> str:
+    if unicodedata.category(character) in (_CONTROL, _SURROGATE):
+        return character.encode("unicode_escape").decode()
+    return character
 
 
 def drawable(text: str) -> str:
-    """For a picture: without control codes, line breaks, or the bytes of a file name that are not UTF-8."""
-    return "".join(letter if letter.isprintable() else " " if letter.isspace() else "?" for letter in text)
+    """`text` for a picture: without control codes, line breaks, or the bytes of a file name that are not UTF-8."""
+    return "".join(map(_drawable_character, text))
+
+
+def _drawable_character(character: str) -> str:
+    if character.isprintable():
+        return character
+    return " " if character.isspace() else "?"
 
 
 def encodable(text: str) -> str:

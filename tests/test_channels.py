@@ -39,12 +39,29 @@ def test_sides_is_short_for_including_them(short):
     pd.testing.assert_frame_equal(rtau.process(short, sides=True), rtau.process(short, include="sides"))
 
 
-def test_every_channel_reaches_the_table_its_reader_and_the_message_and_changes_no_default_column(short, tmp_path):
-    table, plain = tmp_path / "all.csv", rtau.process(short)
-    assert CliRunner().invoke(main, ["process", str(short), "-o", str(table), "--include", "all"]).exit_code == 0
-    read = read_table(table)
-    pd.testing.assert_frame_equal(read[plain.columns], plain)
-    assert {column for channel in CHANNELS for column in channel.columns(AUS)} <= set(read)
-    assert json.loads(table.with_suffix(".csv.meta.json").read_text())["settings"]["include"] == list(OPTIONS)
-    said = CliRunner().invoke(main, ["live", str(short), "--no-window", "-o", "-", "--include", "all"]).stdout
-    assert {channel.name for channel in CHANNELS} <= set(json.loads(said.splitlines()[0])["faces"][0])
+@pytest.fixture(scope="module")
+def full_table(short):
+    path = short.with_name("all.csv")
+    assert CliRunner().invoke(main, ["process", str(short), "-o", str(path), "--include", "all"]).exit_code == 0
+    return path
+
+
+def test_every_channel_reaches_the_table_and_its_reader(full_table):
+    columns = {column for channel in CHANNELS for column in channel.columns(AUS)}
+    assert columns <= set(read_table(full_table))
+
+
+def test_optional_channels_change_no_default_column(short, full_table):
+    plain = rtau.process(short)
+    pd.testing.assert_frame_equal(read_table(full_table)[plain.columns], plain)
+
+
+def test_the_sidecar_names_the_included_options(full_table):
+    sidecar = json.loads(full_table.with_suffix(".csv.meta.json").read_text())
+    assert sidecar["settings"]["include"] == list(OPTIONS)
+
+
+def test_every_channel_reaches_the_json_message(short):
+    printed = CliRunner().invoke(main, ["live", str(short), "--no-window", "-o", "-", "--include", "all"]).stdout
+    message = json.loads(printed.splitlines()[0])
+    assert {channel.name for channel in CHANNELS} <= set(message["faces"][0])

@@ -31,6 +31,7 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if not all(excuse for excuse, *_ in blocks(page))], ids=lambda page: page.name
 )

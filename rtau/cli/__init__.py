@@ -7,11 +7,12 @@ from typing import Any
 
 import click
 
-from rtau.cli.console import Notes
+from rtau.cli.console import WarningPrinter
 from rtau.errors import RtauError, SettingError
 from rtau.text import printable
 from rtau.version import __version__
 
+# Each command's module in this package, in the order of the help.
 _MODULES = {
     "demo": "demo",
     "live": "live",
@@ -29,26 +30,34 @@ _MODULES = {
 
 
 class _WrongCall(click.ClickException):
+    """A mistake in the arguments. It exits as Click's own usage errors do."""
+
     exit_code = 2
 
 
 class _Commands(click.Group):
+    """Imports a subcommand when it is asked for, prints its warnings, and turns its errors into one line."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"rtau.cli.{_MODULES[cmd_name]}").command if cmd_name in _MODULES else None
+        if cmd_name not in _MODULES:
+            return None
+        return import_module(f"rtau.cli.{_MODULES[cmd_name]}").command
 
     def invoke(self, ctx: click.Context) -> Any:
-        notes, logger = Notes(), logging.getLogger("rtau")
-        logger.addHandler(notes)
+        printer = WarningPrinter()
+        logger = logging.getLogger("rtau")
+        logger.addHandler(printer)
         try:
             return super().invoke(ctx)
+        except SettingError as error:
+            raise _WrongCall(printable(str(error))) from None
         except RtauError as error:
-            failure = _WrongCall if isinstance(error, SettingError) else click.ClickException
-            raise failure(printable(str(error))) from None
+            raise click.ClickException(printable(str(error))) from None
         finally:
-            logger.removeHandler(notes)
+            logger.removeHandler(printer)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -16,14 +16,19 @@ class Numbers(click.ParamType):
     name = "numbers"
 
     def __init__(self, example: str, separator: str = ",", kind: type = float, count: int | None = None) -> None:
-        self._example, self._separator, self._kind, self._count = example, separator, kind, count
+        self._example = example
+        self._separator = separator  # a regular expression
+        self._kind = kind
+        self._count = count
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> tuple[Any, ...]:
         try:
             numbers = tuple(map(self._kind, re.split(self._separator, value)))
         except ValueError:
             numbers = ()
-        if not numbers or not all(map(math.isfinite, numbers)) or self._count not in (None, len(numbers)):
+        are_finite = len(numbers) > 0 and all(map(math.isfinite, numbers))
+        has_right_count = self._count is None or len(numbers) == self._count
+        if not (are_finite and has_right_count):
             self.fail(f"{value!r} should look like {self._example}", param, ctx)
         return numbers
 
@@ -74,7 +79,10 @@ include = click.option(
 )
 sides = click.option("--sides", is_flag=True, help="Short for --include sides: left and right of AUs 2, 12, 14 and 45.")
 size = click.option(
-    "--size", metavar="WxH", type=Numbers("1280x720", "[xX×]", int, 2), help="The frame size to ask of a camera."
+    "--size",
+    metavar="WxH",
+    type=Numbers("1280x720", separator="[xX×]", kind=int, count=2),
+    help="The frame size to ask of a camera.",
 )
 fps = click.option("--fps", type=float, help="The rate to ask of a camera, or at which images form one sequence.")
 features = click.option(

@@ -53,7 +53,7 @@ def _mean(values: Floats, weights: Floats | None = None) -> Floats:
 def _channels(recording: Recording, rows: Mask) -> dict[str, float]:
     """The mean and the standard deviation of each other value, such as the head's pose or the gaze."""
     channels = {name: channel_of(name) for name in recording.table.columns}
-    names = [name for name, each in channels.items() if each and each.keys is not tuple and each.option != "landmarks"]
+    names = [name for name, each in channels.items() if each and not each.is_per_output and each.option != "landmarks"]
     values = recording.numbers(names)[rows]
     means = _mean(values)
     spreads = np.sqrt(_mean((values - means) ** 2))

@@ -2,7 +2,6 @@
 
 import json
 import math
-from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -42,20 +41,20 @@ class Mesh:
     def __init__(self) -> None:
         self._whole, self._details = Network("mesh"), Network("details")
         self._transforms = np.zeros((3, 2, 3))
+        self._crop = np.zeros((1, SIZE, SIZE, 3), np.uint8)
+        self._patches = np.zeros((3, _PATCH, _PATCH, _DEPTH), np.float32)
 
     def fit(self, picture: Picture, region: Region, least: float = 0.0) -> Fit | None:
         """The face that fills `region`, upright, or None if its presence is not above `least`."""
-        whole, details, transforms = self._whole, self._details, self._transforms
-        region.cut(picture.pixels, SIZE, picture.to_rgb, out=whole.inputs[0]()[0])
-        whole.run()
-        presence, mesh, features, activations = map(call, whole.outputs)
-        if not (odds := presence.item()) > least:
+        region.cut(picture.pixels, SIZE, picture.to_rgb, out=self._crop[0])
+        presence, mesh, features, activations = self._whole.run(self._crop)
+        odds = presence.item()
+        if not odds > least:
             return None
-        cut_patches(mesh, _LEVELS, _REFINED, _STARTS, features.ravel(), transforms, details.inputs[0]().ravel())
-        details.run()
-        refined, more = map(call, details.outputs)
+        cut_patches(mesh, _LEVELS, _REFINED, _STARTS, features.ravel(), self._transforms, self._patches.ravel())
+        refined, more = self._details.run(self._patches)
         landmarks = np.empty((478, 3), np.float32)
-        refine(mesh, refined, _REFINED, _PATCH_OF, _STARTS, transforms, *map(float, region), landmarks)
+        refine(mesh, refined, _REFINED, _PATCH_OF, _STARTS, self._transforms, *map(float, region), landmarks)
         return Fit(landmarks, np.concatenate([activations, more]), odds)
 
 

@@ -6,54 +6,68 @@ import tempfile
 import threading
 import weakref
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
 
 from rtau.assets import NETWORKS
+from rtau.results import Floats
+
+# Interpreters hold no state, so the next video takes over those of the last. At most one is kept for each network.
+_SPARE_INTERPRETERS: dict[str, deque[Interpreter]] = {}
 
 _GREETING = b"INFO: Created TensorFlow Lite XNNPACK delegate for CPU."
-_LOCK = threading.Lock()
-_SPARE: dict[str, deque[Interpreter]] = {}  # they hold no state, so the next video takes over those of the last
-_greeted = False
-
-Tensor = Callable[[], NDArray[Any]]
+_GREETING_LOCK = threading.Lock()
+_has_greeted = False
 
 
 class Network:
-    """One network on one thread. Each of `inputs` and `outputs` gives a view that must be dropped before `run`."""
+    """A network with one input, for use by one thread at a time.
+
+    Args:
+        name: that of its file in `rtau/assets/networks`, without ".tflite".
+    """
 
     def __init__(self, name: str) -> None:
-        spare = _SPARE.setdefault(name, deque(maxlen=1))
+        spares = _SPARE_INTERPRETERS.setdefault(name, deque(maxlen=1))
         try:
-            interpreter = spare.pop()
+            self._interpreter = spares.pop()
         except IndexError:
-            interpreter = Interpreter(model_content=(NETWORKS / f"{name}.tflite").read_bytes(), num_threads=1)
-            _allocate(interpreter)
-        weakref.finalize(self, spare.append, interpreter)
-        self.inputs: list[Tensor] = [interpreter.tensor(each["index"]) for each in interpreter.get_input_details()]
-        self.outputs: list[Tensor] = [interpreter.tensor(each["index"]) for each in interpreter.get_output_details()]
-        self._interpreter = interpreter
+            self._interpreter = _load(name)
+        weakref.finalize(self, spares.append, self._interpreter)
+        self._input_index = self._interpreter.get_input_details()[0]["index"]
+        self._output_indices = [output["index"] for output in self._interpreter.get_output_details()]
 
-    def run(self) -> None:
+    def run(self, values: NDArray[Any]) -> list[Floats]:
+        """The network's outputs, as new arrays. `values` have exactly the shape and type of its input."""
+        # Copy in and out, and never take a view with `Interpreter.tensor`. LiteRT refuses to run while a view of its
+        # buffers is alive, and debuggers and profilers keep the variables and results of finished calls alive.
+        self._interpreter.set_tensor(self._input_index, values)
         self._interpreter.invoke()
+        return [self._interpreter.get_tensor(index) for index in self._output_indices]
 
 
-def _allocate(interpreter: Interpreter) -> None:
-    """LiteRT greets the first network of a process on standard error, and has no setting against that."""
-    global _greeted
-    with _LOCK:
-        if _greeted or sys.stderr is None:  # a program without a console has nothing to redirect
+def _load(name: str) -> Interpreter:
+    """A new interpreter that is ready to run."""
+    global _has_greeted
+    interpreter = Interpreter(model_content=(NETWORKS / f"{name}.tflite").read_bytes(), num_threads=1)
+    with _GREETING_LOCK:
+        if _has_greeted or sys.stderr is None:  # a program without a console has nothing to redirect
             interpreter.allocate_tensors()
-            return
-        with tempfile.TemporaryFile() as held, os.fdopen(os.dup(2), "wb") as stderr:
-            os.dup2(held.fileno(), 2)
-            try:
-                interpreter.allocate_tensors()
-            finally:
-                os.dup2(stderr.fileno(), 2)
-            held.seek(0)
-            stderr.writelines(line for line in held if not line.startswith(_GREETING))
-        _greeted = True
+        else:
+            _allocate_without_greeting(interpreter)
+            _has_greeted = True
+    return interpreter
+
+
+def _allocate_without_greeting(interpreter: Interpreter) -> None:
+    """Drop the line with which LiteRT greets a process's first network on standard error. No setting does that."""
+    with tempfile.TemporaryFile() as captured, os.fdopen(os.dup(2), "wb") as stderr:
+        os.dup2(captured.fileno(), 2)
+        try:
+            interpreter.allocate_tensors()
+        finally:
+            os.dup2(stderr.fileno(), 2)
+        captured.seek(0)
+        stderr.writelines(line for line in captured if not line.startswith(_GREETING))

@@ -1,7 +1,8 @@
 """The types that all layers share: a frame in, a result out."""
 
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -57,6 +58,7 @@ DOUBT_LEVEL = 0.5  # a face whose quality is below this is doubtful
 BLINK = "AU45_blink"  # the name of a blink in an events file; not plain "blink", which a user may have taught
 NO_FACE = -1  # the `face_id` of a marker
 
+Cut = Literal["start", "end", "both"]
 Doubt = Literal["covered", "turned", "tiny", "blurred", "dark"]
 Progress = Callable[[str, int, int | None], None]  # told a stage of long work, the steps done, and their total
 
@@ -140,6 +142,59 @@ class Event:
     follows: str = ""  # for a trigger: the column whose rise it waits for
 
 
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """One event as a whole: its onset, paired with its apex and its offset once it has ended.
+
+    The event tracker reports each episode twice in `Result.episodes`: under way in the frame that tells of its onset,
+    and finished in the frame that tells of its offset. Both have the same `onset`, so a reader keeps no state of its
+    own: it shows the newest report.
+
+    Attributes:
+        onset: where it began.
+        apex: where it peaked, or None while it is under way.
+        offset: where it ended, or None while it is under way.
+        subscription: the number of the `Runner.when` that alone should hear of it. None for everybody's episodes,
+            whose moments are also in `Result.events`.
+    """
+
+    onset: Event
+    apex: Event | None = None
+    offset: Event | None = None
+    subscription: int | None = None
+
+    @classmethod
+    def instant(cls, marker: Event) -> "Episode":
+        """The finished episode, of no length, that a marker makes."""
+        return cls(marker, marker, marker)
+
+    @property
+    def name(self) -> str:
+        """`Event.name` of its moments."""
+        return self.onset.name
+
+    @property
+    def face_id(self) -> int:
+        """`Event.face_id` of its moments."""
+        return self.onset.face_id
+
+    @property
+    def peak(self) -> float | None:
+        """The value at the apex, or None while it is under way."""
+        return None if self.apex is None else self.apex.intensity
+
+    @property
+    def cut(self) -> Cut | None:
+        """Which of its ends so far were not seen, or None if it is whole."""
+        if self.offset is not None and self.offset.cut:
+            return "both" if self.onset.cut else "end"
+        return "start" if self.onset.cut else None
+
+    def cut_offset(self, time: float) -> Event:
+        """The offset to give it if the run stops at `time`, in seconds, while it is under way."""
+        return replace(self.onset, kind="offset", time=time, intensity=math.nan, cut=True)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Face:
     """What was read from one face in one frame."""
@@ -187,6 +242,7 @@ class Result:
     dropped: int = 0  # `Frame.dropped`
     changes: tuple[Change, ...] = ()  # the calibrations and refits that take effect with this frame
     absent: tuple[int, ...] = ()  # the ids of those who are hidden or away, as far as `max_faces` has room for them
+    episodes: tuple[Episode, ...] = field(default=(), repr=False)  # the events that began or ended here, each whole
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,6 +11,8 @@ import cv2
 import numpy as np
 
 import rtau
+from rtau.events.detector import EventDetector
+from rtau.events.tracker import events_of
 from rtau.results import AUS, Box, Face, Pose, Result
 
 
@@ -23,14 +25,22 @@ def face(face_id=0, doubt=None, landmarks=None, names=AUS, **levels):
 
 def acted(faces, fps=30, *triggers):
     """The results of these made-up faces, one to a frame or None, with the events that the estimator finds."""
-    from rtau.estimator.events import EventFinder, Rules
+    from rtau.estimator.events import event_rules
     from rtau.estimator.settings import Settings
 
-    rules, finder, results = Rules(Settings.of(triggers=triggers)), EventFinder(next(filter(None, faces)).id), []
-    for at, shown in enumerate(faces):
-        events = tuple(finder.follow(at / fps, shown, rules) if shown else finder.lose(at / fps))
-        found = (replace(shown, active=finder.activity.active, blinks=finder.activity.blinks),) if shown else ()
-        results.append(Result(at + 1, at / fps, found, events))
+    rules = event_rules(Settings.of(triggers=triggers))
+    first_face = next(shown for shown in faces if shown is not None)
+    detector = EventDetector(first_face.id)
+    results = []
+    for index, shown in enumerate(faces):
+        seconds = index / fps
+        if shown is None:
+            episodes = detector.lose(seconds)
+            found = ()
+        else:
+            episodes = detector.update(seconds, shown, rules)
+            found = (replace(shown, active=detector.active, blinks=detector.blinks),)
+        results.append(Result(index + 1, seconds, found, events_of(episodes), episodes=tuple(episodes)))
     return results
 
 

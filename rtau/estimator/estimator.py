@@ -13,7 +13,6 @@ from typing import Self, Unpack
 from rtau.adaptation.neutral import resolve_neutral, resting_faces
 from rtau.adaptation.prescan import observer_for
 from rtau.errors import InputError, SettingError
-from rtau.estimator.events import Rules
 from rtau.estimator.people import Baseline
 from rtau.estimator.settings import AUTO, Options, Settings
 from rtau.estimator.stages import Resting, Stages
@@ -131,7 +130,8 @@ class Estimator:
         settings = replace(self.settings, triggers=triggers)  # type: ignore[arg-type]
         if lacking := [option for option in settings.include if option not in self.settings.include]:
             raise SettingError(f"a trigger reads {lacking[0]}, which must be included from the start")
-        self.settings, self.stages.events.rules = settings, Rules(settings)
+        self.settings = settings
+        self.stages.events.set_triggers(settings)
 
     def update(self, image: Image, time: float | None = None, landmarks: object = None) -> Result:
         """Read the next frame: a uint8 array, grey or with 3 or 4 channels, which is neither changed nor kept.

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rtau.adaptation.rest import NeutralWindow
 from rtau.estimator.smoother import Smoother
+from rtau.events.detector import EventDetector
 from rtau.model.predictor import Predictor
 from rtau.model.profile import Profile
 from rtau.notices import Notice, NoticeLog
@@ -16,7 +17,6 @@ from rtau.tracking.observer import ObservedFrame
 if TYPE_CHECKING:  # the stages own these types, and import this module
     from rtau.adaptation.calibration import Correction
     from rtau.adaptation.refit_buffer import Adaptation
-    from rtau.estimator.events import EventFinder
 
 _NEWCOMER = "the person changed at {time:.2f} s: someone else is read as face {id}, and nothing carries over"
 _WAITING = Notice(
@@ -37,7 +37,7 @@ class Person:
     calmest: NeutralWindow = field(default_factory=NeutralWindow)
     smoother: Smoother | None = None
     correction: "Correction | None" = None
-    events: "EventFinder | None" = None
+    events: EventDetector | None = None
     adaptation: "Adaptation | None" = None
     predictor: Predictor | None = None  # the model as it was refitted to them
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rtau.estimator.people import Person
 from rtau.model.predictor import Prediction, Predictor
-from rtau.results import Doubt, Event, Floats
+from rtau.results import Doubt, Floats
 from rtau.tracking.observer import Observation, ObservedFrame
 
 
@@ -44,9 +44,8 @@ class Stage:
     def report(self, reading: Reading) -> None:
         """Once the lag has passed: turn `reading.smoothed[self.at]` into fields of `reading.face`."""
 
-    def lose(self, person: Person, time: float) -> list[Event]:
+    def lose(self, person: Person, time: float) -> None:
         """A person who was in the last result is not in this one, or there was a cut."""
-        return []
 
     def finish(self) -> None:
         """The video has ended."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rtau.adaptation.calibration import Calibrate
-from rtau.estimator.events import FindEvents
+from rtau.estimator.events import EventStage
 from rtau.estimator.optional import optional_stages
 from rtau.estimator.people import Baseline, People, Person
 from rtau.estimator.quality import QualityStage
@@ -15,6 +15,7 @@ from rtau.estimator.scores import ScoreStage
 from rtau.estimator.settings import Settings
 from rtau.estimator.smoother import Smoother
 from rtau.estimator.stage import Reading, Stage
+from rtau.events.tracker import events_of
 from rtau.model.profile import Profile
 from rtau.notices import NoticeLog
 from rtau.results import Change, Face, Result
@@ -38,7 +39,7 @@ class Stages:
             from rtau.adaptation.refitter import Refit  # it brings SciPy, which is slow to import
 
             self.refit = Refit(settings.model, self.people)
-        self.events = FindEvents(settings)
+        self.events = EventStage(settings)
         stages = [
             ScoreStage(settings),
             QualityStage(),
@@ -84,31 +85,32 @@ class Stages:
 
     def pop(self) -> Result:
         frame, readings = self._waiting.popleft()
-        stamp, faces, events, changes = frame.stamp, [], [], []
+        stamp, faces, changes = frame.stamp, [], []
         staying = [reading.person for reading in readings if not reading.observation.changed]
         for person in self._shown:
             if person not in staying:
-                events += [event for lose in self._lose for event in lose(person, stamp.time)]
+                for lose in self._lose:
+                    lose(person, stamp.time)
         self._shown = [reading.person for reading in readings]
         for reading in readings:
             reading.smoothed = reading.person.smoother.pop().tolist()  # type: ignore[union-attr]
             for report in self._report:
                 report(reading)
             faces.append(face := Face(**vars(reading.face)))
-            events += face.events
             for kind in reading.changes:
                 changes.append(Change(kind, stamp.frame, stamp.time, face.id))  # type: ignore[arg-type]
-        told = () if stamp.source else tuple(events)  # an image on its own has no events
+        episodes = self.events.take_episodes()
         return Result(
             stamp.frame,
             stamp.time,
             tuple(faces),
-            told,
+            events_of(episodes),
             stamp.source,
             stamp.arrived,
             stamp.dropped,
             tuple(changes),
             frame.selection.absent,
+            episodes,
         )
 
     def feed(self, frame: ObservedFrame) -> list[Result]:

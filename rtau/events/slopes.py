@@ -4,40 +4,64 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-Trace = Sequence[tuple[float, float]]  # seconds and intensity
+# Shares of an event's height, between which its rise and its fall are timed.
+FOOT = 0.1
+SHOULDER = 0.9
+_MIN_PLATEAU = 0.25  # of a slope's time: the top of a straight ramp lasts half of this
 
-FOOT, SHOULDER = 0.1, 0.9  # shares of the height
-_LEVELLED = 0.25  # of a slope's time: the top of a straight ramp lasts half of this
+
+class CurvePoint(NamedTuple):
+    """An output's intensity in one frame."""
+
+    time: float  # seconds
+    level: float
 
 
 class Slope(NamedTuple):
+    """A rise or a fall."""
+
     seconds: float  # between the foot and the shoulder
-    speed: float  # the steepest change, per second
+    speed: float  # the steepest change from one point to the next, per second
 
 
-def slope(trace: Trace, whole: bool = True) -> Slope | None:
-    """The rise of a trace to its highest point, from its lowest before that. For a fall, give the trace backwards.
+def measure_rise(curve: Sequence[CurvePoint], is_whole: bool = True) -> Slope | None:
+    """The rise of a curve to its highest point, from its lowest before that. For a fall, give the curve backwards.
 
-    A trace that is not `whole` was cut at its end, and has no known height unless it had levelled off by then.
+    A curve that is not whole was cut at its end, and has no known height unless it had levelled off by then.
+    Returns None if there is no rise to measure.
     """
-    if not trace:
+    if not curve:
         return None
-    top = max(range(len(trace)), key=lambda at: trace[at][1])
-    base = min(level for _, level in trace[: top + 1])
-    if (height := trace[top][1] - base) <= 0:
+    levels = [point.level for point in curve]
+    top = levels.index(max(levels))
+    base_level = min(levels[: top + 1])
+    height = levels[top] - base_level
+    if not height > 0:
         return None
-    low, high = base + FOOT * height, base + SHOULDER * height
-    foot = max(at for at in range(top) if trace[at][1] <= low)
-    shoulder = next(at for at in range(foot, top + 1) if trace[at][1] >= high)
-    reached = _crossing(trace, shoulder - 1, high)
-    seconds = abs(reached - _crossing(trace, foot, low))
-    if not whole and abs(trace[-1][0] - reached) < _LEVELLED * seconds:
+
+    foot_level = base_level + FOOT * height
+    shoulder_level = base_level + SHOULDER * height
+    foot = max(index for index in range(top) if levels[index] <= foot_level)
+    shoulder = next(index for index in range(foot, top + 1) if levels[index] >= shoulder_level)
+    foot_time = _crossing_time(curve[foot], curve[foot + 1], foot_level)
+    shoulder_time = _crossing_time(curve[shoulder - 1], curve[shoulder], shoulder_level)
+    seconds = abs(shoulder_time - foot_time)
+
+    has_levelled_off = abs(curve[-1].time - shoulder_time) >= _MIN_PLATEAU * seconds
+    if not is_whole and not has_levelled_off:
         return None
-    steps = [(b - a) / abs(end - start) for (start, a), (end, b) in pairwise(trace[foot : top + 1]) if end != start]
-    return Slope(seconds, max(steps)) if steps else None
+    speeds = _speeds(curve[foot : top + 1])
+    return Slope(seconds, max(speeds)) if speeds else None
 
 
-def _crossing(trace: Trace, at: int, level: float) -> float:
-    """When the line from point `at` to the next passes `level`."""
-    (start, before), (end, after) = trace[at], trace[at + 1]
-    return start + (end - start) * (level - before) / (after - before)
+def _crossing_time(before: CurvePoint, after: CurvePoint, level: float) -> float:
+    """When the line between two points passes `level`."""
+    return before.time + (after.time - before.time) * (level - before.level) / (after.level - before.level)
+
+
+def _speeds(curve: Sequence[CurvePoint]) -> list[float]:
+    speeds = []
+    for before, after in pairwise(curve):
+        if after.time != before.time:
+            speeds.append((after.level - before.level) / abs(after.time - before.time))
+    return speeds

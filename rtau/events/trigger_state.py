@@ -2,7 +2,7 @@
 
 import math
 
-from rtau.events.open_event import OpenEvent
+from rtau.events.tracker import EventTracker
 from rtau.events.triggers import Trigger
 from rtau.events.visibility import Visibility
 from rtau.parts import NOTHING, parts_of
@@ -11,70 +11,107 @@ from rtau.results import Event, Face
 ARM_S = 0.06  # a face that has just appeared must be seen without the gesture for this long
 RELEASE_S = 0.15  # a shorter dip does not end a gesture
 UNKNOWN_S = 0.5  # nor does a shorter time without a value, as gaze has in a blink
-_SLACK_S = 1e-6  # so that nine frames at 30 a second make 300 ms
+_ROUNDING_S = 1e-6  # so that nine frames at 30 a second make 300 ms
 
 
 class TriggerState:
-    """With `at_once`, what a face already shows when it appears is an event too, whose start is cut."""
+    """Finds one trigger's events on one face. An event's intensity is the value of the first condition's column.
 
-    def __init__(self, trigger: Trigger, face_id: int, at_once: bool = False) -> None:
-        self.trigger, self._face_id, self._at_once = trigger, face_id, at_once
+    It waits for the conditions to be met and held, fires, and is then spent until they are released.
+    """
+
+    def __init__(self, trigger: Trigger, face_id: int, tracker: EventTracker) -> None:
+        self._trigger = trigger
+        self._face_id = face_id
+        self._tracker = tracker
         self._parts = NOTHING.union(*(parts_of(condition.column.name) for condition in trigger.conditions))
-        self._episode: OpenEvent | None = None
-        self._armed = False  # the gesture's start can be seen
-        self._spent = False  # the gesture under way has fired, or came too soon to
-        self._met_at: float | None = None  # since when the conditions have been met, ...
-        self._unmet_at: float | None = None  # ... have not, ...
-        self._released_at: tuple[float, float] | None = None  # ... or have been released, with the reading then
-        self._fired_at = self._known_at = -math.inf
+        self._is_armed = False  # the gesture's start can be seen
+        self._is_spent = False  # the gesture under way has fired, or came too soon to
+        self._met_since: float | None = None
+        self._unmet_since: float | None = None
+        self._release: tuple[float, float] | None = None  # the time and the value at which a release began
+        self._fired_at = -math.inf
+        self._known_at = -math.inf  # when every column last had a value
 
-    def follow(self, time: float, face: Face, sight: Visibility) -> list[Event]:
-        readings = [condition.column.read(face) for condition in self.trigger.conditions]
-        if self._parts & sight.unseen or math.isnan(sum(readings)):
-            self._met_at = self._unmet_at = None
-            return self.lose() if self._parts & sight.lost or time - self._known_at > UNKNOWN_S else []
-        self._known_at = time
-        pairs = list(zip(self.trigger.conditions, readings, strict=True))
-        if self._spent:
-            if any(each.sign * (reading - each.release) <= 0 for each, reading in pairs):
-                return self._release(time, readings[0])
-            self._released_at = None
-            if self._episode:
-                self._episode.see(time, readings[0])
-        elif all(each.sign * (reading - each.level) > 0 for each, reading in pairs):
-            return self._hold(time, readings[0])
+    def update(self, time: float, face: Face, visibility: Visibility) -> None:
+        """Take the face of the frame at `time`, in seconds."""
+        values = [condition.column.read(face) for condition in self._trigger.conditions]
+        if self._parts & visibility.unseen or math.isnan(sum(values)):
+            self._wait_unseen(time, visibility)
         else:
-            self._met_at, self._unmet_at = None, time if self._unmet_at is None else self._unmet_at
-            self._armed = self._armed or time - self._unmet_at >= ARM_S
-        return []
+            self.observe(time, values)
 
-    def lose(self, time: float | None = None) -> list[Event]:
+    def observe(self, time: float, values: list[float]) -> None:
+        """Take a clear reading: one value for each of the trigger's conditions."""
+        self._known_at = time
+        if self._is_spent:
+            self._wait_for_release(time, values)
+        elif self._trigger.is_met(values):
+            self._hold(time, values[0])
+        else:
+            self._rest(time)
+
+    def lose(self, time: float | None = None) -> None:
         """The face can no longer be read. A gesture that is still held when it returns does not fire again."""
-        episode, released = self._episode, self._released_at
-        self._episode = self._met_at = self._unmet_at = self._released_at = None
-        self._armed, self._spent = False, self._spent and not (self._at_once or released)
-        if episode is None:
-            return []
-        return episode.end(*released) if released else episode.cut(time)
+        if self._release is None:
+            self._tracker.cut(self, time)
+        else:
+            self._tracker.end(self, *self._release)
+        if self._release is not None or self._trigger.is_state:
+            self._is_spent = False
+        self._is_armed = False
+        self._met_since = None
+        self._unmet_since = None
+        self._release = None
 
-    def _hold(self, time: float, reading: float) -> list[Event]:
-        trigger, first = self.trigger, self.trigger.conditions[0]
-        self._unmet_at, self._met_at = None, time if self._met_at is None else self._met_at
-        if not (self._armed or self._at_once) or time - self._met_at < trigger.hold - _SLACK_S:
-            return []
-        self._spent, self._met_at = True, None
-        if time - self._fired_at < trigger.cooldown - _SLACK_S:
-            return []
+    def _wait_unseen(self, time: float, visibility: Visibility) -> None:
+        self._met_since = None
+        self._unmet_since = None
+        is_long_unknown = time - self._known_at > UNKNOWN_S
+        if self._parts & visibility.lost or is_long_unknown:
+            self.lose()
+
+    def _rest(self, time: float) -> None:
+        self._met_since = None
+        if self._unmet_since is None:
+            self._unmet_since = time
+        if time - self._unmet_since >= ARM_S:
+            self._is_armed = True
+
+    def _hold(self, time: float, value: float) -> None:
+        self._unmet_since = None
+        if self._met_since is None:
+            self._met_since = time
+        may_fire = self._is_armed or self._trigger.is_state
+        if not may_fire or not _has_lasted(self._met_since, time, self._trigger.hold):
+            return
+        self._is_spent = True
+        self._met_since = None
+        if _has_lasted(self._fired_at, time, self._trigger.cooldown):
+            self._fire(time, value)
+
+    def _fire(self, time: float, value: float) -> None:
         self._fired_at = time
+        trigger = self._trigger
+        first = trigger.conditions[0]
         follows = first.column.name if first.sign > 0 else ""
-        onset = Event(trigger.name, "onset", time, reading, self._face_id, not self._armed, follows)
-        self._episode = OpenEvent(onset, first.sign)
-        return [onset]
+        onset = Event(trigger.name, "onset", time, value, self._face_id, cut=not self._is_armed, follows=follows)
+        self._tracker.begin(self, onset, sign=first.sign, subscription=trigger.subscription)
 
-    def _release(self, time: float, reading: float) -> list[Event]:
-        released = self._released_at = self._released_at or (time, reading)
-        if time - released[0] < RELEASE_S - _SLACK_S:
-            return []
-        episode, self._episode, self._released_at = self._episode, None, None
-        self._armed, self._spent = True, False
-        return episode.end(*released) if episode else []
+    def _wait_for_release(self, time: float, values: list[float]) -> None:
+        if not self._trigger.is_released(values):
+            self._release = None
+            self._tracker.observe(self, time, values[0])
+            return
+        if self._release is None:
+            self._release = (time, values[0])
+        release_time, release_value = self._release
+        if _has_lasted(release_time, time, RELEASE_S):
+            self._tracker.end(self, release_time, release_value)
+            self._release = None
+            self._is_armed = True
+            self._is_spent = False
+
+
+def _has_lasted(start: float, now: float, seconds: float) -> bool:
+    return now - start >= seconds - _ROUNDING_S

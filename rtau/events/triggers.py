@@ -107,6 +107,18 @@ class Trigger:
     conditions: tuple[Condition, ...]
     hold: float = 0.0  # seconds for which all must be met before it fires
     cooldown: float = 0.0  # seconds from one firing to the earliest next
+    is_state: bool = False  # like eye contact, it also counts if it already holds when the face appears
+    subscription: int | None = None  # the `Runner.when` that alone hears its events
+
+    def is_met(self, values: Iterable[float]) -> bool:
+        """Whether every condition is met, given one value for each."""
+        pairs = zip(self.conditions, values, strict=True)
+        return all(condition.sign * (value - condition.level) > 0 for condition, value in pairs)
+
+    def is_released(self, values: Iterable[float]) -> bool:
+        """Whether any condition has let go, given one value for each."""
+        pairs = zip(self.conditions, values, strict=True)
+        return any(condition.sign * (value - condition.release) <= 0 for condition, value in pairs)
 
 
 def parse_triggers(

@@ -1,8 +1,8 @@
 """A session's frame loop on a thread of its own."""
 
+import math
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 from time import monotonic
 
@@ -14,23 +14,28 @@ from rtau.video.threads import POLL_SECONDS
 
 
 class Background:
-    """Runs `session`, which reads `source`, and calls `each` with every result and `last` at the end.
+    """Runs `session`, which reads `source`. On its thread it calls `on_result` with every result, and last `on_end`.
 
-    An error ends it; see `check`.
+    An error ends the run, and is kept for `raise_error`.
+
+    Attributes:
+        latest: the newest result, or None before the first.
+        running: false once the session is closed.
     """
 
     def __init__(
         self,
         session: Session,
         source: PathLike | int,
-        each: Callable[[Result], None],
-        last: Callable[[], None] = lambda: None,
+        on_result: Callable[[Result], None],
+        on_end: Callable[[], None] = lambda: None,
     ) -> None:
         self.latest: Result | None = None
         self.running = True
-        self._session, self._each, self._last = session, each, last
-        recording = session.source.count or (camera_number(source) is None and Path(session.source.name).exists())
-        self._endless = not recording
+        self._session = session
+        self._on_result = on_result
+        self._on_end = on_end
+        self._is_recording = _is_recording(session, source)
         self._error: BaseException | None = None
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="rtau-runner", daemon=True)
@@ -38,42 +43,62 @@ class Background:
     def start(self) -> None:
         self._thread.start()
 
-    def after(self, seen: Result | None, seconds: float = POLL_SECONDS) -> Result | None:
-        """The newest result if it is not `seen`. None if no other comes within `seconds`, or before the end."""
+    def newer_than(self, seen: Result | None, timeout_s: float = POLL_SECONDS) -> Result | None:
+        """The newest result if it is not `seen`. None if no other comes within the timeout, or before the end."""
         with self._changed:
-            self._changed.wait_for(lambda: self.latest is not seen or not self.running, seconds)
+            self._changed.wait_for(lambda: self.latest is not seen or not self.running, timeout_s)
             return None if self.latest is seen else self.latest
 
-    def wait(self, seconds: float) -> None:
-        """For the end. From a callback this returns at once, since the end comes after the callback."""
-        deadline = monotonic() + seconds
-        while self.running and self._thread is not threading.current_thread() and (left := deadline - monotonic()) > 0:
-            self._thread.join(min(left, POLL_SECONDS))
+    def wait(self, timeout_s: float) -> None:
+        """Wait for the end. From a callback this returns at once, since the end comes after the callback."""
+        if self._thread is threading.current_thread():
+            return
+        deadline = monotonic() + timeout_s
+        while self.running and (remaining_s := deadline - monotonic()) > 0:
+            self._thread.join(min(remaining_s, POLL_SECONDS))
 
-    def stop(self, willingly: bool) -> None:
-        """A camera has no end but the one that its user wills. A file that is stopped, or no frame, is unfinished."""
+    def stop(self, on_purpose: bool) -> None:
+        """End the run, and wait for that.
+
+        A camera has no other end, so a run that its user stops on purpose is finished. A file that is stopped, or a
+        run without any frame, is not.
+        """
         if self.running:
-            self._session.stop(finished=willingly and self._endless and self.latest is not None)
-        self.wait(float("inf"))
+            is_finished = on_purpose and not self._is_recording and self.latest is not None
+            self._session.stop(finished=is_finished)
+        self.wait(math.inf)
 
-    def check(self) -> None:
-        """Raise the error that ended the loop, once."""
-        if not self.running and self._error:
-            error, self._error = self._error, None
+    def raise_error(self) -> None:
+        """Raise the error that ended the run, once."""
+        error = self._error
+        if not self.running and error is not None:
+            self._error = None
             raise error
 
     def _run(self) -> None:
         try:
-            with self._session, ExitStack() as afterwards:
-                afterwards.callback(self._last)
-                for result in self._session:
-                    with self._changed:
-                        self.latest = result
-                        self._changed.notify_all()
-                    self._each(result)
+            with self._session:
+                self._read_all()
         except BaseException as error:  # also sys.exit() in a callback
             self._error = error
         finally:
             with self._changed:
                 self.running = False
                 self._changed.notify_all()
+
+    def _read_all(self) -> None:
+        try:
+            for result in self._session:
+                with self._changed:
+                    self.latest = result
+                    self._changed.notify_all()
+                self._on_result(result)
+        finally:
+            self._on_end()
+
+
+def _is_recording(session: Session, source: PathLike | int) -> bool:
+    """Whether the source has an end of its own, even though it is played as if it were live."""
+    if session.source.count:
+        return True
+    return camera_number(source) is None and Path(session.source.name).exists()

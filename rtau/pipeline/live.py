@@ -48,8 +48,8 @@ def watch(
     background.start()
     try:
         while background.running and not stopping() and display.refresh(throughput.status()):
-            seen = background.after(seen, IDLE_SECONDS) or seen
+            seen = background.newer_than(seen, IDLE_SECONDS) or seen
         willingly = True
     finally:
         background.stop(willingly)
-    background.check()
+    background.raise_error()

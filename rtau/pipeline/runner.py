@@ -3,32 +3,53 @@
 import asyncio
 import atexit
 import inspect
+import itertools
 import math
+import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 from rtau.errors import SettingError
-from rtau.estimator.events import Rules
-from rtau.events.triggers import Trigger, columns_of, find_column
+from rtau.estimator.events import event_rules
+from rtau.events.triggers import Column, Trigger, as_texts, columns_of, find_column
 from rtau.files import PathLike
 from rtau.pipeline.background import Background
 from rtau.pipeline.calls import checked_settings
-from rtau.pipeline.conditions import When, make_trigger
 from rtau.pipeline.session import Session
+from rtau.pipeline.when import When, make_trigger
 from rtau.results import BLINK, MOUTH_AUS, Event, Output, Result
 
-T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., object])
-Callback = Callable[[T], object]
+AnyCallback = TypeVar("AnyCallback", bound=Callable[..., object])
+ResultCallback = Callable[[Result], object]
+EventCallback = Callable[[Event], object]
 
 
 class Runner:
-    """Reads a camera, a stream or a file on its own thread, from `start` or `with` until `close`.
+    """Reads a camera, a stream or a file on a thread of its own, from `start` or `with` until `close`.
 
-    The arguments are as for `stream`. A file plays at its own pace, unless `pace` is false. Callbacks run on that
-    thread and get every result, whereas `latest`, `for` and `async for` give the newest. An error, a callback's too,
-    ends the run, and is raised by the next `latest`, `wait`, `close` or turn of a loop.
+    Callbacks run on that thread and get every result, whereas `latest`, `for` and `async for` give the newest. An
+    error, a callback's too, ends the run, and is raised once by the next `latest`, `wait`, `close` or turn of a loop.
+    A runner runs once.
+
+    Args:
+        source: a camera's number, a stream's URL, or a file.
+        outputs: tables, streams or your own `Output`s. Each gets every result.
+        size: (width, height) in pixels, to ask of a camera.
+        fps: frames a second, to ask of a camera or to make a sequence of separate images.
+        pace: play a file at its own pace, as a camera would show it. If false, read every frame as fast as possible.
+        **settings: the arguments of `Estimator`.
+
+    Raises:
+        SettingError: a setting is out of range, or contradicts another.
+
+    Example:
+        >>> runner = rtau.Runner(0)
+        >>> @runner.when("AU12", above=2, for_ms=300)
+        ... def smiled(face):
+        ...     print("face", face.id, "smiles")
+        >>> with runner:
+        ...     runner.wait(60)
     """
 
     def __init__(
@@ -41,21 +62,53 @@ class Runner:
         pace: bool = True,
         **settings: Any,
     ) -> None:
+        self._source = source
         self._outputs = list(outputs)
-        self.checked_settings = checked_settings(settings, self._outputs)
-        self._source, self._size, self._fps, self._pace = source, size, fps, pace
-        self._listeners: list[Callback[Result]] = []
+        self._size = size
+        self._fps = fps
+        self._pace = pace
+        self._settings = checked_settings(settings, self._outputs)
+        self._listeners: list[ResultCallback] = []
         self._background: Background | None = None
+        self._subscription_ids = itertools.count()
+        self._early_triggers: list[Trigger] = []  # of the calls of `when` before the start
+        self._start_lock = threading.Lock()  # so that no trigger is lost while another thread starts the run
 
-    def on_result(self, callback: Callback[Result]) -> Callback[Result]:
-        """Call `callback(result)` for each frame. This works as a decorator."""
-        self._listeners.append(_checked(callback))
+    def on_result(self, callback: ResultCallback) -> ResultCallback:
+        """Call `callback(result)` for each frame.
+
+        Args:
+            callback: a plain function, which takes a `Result`.
+
+        Returns:
+            The callback, so that this works as a decorator.
+
+        Raises:
+            SettingError: the callback is not a plain function.
+        """
+        _check_callback(callback)
+        self._listeners.append(callback)
         return callback
 
-    def on_event(self, callback: Callback[Event]) -> Callback[Event]:
-        """Call `callback(event)` for each onset, apex, offset and marker. This works as a decorator."""
-        _checked(callback)
-        self._listeners.append(lambda result: [callback(event) for event in result.events])
+    def on_event(self, callback: EventCallback) -> EventCallback:
+        """Call `callback(event)` for each onset, apex, offset and marker.
+
+        Args:
+            callback: a plain function, which takes an `Event`.
+
+        Returns:
+            The callback, so that this works as a decorator.
+
+        Raises:
+            SettingError: the callback is not a plain function.
+        """
+        _check_callback(callback)
+
+        def call_for_each_event(result: Result) -> None:
+            for event in result.events:
+                callback(event)
+
+        self._listeners.append(call_for_each_event)
         return callback
 
     def when(
@@ -68,135 +121,243 @@ class Runner:
         release: float | None = None,
         cooldown_ms: float = 0,
         on_release: Callable[..., object] | None = None,
-    ) -> Callable[[F], F]:
-        """A decorator: call back once each time that the column `name` has stayed past a level for `for_ms`.
+    ) -> Callable[[AnyCallback], AnyCallback]:
+        """Call back once for each gesture, and again at its release. Use it before the start or while running.
 
-        Without a level, `name` is a trigger's, "nod", "shake" or "eye_contact". Each call is paired with one of
-        `on_release`. Either callback takes `(face)`, or `(face, event)` to learn the event's time.
+        With a level, this adds a trigger that only its callbacks hear, and that `set_triggers` leaves alone. Either
+        callback takes `(face)`, or `(face, event)` to learn the event's time.
+
+        Args:
+            name: an AU, a taught gesture or a column of the table. Without a level: a trigger's name, "nod", "shake"
+                or "eye_contact".
+            above: fire when the column is above this level, in the column's unit.
+            below: fire when it is below this level.
+            for_ms: how long it must stay past the level first.
+            release: the level at which it lets go. By default it must come back by 30% of the level.
+            cooldown_ms: the least time between two firings.
+            on_release: called once for each firing, at the latest when the run ends.
+
+        Returns:
+            A decorator for the function to call at each firing.
+
+        Raises:
+            SettingError: there is no such column, its channel is not included, or the levels could never be met.
+
+        Example:
+            >>> @runner.when("AU02", above=2, on_release=lambda face: print("down"))
+            ... def raised(face, event):
+            ...     print(f"up at {event.time:.2f} s")
         """
-        settings = self.checked_settings
-        if (above, below, release, for_ms, cooldown_ms) == (None, None, None, 0, 0) and name in Rules(settings).names:
-            wanted: Trigger | str = name
-        else:
-            column = find_column(str(name), columns_of((*settings.model.names, *MOUTH_AUS)))
-            if lacking := settings.lacking(column):
-                raise SettingError(f"{column.name} is not read unless the runner has include={lacking!r}")
-            wanted = make_trigger(column, above, below, release, for_ms, cooldown_ms)
-        released = on_release and _checked(on_release)
+        has_levels = any(level is not None for level in (above, below, release))
+        has_times = for_ms != 0 or cooldown_ms != 0
+        trigger = None
+        if has_levels or has_times or name not in event_rules(self._settings).names:
+            column = self._readable_column(name)
+            trigger = make_trigger(
+                column, above=above, below=below, release=release, for_ms=for_ms, cooldown_ms=cooldown_ms
+            )
+        if on_release is not None:
+            _check_callback(on_release)
 
-        def listen(callback: F) -> F:
-            self._listeners.append(When(wanted, _checked(callback), released))
+        def listen(callback: AnyCallback) -> AnyCallback:
+            _check_callback(callback)
+            if trigger is None:
+                self._listeners.append(When(name, None, callback, on_release))
+            else:
+                subscription = next(self._subscription_ids)
+                self._listeners.append(When(trigger.name, subscription, callback, on_release))
+                self._subscribe(replace(trigger, subscription=subscription))
             return callback
 
         return listen
 
     def set_triggers(self, triggers: str | Iterable[str]) -> None:
-        """Replace all the triggers, before the start or while running."""
-        if self._background:
-            self._session.estimator.set_triggers(triggers)
-            self.checked_settings = self._session.estimator.settings
+        """Replace all the triggers, before the start or while running. One that stays is not disturbed.
+
+        Args:
+            triggers: one text such as "brows: AU02 > 2 for 300ms", or several.
+
+        Raises:
+            SettingError: a trigger has a mistake or, while running, reads a channel that is not included. The old
+                triggers then stay.
+        """
+        if self._background is None:
+            self._settings = replace(self._settings, triggers=as_texts(triggers))
         else:
-            self.checked_settings = replace(self.checked_settings, triggers=triggers)  # type: ignore[arg-type]
+            self._session.estimator.set_triggers(triggers)
+            self._settings = self._session.estimator.settings
 
     def mark(self, name: str) -> None:
-        """Put a marker among the events, at this moment on the table's clock. Any thread may call this."""
-        self._started()
-        settings = self.checked_settings
-        self._session.markers.mark(name, taken=(*settings.names, BLINK, *Rules(settings).names))
+        """Put a marker among the events, at this moment on the table's clock. Any thread may call this.
+
+        Args:
+            name: one line of text, such as "stimulus".
+
+        Raises:
+            SettingError: the runner has not started, or another kind of event has that name.
+        """
+        self._require_started()
+        taken = (*self._settings.names, BLINK, *event_rules(self._settings).names)
+        self._session.markers.mark(name, taken)
 
     def start(self) -> Self:
-        """Open the source and the outputs, on the caller's thread so that a failure is raised here, and begin."""
-        if self._background:
+        """Open the source and the outputs, and begin. That happens on the caller's thread, and blocks for a moment.
+
+        Returns:
+            The runner.
+
+        Raises:
+            InputError: the source cannot be read.
+            OutputError: an output cannot be opened.
+            SettingError: the runner was started before.
+        """
+        if self._background is not None:
             raise SettingError("this runner was started before; make a new one")
         self._session = Session(
-            self._source, self.checked_settings, self._outputs, size=self._size, fps=self._fps, pace=self._pace
+            self._source, self._settings, self._outputs, size=self._size, fps=self._fps, pace=self._pace
         )
-        self._background = Background(self._session, self._source, self._notify, self._finish)
+        background = Background(self._session, self._source, on_result=self._notify, on_end=self._release_all)
+        with self._start_lock:
+            for trigger in self._early_triggers:
+                self._session.estimator.stages.events.subscribe(trigger)
+            self._background = background
         atexit.register(self.close)
-        self._background.start()
+        background.start()
         return self
 
     @property
     def running(self) -> bool:
-        return bool(self._background and self._background.running)
+        """Whether the run has started and not yet ended."""
+        return self._background is not None and self._background.running
 
     @property
     def calibrating(self) -> bool:
+        """Whether a resting face is being taken."""
         return self.running and self._session.estimator.calibrating
 
     def latest(self) -> Result | None:
-        """The newest result, or None before the first. It never waits."""
-        if not self._background:
+        """The newest result, or None before the first. It never waits.
+
+        Raises:
+            Exception: whatever ended the run, once.
+        """
+        if self._background is None:
             return None
-        self._background.check()
+        self._background.raise_error()
         return self._background.latest
 
     def calibrate(self, seconds: float = 2.0) -> None:
-        """Take each face in the next `seconds` as that person's resting face."""
-        self._started()
+        """Take each face as that person's resting face. It returns at once; `calibrating` says when it is done.
+
+        Args:
+            seconds: how much of the coming video to take.
+
+        Raises:
+            SettingError: the runner has not started, or `seconds` is not above 0.
+        """
+        self._require_started()
         self._session.estimator.calibrate(seconds)
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Wait until the run has ended, or for `timeout` seconds. Returns whether it has ended."""
-        background = self._started()
+        """Wait until the run has ended.
+
+        Args:
+            timeout: the most seconds to wait. By default there is no limit.
+
+        Returns:
+            Whether the run has ended.
+
+        Raises:
+            SettingError: the runner has not started.
+            Exception: whatever ended the run, once.
+        """
+        background = self._require_started()
         background.wait(math.inf if timeout is None else timeout)
-        ended = not background.running
-        background.check()
-        return ended
+        has_ended = not background.running
+        background.raise_error()
+        return has_ended
 
     def close(self) -> None:
-        """Stop, and close the source and the outputs. Any thread may call this, and so may a callback."""
-        self._close(willingly=True)
+        """Stop, and close the source and the outputs. Any thread may call this, and so may a callback.
+
+        Raises:
+            Exception: whatever ended the run, if that was not raised before.
+        """
+        self._close(on_purpose=True)
 
     def __iter__(self) -> Iterator[Result]:
-        background, seen = self._started(), None
+        """Each turn waits for a newer result, and skips those that the loop was too slow for."""
+        background = self._require_started()
+        seen = None
         while background.running or background.latest is not seen:
-            if result := background.after(seen):
-                yield (seen := result)
-        background.check()
+            result = background.newer_than(seen)
+            if result is not None:
+                seen = result
+                yield result
+        background.raise_error()
 
     async def __aiter__(self) -> AsyncIterator[Result]:
-        background, seen = self._started(), None
+        """As `for`, without blocking the event loop."""
+        background = self._require_started()
+        seen = None
         while background.running or background.latest is not seen:
-            if result := await asyncio.to_thread(background.after, seen):
-                yield (seen := result)
-        background.check()
+            result = await asyncio.to_thread(background.newer_than, seen)
+            if result is not None:
+                seen = result
+                yield result
+        background.raise_error()
 
     def __enter__(self) -> Self:
-        return self if self._background else self.start()
+        if self._background is None:
+            self.start()
+        return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._close(willingly=kind in (None, KeyboardInterrupt, asyncio.CancelledError))
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        self._close(on_purpose=error_type in (None, KeyboardInterrupt, asyncio.CancelledError))
 
     async def __aenter__(self) -> Self:
         return self.__enter__()
 
-    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        await asyncio.to_thread(self.__exit__, kind)
+    async def __aexit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        await asyncio.to_thread(self.__exit__, error_type)
+
+    def _readable_column(self, name: str) -> Column:
+        column = find_column(str(name), columns_of((*self._settings.model.names, *MOUTH_AUS)))
+        missing_option = self._settings.lacking(column)
+        if missing_option:
+            raise SettingError(f"{column.name} is not read unless the runner has include={missing_option!r}")
+        return column
+
+    def _subscribe(self, trigger: Trigger) -> None:
+        with self._start_lock:
+            if self._background is None:
+                self._early_triggers.append(trigger)
+            else:
+                self._session.estimator.stages.events.subscribe(trigger)
 
     def _notify(self, result: Result) -> None:
-        for listener in self._listeners.copy():
+        for listener in self._listeners.copy():  # a callback may add another
             listener(result)
 
-    def _finish(self) -> None:
+    def _release_all(self) -> None:
         for listener in self._listeners.copy():
             if isinstance(listener, When):
                 listener.finish()
 
-    def _started(self) -> Background:
-        if not self._background:
+    def _require_started(self) -> Background:
+        if self._background is None:
             raise SettingError("this runner has not started; use it in a `with` block, or call start()")
         return self._background
 
-    def _close(self, willingly: bool) -> None:
-        if self._background:
-            self._background.stop(willingly)
-            if not self._background.running:
-                atexit.unregister(self.close)
-            self._background.check()
+    def _close(self, on_purpose: bool) -> None:
+        if self._background is None:
+            return
+        self._background.stop(on_purpose)
+        if not self._background.running:
+            atexit.unregister(self.close)
+        self._background.raise_error()
 
 
-def _checked(callback: F) -> F:
+def _check_callback(callback: object) -> None:
     if not callable(callback) or inspect.iscoroutinefunction(callback):
         raise SettingError(f"a callback must be a plain function, not {callback!r}; in a coroutine, use async for")
-    return callback

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from rtau.channels import ALWAYS_STREAMED, Channel, included, rounded
-from rtau.results import TIME_DIGITS, Event, Face, Result
+from rtau.results import TIME_DIGITS, Episode, Event, Face, Result
 from rtau.tables.formats import compact_json
 from rtau.text import encodable
 
@@ -38,6 +38,23 @@ def event_message(event: Event) -> dict[str, Any]:
         "timestamp": rounded(event.time, TIME_DIGITS),
         "intensity": rounded(event.intensity),
         **({"cut": True} if event.cut else {}),
+    }
+
+
+def episode_message(episode: Episode) -> dict[str, Any]:
+    """One of `Result.episodes` as plain JSON values, under the names of the events file's columns.
+
+    `apex`, `offset` and `peak` are None while it is under way. The message that tells of its end has the same
+    `face_id`, `name` and `onset`, and takes this one's place.
+    """
+    return {
+        "face_id": int(episode.face_id),
+        "name": episode.name,
+        "onset": rounded(episode.onset.time, TIME_DIGITS),
+        "apex": None if episode.apex is None else rounded(episode.apex.time, TIME_DIGITS),
+        "offset": None if episode.offset is None else rounded(episode.offset.time, TIME_DIGITS),
+        "peak": None if episode.peak is None else rounded(episode.peak),
+        "cut": episode.cut,
     }
 
 

@@ -3,12 +3,15 @@
 import logging
 from pathlib import Path
 
+from rtau.channels import rounded
 from rtau.errors import SettingError
-from rtau.events.finished import EVENT_COLUMNS, Episodes
+from rtau.events.finished import EVENT_COLUMNS, FinishedEvents
+from rtau.events.trace import MeasuredEvent
 from rtau.files import PathLike
 from rtau.files.output_lock import OutputLock
 from rtau.files.sidecar import History, Sidecar
-from rtau.results import Event, Result, Run
+from rtau.results import TIME_DIGITS, Event, Result, Run
+from rtau.tables.columns import Row
 from rtau.tables.elan import Elan
 from rtau.tables.formats import Csv, suffix_format
 from rtau.tables.storage import Store, open_store
@@ -40,7 +43,7 @@ class EventsOutput:
 
     def open(self, run: Run) -> None:
         encoder = Elan(EVENT_COLUMNS, run, self.path) if suffix_format(self.path) == Elan.format else Csv(EVENT_COLUMNS)
-        self._episodes, self._refreshed = Episodes(), 0.0
+        self._episodes, self._refreshed = FinishedEvents(), 0.0
         self._stills = run.stills
         self._keeps_rows = self._live or run.live
         sidecar, self._history = Sidecar.of(run, encoder.format), History(self._keeps_rows)
@@ -57,9 +60,9 @@ class EventsOutput:
             self._store.record(news)
         if self._stills:
             return
-        rows, unfinished = self._episodes.add(result), None
+        rows, unfinished = event_rows(self._episodes.add(result)), None
         if self._keeps_rows and (rows or result.events or abs(result.time - self._refreshed) >= REFRESH_S):
-            unfinished, self._refreshed = self._episodes.unfinished(), result.time
+            unfinished, self._refreshed = event_rows(self._episodes.unfinished()), result.time
         self._store.add(rows, unfinished)
 
     def mark(self, marker: Event) -> None:
@@ -71,9 +74,35 @@ class EventsOutput:
         if not store:
             return
         try:
-            if (finished or self._keeps_rows) and (rows := self._episodes.unfinished()):
+            if (finished or self._keeps_rows) and (rows := event_rows(self._episodes.unfinished())):
                 store.add(rows)
         except BaseException:
             store.close(False)
             raise
         store.close(finished)
+
+
+def event_rows(events: list[MeasuredEvent]) -> list[Row]:
+    """A row of `EVENT_COLUMNS` for each event, rounded as the table is."""
+    return [_row(event) for event in events]
+
+
+def _row(event: MeasuredEvent) -> Row:
+    duration = None
+    if event.cut is None:
+        # From the rounded times, so that the three columns agree.
+        duration = rounded(round(event.offset, TIME_DIGITS) - round(event.onset, TIME_DIGITS), TIME_DIGITS)
+    return [
+        int(event.face_id),
+        event.name,
+        rounded(event.onset, TIME_DIGITS),
+        rounded(event.apex, TIME_DIGITS),
+        rounded(event.offset, TIME_DIGITS),
+        duration,
+        rounded(event.peak),
+        event.cut,
+        None if event.rise is None else rounded(event.rise.seconds),
+        None if event.fall is None else rounded(event.fall.seconds),
+        None if event.rise is None else rounded(event.rise.speed),
+        None if event.confidence is None else rounded(event.confidence),
+    ]

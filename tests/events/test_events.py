@@ -7,8 +7,10 @@ from hypothesis import strategies as st
 
 import rtau
 from rtau.errors import SettingError
-from rtau.estimator.events import EventFinder, Rules
+from rtau.estimator.events import event_rules
 from rtau.estimator.settings import Settings
+from rtau.events.detector import EventDetector
+from rtau.events.tracker import events_of
 from rtau.results import Gaze
 from tests.rig import acted, face
 
@@ -136,12 +138,12 @@ def test_a_trigger_is_released_where_the_gesture_ended_or_the_face_was_lost():
 
 
 def test_changing_the_triggers_ends_those_that_go_and_leaves_those_that_stay():
-    before, after = (Rules(Settings.of(triggers=["a: AU12 > 2", f"{name}: AU12 > 1"])) for name in "bc")
-    finder = EventFinder(0)
+    before, after = (event_rules(Settings.of(triggers=["a: AU12 > 2", f"{name}: AU12 > 1"])) for name in "bc")
+    finder = EventDetector(0)
     for at, level in enumerate([0, 0, 3]):
-        events = finder.follow(at / 10, face(AU12=level), before)
+        events = events_of(finder.update(at / 10, face(AU12=level), before))
     assert [event.name for event in events] == ["AU12", "a", "b"]
-    events = finder.follow(0.3, face(AU12=3), after)
+    events = events_of(finder.update(0.3, face(AU12=3), after))
     assert [(event.name, event.kind) for event in events] == [("b", "apex"), ("b", "offset")]
 
 
@@ -158,14 +160,16 @@ def test_a_running_estimator_takes_new_triggers_whole_or_not_at_all(pictures):
 
 
 def test_a_trigger_takes_the_place_of_a_built_in_event_of_its_name():
-    assert Rules(Settings.of(triggers="Nod: pose_Rx > 10deg")).names == ["shake", "Nod"]
+    assert event_rules(Settings.of(triggers="Nod: pose_Rx > 10deg")).names == ["shake", "Nod"]
 
 
 def test_eye_contact_is_an_event_even_if_it_is_there_from_the_start_and_outlasts_a_blink():
-    rules, finder = Rules(Settings.of(triggers="away: gaze_angle_x > 20deg")), EventFinder(0)
+    rules, finder = event_rules(Settings.of(triggers="away: gaze_angle_x > 20deg")), EventDetector(0)
     gazes = [each and Gaze((0,) * 6, (0, 0), each, (0, 0)) for each in [0.9] * 4 + [None] * 2 + [0.4, 0.9] + [0.1] * 3]
     events = [
-        each for at, gaze in enumerate(gazes) for each in finder.follow(at / 10, replace(face(), gaze=gaze), rules)
+        each
+        for at, gaze in enumerate(gazes)
+        for each in events_of(finder.update(at / 10, replace(face(), gaze=gaze), rules))
     ]
     assert [(event.name, event.kind, event.time, event.cut) for event in events[::2]] == [
         ("eye_contact", "onset", 0.1, True),
@@ -174,10 +178,12 @@ def test_eye_contact_is_an_event_even_if_it_is_there_from_the_start_and_outlasts
 
 
 def test_a_value_that_stays_unknown_ends_its_event():
-    rules, finder = Rules(Settings.of(include="gaze")), EventFinder(0)
+    rules, finder = event_rules(Settings.of(include="gaze")), EventDetector(0)
     gazes = [Gaze((0,) * 6, (0, 0), 0.9, (0, 0))] * 4 + [None] * 8
     events = [
-        each for at, gaze in enumerate(gazes) for each in finder.follow(at / 10, replace(face(), gaze=gaze), rules)
+        each
+        for at, gaze in enumerate(gazes)
+        for each in events_of(finder.update(at / 10, replace(face(), gaze=gaze), rules))
     ]
     assert (events[-1].kind, events[-1].time, events[-1].cut) == ("offset", 0.3, True)
 

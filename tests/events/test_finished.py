@@ -3,16 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtau.events.finished import EVENT_COLUMNS, Episodes
+from rtau.events.finished import EVENT_COLUMNS, FinishedEvents
+from rtau.tables.events import event_rows
 from tests.rig import acted, face
 
 FPS = 20
 
 
 def rows(faces, *triggers):
-    episodes = Episodes()
+    episodes = FinishedEvents()
     found = [row for result in acted(faces, FPS, *triggers) for row in episodes.add(result)]
-    return [dict(zip(EVENT_COLUMNS, row, strict=True)) for row in found + episodes.unfinished()]
+    return [dict(zip(EVENT_COLUMNS, row, strict=True)) for row in event_rows(found + episodes.unfinished())]
 
 
 def smile(*corners, doubted=(0, 0)):

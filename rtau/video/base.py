@@ -1,8 +1,9 @@
-"""The contract that every source of frames keeps."""
+"""`Source`, which every kind of input becomes, and the feeds that supply its frames."""
 
 import threading
 import weakref
 from collections.abc import Generator, Iterator
+from inspect import GEN_RUNNING, getgeneratorstate
 from typing import Protocol, Self
 
 from rtau.errors import InputError
@@ -24,7 +25,26 @@ class Feed(Protocol):
 
 
 class Source:
-    """Frames to iterate over, once. It closes itself when the loop ends or is abandoned."""
+    """An open video, folder of images, camera or stream, as `rtau.frames` returns it.
+
+    Iterate over it, once, to get its frames. It closes itself when the loop ends or is abandoned, and at the end of a
+    `with` block.
+
+    Attributes:
+        name: the path, "camera 0", or the URL without any password.
+        count: the number of frames to expect, or None if unknown. It is meant for a progress bar, as a file's header
+            can be wrong.
+        fps: the nominal frames a second, or None if there is no rate.
+        live: whether frames come at their own pace, so that a slow reader gets the newest and misses the others.
+        stills: whether the frames are independent images, each of which is frame 1 at time 0.
+        offset: the seconds from the start of the media, where a player counts from, to the first frame.
+        notice_log: the warnings so far, each with its code. Its `counts()` includes those that were not kept.
+
+    Example:
+        with rtau.frames("talk.mp4") as source:
+            times = [frame.time for frame in source]
+        print(source.fps, source.problems)
+    """
 
     def __init__(
         self,
@@ -38,28 +58,38 @@ class Source:
         stills: bool = False,
         offset: float = 0.0,
     ) -> None:
-        self.name = name  # without any password
+        self.name = name
         self.notice_log = notice_log
-        self.count = count  # the frames to expect, for a progress bar: a file's header can be wrong
-        self.fps = fps  # the nominal rate
-        self.live = live  # a slow reader gets the newest frame and misses the others
-        self.stills = stills  # the frames are independent images
-        self.offset = offset  # seconds from the start of the media, where a player counts from, to the first frame
+        self.count = count
+        self.fps = fps
+        self.live = live
+        self.stills = stills
+        self.offset = offset
         self._feed = feed
-        self._close = weakref.finalize(self, feed.close)
+        self._close_feed = weakref.finalize(self, feed.close)
 
     @property
     def problems(self) -> list[str]:
-        """What was stepped over, a line each. Each is also logged once as a warning."""
+        """What has gone wrong without stopping the frames, such as a damaged packet, as one line of text each.
+
+        Each is also logged once as a warning. Only the first 100 of a kind are listed. Damage to a recording is
+        reported when the loop has reached its end.
+        """
         return self.notice_log.lines()
 
     def __iter__(self) -> Iterator[Frame]:
+        """The frames in order. Each has an image of its own: (h, w, 3) BGR, upright, with square pixels.
+
+        Raises:
+            InputError: a camera was unplugged, a stream stayed away, or a video went on with pictures that are too
+                large or cannot be converted.
+        """
         with self:
             yield from iter(self._feed.read, None)
 
     def close(self) -> None:
-        """Stop reading. A loop over the frames, on this thread or another, then ends."""
-        self._close()
+        """Stop reading, and let go of the file or device. A loop over the frames, on any thread, then ends."""
+        self._close_feed()
 
     def __enter__(self) -> Self:
         return self
@@ -68,7 +98,7 @@ class Source:
         self.close()
 
 
-class OnDemand:
+class OnDemandFeed:
     """A feed that makes each frame when it is asked for. The first is made at once, so that bad input fails early."""
 
     def __init__(self, frames: Frames) -> None:
@@ -79,22 +109,25 @@ class OnDemand:
 
     def read(self) -> Frame | None:
         with self._lock:
-            frame, self._first = self._first or next(self._frames, None), None
+            frame = self._first or next(self._frames, None)
+            self._first = None
             return None if self._closed else frame
 
     def close(self) -> None:
         self._closed = True
-        # A signal handler may close the source in the middle of `read`, where a generator cannot be closed.
         with self._lock:
-            if not getattr(self._frames, "gi_running", False):
+            # A signal handler may close the source in the middle of `read`, where a generator cannot be closed.
+            if getgeneratorstate(self._frames) != GEN_RUNNING:
                 self._frames.close()
 
 
-def too_large(name: object, size: str = "pictures") -> InputError:
+def too_large(name: object, pictures: str = "pictures") -> InputError:
+    """The error for an input whose frames are past the size limit. `pictures` may state their size."""
     limit = f"{MAX_FRAME_PIXELS:,} pixels a frame"
-    return InputError(f"{name} has {size} larger than the limit of {limit}; scale it down first")
+    return InputError(f"{name} has {pictures} larger than the limit of {limit}; scale it down first")
 
 
 def check_size(name: object, width: int, height: int) -> None:
+    """Refuse the input `name` if frames of this many pixels are past the size limit."""
     if width * height > MAX_FRAME_PIXELS:
         raise too_large(name, f"{width}x{height} pictures,")

@@ -2,153 +2,192 @@
 
 import logging
 import os
+import re
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import cv2
+import numpy as np
 
 from rtau.errors import InputError
 from rtau.notices import Notice, NoticeLog
 from rtau.results import Frame, Image
 from rtau.video.base import Frames, Source, check_size
-from rtau.video.threads import Newest
+from rtau.video.threads import LiveFeed
 
 log = logging.getLogger(__name__)
 
-LISTED = 10  # `list_cameras` tries the numbers below this
 NUMBERS = range(100)  # OpenCV reads the hundreds as the name of a back end, and a negative number as "any camera"
+LISTED_NUMBERS = range(10)  # those that `list_cameras` tries
+RATE_TOLERANCE_FPS = 1  # so that 29.97 passes for 30
+
 FIRST_FRAME_SECONDS = 3.0  # some cameras fail a few reads while they wake
-LOST_SECONDS = 1.0
+LOST_SECONDS = 1.0  # a camera that has given frames, and then fails for this long, is taken to be unplugged
 RETRY_SECONDS = 0.02
-SILENT = 0  # OpenCV's LOG_LEVEL_SILENT
-PERMISSION_SECONDS, ASK_AGAIN_SECONDS = 60.0, 0.5
-# What OpenCV prints on macOS when the camera is denied, restricted, absent or not among those that are there.
-MACOS_REFUSALS = ("access has been denied", "(status 1)", "didn't find any", "out device of bound")
-_OVERHEARING = threading.Lock()
+
+PERMISSION_SECONDS = 60.0  # how long the user has to answer macOS's question
+ASK_AGAIN_SECONDS = 0.5
+_NOT_DETERMINED = 0  # macOS's AVAuthorizationStatus until the user has answered
+
+_LOG_LEVEL_SILENT = 0  # OpenCV's
+_STDERR = 2
+_STDERR_LOCK = threading.Lock()
 
 
 def open_camera(number: int, size: tuple[int, int] | None, fps: float | None) -> Source:
+    """A camera as a live source. It may not offer the `size`, (width, height) in pixels, or the `fps` asked for."""
     name = f"camera {number}"
     if number not in NUMBERS:
         raise InputError(f"cannot open {name}: cameras are numbered 0-{NUMBERS[-1]}; for a file, write ./{number}")
-    notice_log = NoticeLog()
-    with _hushed():
+    with _opencv_silenced():
         capture = _open_when_allowed(number)
         if not capture.isOpened():
-            raise InputError(f"cannot open {name}: {_why_not(number)}")
+            raise InputError(f"cannot open {name}: {_why_it_failed(number)}")
         for setting, value in _settings(size, fps):
             capture.set(setting, value)
-        width, height = round(capture.get(cv2.CAP_PROP_FRAME_WIDTH)), round(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
-        rate = max(capture.get(cv2.CAP_PROP_FPS), 0) or None
-    feed = Newest(lambda stop: _watch(capture, name, stop))
+        width = round(capture.get(cv2.CAP_PROP_FRAME_WIDTH))
+        height = round(capture.get(cv2.CAP_PROP_FRAME_HEIGHT))
+        actual_fps = max(capture.get(cv2.CAP_PROP_FPS), 0) or None
+    feed = LiveFeed(lambda stop: _captured_frames(capture, name, stop))
+
+    notice_log = NoticeLog()
     if size and (width, height) != tuple(size):
         notice_log.add(Notice("camera-size", f"{name} does not offer {size[0]}x{size[1]}; it gives {width}x{height}"))
-    if fps and rate and abs(rate - fps) > 1:
-        notice_log.add(
-            Notice("camera-rate", f"{name} does not offer {fps:g} frames a second at this size; it gives {rate:g}")
-        )
-    return Source(name, feed, notice_log, fps=rate, live=True)
+    if fps and actual_fps and abs(actual_fps - fps) > RATE_TOLERANCE_FPS:
+        text = f"{name} does not offer {fps:g} frames a second at this size; it gives {actual_fps:g}"
+        notice_log.add(Notice("camera-rate", text))
+    return Source(name, feed, notice_log, fps=actual_fps, live=True)
 
 
 def list_cameras() -> list[int]:
     """The numbers of the cameras that can be opened now. Each is opened for a moment, and no picture is taken."""
     numbers = []
-    with _hushed():
-        for number in range(LISTED):
-            capture, _ = _open(number)
+    with _opencv_silenced():
+        for number in LISTED_NUMBERS:
+            capture = _open(number)
             if capture.isOpened():
                 numbers.append(number)
             capture.release()
     return numbers
 
 
-def _open(number: int) -> tuple[cv2.VideoCapture, str]:
-    """The capture, which may have failed, and what OpenCV printed meanwhile on macOS, where it cannot be hushed."""
-    if sys.platform == "win32":  # the default, Media Foundation, can take seconds to open, and again for each setting
+def _open(number: int) -> cv2.VideoCapture:
+    """One attempt to open a camera. The capture says whether it worked."""
+    if sys.platform == "darwin":
+        capture, _ = _open_on_macos(number)
+        return capture
+    if sys.platform == "win32":
+        # The default, Media Foundation, can take seconds to open, and again for each setting.
         capture = cv2.VideoCapture(number, cv2.CAP_DSHOW)
-        return (capture if capture.isOpened() else cv2.VideoCapture(number)), ""
-    if sys.platform != "darwin":
-        return cv2.VideoCapture(number), ""
-    with _OVERHEARING, tempfile.TemporaryFile() as printed:
-        standard_error = os.dup(2)
+        if capture.isOpened():
+            return capture
+    return cv2.VideoCapture(number)
+
+
+def _open_on_macos(number: int) -> tuple[cv2.VideoCapture, bool]:
+    """The capture, and whether macOS is still waiting for the user to allow the camera.
+
+    OpenCV gives macOS's status code only on standard error, where it prints whatever its log level.
+    """
+    with _STDERR_LOCK, tempfile.TemporaryFile() as printed:
+        real_stderr = os.dup(_STDERR)
         try:
-            os.dup2(printed.fileno(), 2)
+            os.dup2(printed.fileno(), _STDERR)
             capture = cv2.VideoCapture(number)
         finally:
-            os.dup2(standard_error, 2)
-            os.close(standard_error)
+            os.dup2(real_stderr, _STDERR)
+            os.close(real_stderr)
         printed.seek(0)
-        return capture, printed.read().decode(errors="replace")
+        status = re.search(rb"\(status (\d+)\)", printed.read())
+    return capture, status is not None and int(status[1]) == _NOT_DETERMINED
 
 
 def _open_when_allowed(number: int) -> cv2.VideoCapture:
-    """On its first use macOS asks the user, and OpenCV fails without waiting for the answer."""
+    """As `_open`. On a camera's first use macOS asks the user, and OpenCV fails without waiting for the answer."""
+    if sys.platform != "darwin":
+        return _open(number)
     deadline = time.monotonic() + PERMISSION_SECONDS
-    for attempt in count():
-        capture, printed = _open(number)
-        hopeless = sys.platform != "darwin" or any(words in printed for words in MACOS_REFUSALS)
-        if capture.isOpened() or hopeless or time.monotonic() > deadline:
-            break
-        if not attempt:
-            log.warning("waiting for macOS to allow the camera; answer its question")
+    capture, is_asking = _open_on_macos(number)
+    if is_asking:
+        log.warning("waiting for macOS to allow the camera; answer its question")
+    while is_asking and time.monotonic() < deadline:
         time.sleep(ASK_AGAIN_SECONDS)
+        capture, is_asking = _open_on_macos(number)
     return capture
 
 
 def _settings(size: tuple[int, int] | None, fps: float | None) -> list[tuple[int, float]]:
-    """Over USB, most cameras reach their larger sizes and rates only when they compress.
+    """OpenCV's properties and their values, in the order in which to set them.
 
-    DirectShow forgets the compression at each change of size or rate, so there it is asked for last.
+    Over USB, most cameras reach their larger sizes and rates only when they compress. DirectShow forgets the
+    compression at each change of size or rate, so there it is asked for last.
     """
-    compressed = [(cv2.CAP_PROP_FOURCC, float(cv2.VideoWriter.fourcc(*"MJPG")))] if size or fps else []
-    sized = [(cv2.CAP_PROP_FRAME_WIDTH, float(size[0])), (cv2.CAP_PROP_FRAME_HEIGHT, float(size[1]))] if size else []
+    if not size and not fps:
+        return []
+    compression = [(cv2.CAP_PROP_FOURCC, float(cv2.VideoWriter.fourcc(*"MJPG")))]
+    sides = []
+    if size:
+        width, height = size
+        sides = [(cv2.CAP_PROP_FRAME_WIDTH, float(width)), (cv2.CAP_PROP_FRAME_HEIGHT, float(height))]
     rate = [(cv2.CAP_PROP_FPS, fps)] if fps else []
-    return rate + sized + compressed if sys.platform == "win32" else compressed + sized + rate
+    if sys.platform == "win32":
+        return rate + sides + compression
+    return compression + sides + rate
 
 
-def _watch(capture: cv2.VideoCapture, name: str, stop: threading.Event) -> Frames:
+def _captured_frames(capture: cv2.VideoCapture, name: str, stop: threading.Event) -> Frames:
     """Every frame as it comes. Drivers' own clocks are often missing or wrong, so the time is that of arrival."""
-    number, failing_since = 0, None
+    number = 0
+    failing_since = None
     try:
         while not stop.is_set():
-            with _hushed():
-                image = _grab(capture)
+            image = _grab(capture)
             now = time.perf_counter()
-            if image is not None:
-                check_size(name, image.shape[1], image.shape[0])
-                number, failing_since = number + 1, None
-                yield Frame(image, now, number, arrived=now)
+            if image is None:
+                failing_since = failing_since or now
+                _check_outage(name, seconds=now - failing_since, has_given_frames=number > 0)
+                stop.wait(RETRY_SECONDS)
                 continue
-            failing_since = failing_since or now
-            if number and now - failing_since > LOST_SECONDS:
-                raise InputError(f"{name} stopped giving frames; check that it is still plugged in")
-            if now - failing_since > FIRST_FRAME_SECONDS:
-                raise InputError(f"{name} opens but gives no frames; close any other program that is using it")
-            stop.wait(RETRY_SECONDS)
+            check_size(name, image.shape[1], image.shape[0])
+            number += 1
+            failing_since = None
+            yield Frame(image, now, number, arrived=now)
     finally:
-        with _hushed():
+        with _opencv_silenced():
             capture.release()
 
 
+def _check_outage(name: str, seconds: float, has_given_frames: bool) -> None:
+    """Give up on a camera whose reads have failed for too long."""
+    if has_given_frames and seconds > LOST_SECONDS:
+        raise InputError(f"{name} stopped giving frames; check that it is still plugged in")
+    if seconds > FIRST_FRAME_SECONDS:
+        raise InputError(f"{name} opens but gives no frames; close any other program that is using it")
+
+
 def _grab(capture: cv2.VideoCapture) -> Image | None:
+    """The next picture, (h, w, 3) BGR, or None if this read failed."""
     try:
-        read, image = capture.read()
+        with _opencv_silenced():
+            succeeded, image = capture.read()
     except cv2.error:  # a torn MJPG frame
         return None
-    return cast(Image, image) if read and image is not None and image.size else None
+    if not succeeded or image is None or not image.size:
+        return None
+    return np.asarray(image)
 
 
-def _why_not(number: int) -> str:
-    device = Path(f"/dev/video{number}")
+def _why_it_failed(number: int) -> str:
+    """The likely reason that a camera did not open, and what to do."""
     if sys.platform != "linux":
         return "check that it is plugged in, that no other program has it, and that the privacy settings allow it"
+    device = Path(f"/dev/video{number}")
     if not device.exists():
         return "there is no such camera; plug one in, or give a video file. `rtau info` lists the cameras"
     if not os.access(device, os.R_OK | os.W_OK):
@@ -157,12 +196,12 @@ def _why_not(number: int) -> str:
 
 
 @contextmanager
-def _hushed() -> Iterator[None]:
+def _opencv_silenced() -> Iterator[None]:
     """Hide what OpenCV's back ends print while they try a camera."""
-    logs: Any = getattr(cv2.utils, "logging", cv2)  # older releases keep these functions at the top
-    level = logs.setLogLevel(SILENT)
+    opencv_logging: Any = getattr(cv2.utils, "logging", cv2)  # older releases keep these functions at the top
+    earlier_level = opencv_logging.setLogLevel(_LOG_LEVEL_SILENT)
     try:
         yield
     finally:
-        if level != SILENT:  # otherwise another camera's thread has hushed it, and will restore it
-            logs.setLogLevel(level)
+        if earlier_level != _LOG_LEVEL_SILENT:  # otherwise another camera's thread has silenced it, and will restore it
+            opencv_logging.setLogLevel(earlier_level)

@@ -1,239 +1,245 @@
 """Turning a container that PyAV has opened into upright, timed frames.
 
+A *packet* is compressed data, usually of one frame. A *picture* is what the codec makes of packets, and a *frame* is a
+picture with its number and time, as users get it. *Ticks* are units of the stream's own clock. Each packet has a
+presentation time (`pts`) and a decoding time (`dts`), whose orders differ where there are B-frames.
+
 Import this module late: with some Linux wheels, importing `av` before the first `cv2.imshow` freezes the window.
 """
 
 import math
-import struct
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, dropwhile
-from typing import cast
 
 import av
-import cv2
-import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
 from rtau.errors import InputError
-from rtau.limits import MAX_FRAME_PIXELS
 from rtau.notices import Notice, NoticeLog
 from rtau.results import Frame, Image
 from rtau.video.base import Frames, check_size
-from rtau.video.colours import to_bgr
-from rtau.video.seeking import Index, Landing
-from rtau.video.timing import Timing
+from rtau.video.containers import DECODER_OPTIONS, VideoHeader, main_stream
+from rtau.video.pixels import Orientation
+from rtau.video.seeking import PacketIndex, SeekPoint
+from rtau.video.timing import FrameClock
 
-# FFmpeg counts padding too, so its guard against huge allocations sits above the limit that `check_size` keeps.
-DECODER_OPTIONS = {"max_pixels": str(2 * MAX_FRAME_PIXELS)}
-# Without this, MPEG-TS video that moves to another packet ID part-way ends there, and nothing says so.
-OPEN_OPTIONS = DECODER_OPTIONS | {"merge_pmt_versions": "1"}
-TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg offers to draw text files as video
-FULL_HD = 1920 * 1088
+FULL_HD_PIXELS = 1920 * 1088
 THREADS_ABOVE_FULL_HD = 4  # fixed, because the repair of a damaged picture depends on the number of threads
-ONE_FIELD = 0.75  # frames, with slack: an interlaced video's last packet is half a frame after its last picture
+# Half a frame, with slack: an interlaced video's last packet is that long after its last picture.
+LAST_FIELD_FRAMES = 0.75
 SKIPPING_CODECS = {"h264", "hevc"}  # these can be told, packet by packet, to pass over what no other frame needs
 
 
-@dataclass(frozen=True)
-class Orientation:
-    """How stored pixels are shown: stretched to `width` by `height`, then transposed, then flipped."""
-
-    width: int
-    height: int
-    transpose: bool
-    flip: int | None  # as cv2.flip takes it
-
-    @classmethod
-    def of(cls, picture: av.VideoFrame, pixel_aspect: float) -> "Orientation":
-        """The display matrix sends the pixel (p, q) to (a p + c q, b p + d q)."""
-        matrix = picture.side_data.get("DISPLAYMATRIX")
-        a, b, c, d = struct.unpack_from("2i4x2i", bytes(matrix)) if matrix else (1, 0, 0, 1)
-        transpose = abs(b) > abs(a)
-        x, y = (c, b) if transpose else (a, d)
-        flip = {(True, False): 1, (False, True): 0, (True, True): -1}.get((x < 0, y < 0))
-        width, height = picture.width * max(pixel_aspect, 1), picture.height / min(pixel_aspect, 1)
-        return cls(round(width), round(height), transpose, flip)
-
-    def show(self, picture: av.VideoFrame, converter: VideoReformatter) -> Image:
-        image = to_bgr(picture, self.width, self.height, converter)
-        if self.transpose:
-            image = cv2.transpose(image)
-        if self.flip is not None:
-            image = cv2.flip(image, self.flip)
-        return cast(Image, np.ascontiguousarray(image))
-
-
 class Decoder:
-    """The main video stream of one container. `fps` stands in where the container has no clock."""
+    """Reads the main video stream of one container, once. `fps` stands in where the container has no clock.
+
+    Attributes:
+        header: what the container states.
+        last_number: the number of the latest frame, or 0 before the first.
+        reached_seconds: where the latest packet of any stream ends.
+        is_damaged: whether a packet or a picture was bad.
+        failure: why reading stopped before the end, or "" if it did not.
+    """
 
     def __init__(self, container: InputContainer, name: str, notice_log: NoticeLog, fps: float | None = None) -> None:
-        self._container, self._name, self._notice_log = container, name, notice_log
-        self._stream = _main_stream(container, name)
-        self.has_clock = not container.format.flags & cast(int, av.format.Flags.no_timestamps.value)
-        self.fps, self.seconds, self.count = self._stated(fps)
-        self.number = 0  # of the latest frame
-        self.reached = 0.0  # seconds: the end of the last packet of any stream
-        self.damaged = False  # a packet or a picture was bad
-        self.failure = ""  # why reading stopped before the end, if it did
-        # AVI stores only the order of decoding, and the presentation times that FFmpeg guesses come out shuffled.
-        self._by_decoding = container.format.name == "avi"
-        # A broadcast or a live stream may be joined between key frames. Any other video begins with its first packet.
-        self._joinable = not container.duration or bool(
-            container.format.flags & cast(int, av.format.Flags.ts_discont.value)
-        )
-        self._media_start = container.start_time
-        self._landing: Landing | None = None
-        jumped = f"{name}: its clock jumps back; timestamps carry on from before the jump"
-        self._timing = Timing(
-            self._stream.time_base or Fraction(0),
-            self.fps,
-            self._joinable,
-            lambda: notice_log.add(Notice("clock-jump", jumped)),
-        )
+        self._container = container
+        self._name = name
+        self._stream = main_stream(container, name)
+        self._media_start = container.start_time  # microseconds; read now, as `offset` may outlive the container
+        self.header = VideoHeader.read(container, self._stream, fps)
+        self.last_number = 0
+        self.reached_seconds = 0.0
+        self.is_damaged = False
+        self.failure = ""
 
-        codec = self._stream.codec_context
-        check_size(name, codec.width, codec.height)
-        codec.options = dict(DECODER_OPTIONS)
-        codec.thread_type = "FRAME"
-        codec.thread_count = THREADS_ABOVE_FULL_HD if codec.width * codec.height > FULL_HD else 1
+        clock_jump = Notice("clock-jump", f"{name}: its clock jumps back; timestamps carry on from before the jump")
+        self._clock = FrameClock(
+            tick_seconds=self._stream.time_base or Fraction(0),
+            fps=self.header.fps,
+            is_broadcast=self.header.is_broadcast,
+            on_restart=lambda: notice_log.add(clock_jump),
+        )
+        self._seek_point: SeekPoint | None = None
+        self._converter = VideoReformatter()
+        self._orientation: Orientation | None = None
+        self._oriented_shape = (0, 0, 0)  # the width, height and rotation for which `_orientation` holds
+        self._configure_codec()
 
     @property
     def offset(self) -> float:
         """Seconds from the start of the media, which may be that of its sound, to frame 1. Known after one frame."""
-        if self._by_decoding or self._timing.origin is None or self._media_start is None:
+        origin = self._clock.origin_seconds
+        if self.header.is_timed_by_decoding or origin is None or self._media_start is None:
             return 0.0
-        return max(round(float(self._timing.origin) - self._media_start / av.time_base, 6), 0.0)
-
-    def index(self) -> Index | None:
-        """Read the packets through, which uses the decoder up. None for a video that must be read from its start."""
-        stream, first, opening = self._stream, None, []
-        packets = (packet for packet in self._packets() if packet is not None)
-        with suppress(av.FFmpegError):
-            for packet in packets:
-                opening.append(packet)
-                if first := next(iter(stream.codec_context.decode(packet)), None):
-                    break
-        if first is None or first.pts is None or not self.has_clock:
-            return None
-        if not self._joinable and any(not packet.is_discard and (packet.pts or 0) < first.pts for packet in opening):
-            return None
-        if self._by_decoding and (stream.codec_context.has_b_frames or first.pts != first.dts):
-            return None
-        index = Index.of(chain(opening, packets), stream, first.pts, first.interlaced_frame)
-        return None if self.failure else index
-
-    def seek(self, index: Index, landing: Landing) -> None:
-        """Call before `frames`. Whether the jump has worked shows in the time of the first frame."""
-        self._landing = landing
-        self._timing.resume(int(index.ticks[0]), landing.number)
-        with suppress(av.FFmpegError):
-            self._container.seek(landing.seek if self._joinable else landing.key, stream=self._stream)
+        return max(round(float(origin) - self._media_start / av.time_base, 6), 0.0)
 
     def frames(self, start: float = 0.0) -> Frames:
-        """Those from `start` seconds on."""
-        converter = VideoReformatter()
-        shape, orientation = None, None
+        """The frames from `start` seconds on."""
         for picture in self._pictures():
-            ticks = (picture.dts if self._by_decoding else picture.pts) if self.has_clock else None
-            self.number, seconds = self._timing.shown(ticks, picture.interlaced_frame)
-            # Reading side data ties a picture into a reference cycle, so do it only when something has changed.
-            if orientation is None or shape != (picture.width, picture.height, picture.rotation):
-                shape = (picture.width, picture.height, picture.rotation)
-                orientation = Orientation.of(picture, self._pixel_aspect(first=orientation is None))
-                check_size(self._name, orientation.width, orientation.height)
-            if seconds < start:
-                continue
-            try:
-                image = orientation.show(picture, converter)
-            except av.FFmpegError as error:
-                pixels = f"{picture.format.name} pixels that cannot be converted ({error.strerror})"
-                raise InputError(f"{self._name} has {pixels}; encode it again as H.264") from None
-            yield Frame(image, seconds, self.number, arrived=time.perf_counter())
+            ticks = self._ticks_of(picture) if self.header.has_clock else None
+            self.last_number, seconds = self._clock.picture_shown(ticks, picture.interlaced_frame)
+            orientation = self._orientation_of(picture)
+            if seconds >= start:
+                image = self._to_image(picture, orientation)
+                yield Frame(image, seconds, self.last_number, arrived=time.perf_counter())
 
-    def _stated(self, fps: float | None) -> tuple[float | None, float, int | None]:
-        """The rate, the seconds (0 if unknown) and the count of frames, as the header has them."""
-        stream = self._stream
-        if not self.has_clock:
-            return fps or float(stream.guessed_rate or 0) or None, 0.0, None
-        rate, count = stream.average_rate or stream.guessed_rate, stream.frames
-        seconds = (self._container.duration or 0) / av.time_base
-        # An AVI counts ticks, some of which hold no frame; and if it is cut off, FFmpeg shortens its duration to fit.
-        if self._container.format.name == "avi":
-            rate, count, seconds = stream.guessed_rate, 0, float(count * (stream.time_base or 0))
-        counts = (count, round(seconds * (rate or 0)))  # a trimmed MP4 also counts the frames that it hides
-        return float(rate) if rate else None, seconds, min(filter(None, counts), default=None)
+    def build_index(self) -> PacketIndex | None:
+        """Read the packets through, which uses the decoder up. None for a video that must be read from its start."""
+        packets = self._packets()
+        opening, first_picture = self._decode_first_picture(packets)
+        if first_picture is None or first_picture.pts is None or not self.header.has_clock:
+            return None
+        if self._has_lost_opening(opening, first_picture.pts) or self._has_guessed_times(first_picture):
+            return None
+        index = PacketIndex.of(
+            chain(opening, packets),
+            self._stream,
+            first_ticks=first_picture.pts,
+            is_interlaced=first_picture.interlaced_frame,
+        )
+        return None if self.failure else index
 
-    def _pixel_aspect(self, first: bool) -> float:
-        """The container's word holds at the start. After a change of size, only the codec knows."""
-        return float((self._stream if first else self._stream.codec_context).sample_aspect_ratio or 1)
+    def seek(self, point: SeekPoint) -> None:
+        """Make `frames` begin at `point`. Whether the seek has worked shows in the time of the first frame."""
+        self._seek_point = point
+        self._clock.resume(point.origin_ticks, point.number)
+        target = point.key_dts if self.header.is_broadcast else point.key_pts
+        with suppress(av.FFmpegError):
+            self._container.seek(target, stream=self._stream)
 
-    def _pictures(self) -> Iterator[av.VideoFrame]:
-        codec, packets, wanted = self._stream.codec_context, self._packets(), -math.inf
-        if landing := self._landing:
-            packets, wanted = dropwhile(lambda packet: packet and packet.pts != landing.key, packets), landing.ticks
-        skipping = landing and codec.name in SKIPPING_CODECS
-        sent = shown = -math.inf  # the latest presentation times, in ticks
-        for packet in packets:
-            if packet is not None and not packet.is_discard:
-                sent = max(sent, -math.inf if packet.pts is None else packet.pts)
-                early = (packet.pts or 0) < wanted
-                if skipping:
-                    codec.skip_frame = "NONREF" if early else "DEFAULT"
-                if not early:
-                    opens = packet.is_keyframe or not self._joinable or bool(landing)
-                    self._timing.sent(packet.dts if self._by_decoding else packet.pts, opens)
-                if packet.is_corrupt:
-                    self._note_damage()
-            try:
-                pictures = codec.decode(packet)
-            except av.FFmpegError:
-                self._note_damage()
-                continue
-            for picture in pictures:
-                shown = max(shown, picture.pts or 0)
-                if (picture.pts or 0) >= wanted:
-                    if picture.is_corrupt:
-                        self._note_damage()
-                    yield picture
-        # PyAV hides an error that comes while it empties a decoder's threads, and drops the pictures behind it.
-        if codec.thread_count > 1:
-            self.damaged |= (sent - shown) * (self._stream.time_base or 0) * (self.fps or 0) > ONE_FIELD
+    def _configure_codec(self) -> None:
+        codec = self._stream.codec_context
+        check_size(self._name, codec.width, codec.height)
+        codec.options = dict(DECODER_OPTIONS)
+        codec.thread_type = "FRAME"
+        codec.thread_count = THREADS_ABOVE_FULL_HD if codec.width * codec.height > FULL_HD_PIXELS else 1
 
-    def _note_damage(self) -> None:
-        self.damaged = True
-        self._timing.damage()
+    def _ticks_of(self, timed: av.Packet | av.VideoFrame) -> int | None:
+        return timed.dts if self.header.is_timed_by_decoding else timed.pts
 
-    def _packets(self) -> Iterator[av.Packet | None]:
-        """The video's packets, and then None, which makes the decoder give up the pictures that it holds."""
-        start = min(self._container.start_time or 0, 0) / av.time_base
+    # From the container to packets
+
+    def _packets(self) -> Iterator[av.Packet]:
+        """The video's packets. An error of the container ends them, and is kept in `failure`."""
+        start_seconds = min(self._container.start_time or 0, 0) / av.time_base
         try:
             for packet in self._container.demux():
-                if (ticks := packet.dts if packet.pts is None else packet.pts) is not None:
-                    self.reached = max(self.reached, (ticks + (packet.duration or 0)) * float(packet.time_base) - start)
+                self._note_progress(packet, start_seconds)
                 if packet.size and packet.stream is self._stream:
                     yield packet
         except av.FFmpegError as error:
             self.failure = error.strerror or "unknown error"
         except IndexError:  # after the last packet, PyAV may trip over a stream that began part-way through
             pass
-        yield None
 
+    def _note_progress(self, packet: av.Packet, start_seconds: float) -> None:
+        ticks = packet.dts if packet.pts is None else packet.pts
+        if ticks is not None:
+            end_seconds = (ticks + (packet.duration or 0)) * float(packet.time_base)
+            self.reached_seconds = max(self.reached_seconds, end_seconds - start_seconds)
 
-def _main_stream(container: InputContainer, name: str) -> av.VideoStream:
-    """The first video stream that is marked as the default, or else the first. Cover art does not count."""
-    marks = av.stream.Disposition
-    streams = [stream for stream in container.streams.video if not stream.disposition & marks.attached_pic]
-    if not streams:
-        held = "sound but no video" if container.streams.audio else "no video"
-        raise InputError(f"{name} holds {held}; give a video or an image")
-    stream = max(streams, key=lambda stream: bool(stream.disposition & marks.default))
-    if stream.codec_context is None:
-        raise InputError(f"{name} uses a video codec that FFmpeg cannot decode; encode it again as H.264")
-    if stream.codec_context.name in TEXT_CODECS:
-        raise InputError(f"{name} is text, not a video; give a video or an image")
-    return stream
+    # From packets to pictures
+
+    def _pictures(self) -> Iterator[av.VideoFrame]:
+        """The pictures in the order of showing, from the seek point if there is one. Damage is stepped over."""
+        packets = self._packets()
+        point = self._seek_point
+        if point:
+            packets = dropwhile(lambda packet: packet.pts != point.key_pts, packets)
+        latest_sent = -math.inf  # presentation times, in ticks
+        latest_decoded = -math.inf
+        for packet in chain(packets, [None]):  # None makes the codec give up the pictures that it holds
+            if packet is not None and not packet.is_discard:
+                self._announce(packet)
+                if packet.pts is not None:
+                    latest_sent = max(latest_sent, packet.pts)
+            for picture in self._decode(packet):
+                latest_decoded = max(latest_decoded, picture.pts or 0)
+                if self._is_before_seek_point(picture):
+                    continue
+                if picture.is_corrupt:
+                    self._note_damage()
+                yield picture
+        self._check_for_hidden_error(latest_sent - latest_decoded)
+
+    def _announce(self, packet: av.Packet) -> None:
+        """Prepare the codec and the clock for the packet that is about to be decoded."""
+        codec = self._stream.codec_context
+        has_sought = self._seek_point is not None
+        is_early = self._is_before_seek_point(packet)
+        if has_sought and codec.name in SKIPPING_CODECS:
+            codec.skip_frame = "NONREF" if is_early else "DEFAULT"
+        if not is_early:
+            can_begin_video = packet.is_keyframe or has_sought or not self.header.is_broadcast
+            self._clock.packet_sent(self._ticks_of(packet), can_begin_video)
+        if packet.is_corrupt:
+            self._note_damage()
+
+    def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+        try:
+            return self._stream.codec_context.decode(packet)
+        except av.FFmpegError:
+            self._note_damage()
+            return []
+
+    def _is_before_seek_point(self, timed: av.Packet | av.VideoFrame) -> bool:
+        return self._seek_point is not None and (timed.pts or 0) < self._seek_point.ticks
+
+    def _note_damage(self) -> None:
+        self.is_damaged = True
+        self._clock.damage_seen()
+
+    def _check_for_hidden_error(self, undecoded_ticks: float) -> None:
+        """PyAV hides an error that comes while it empties a codec's threads, and drops the pictures behind it."""
+        is_threaded = self._stream.codec_context.thread_count > 1
+        undecoded_frames = undecoded_ticks * (self._stream.time_base or 0) * (self.header.fps or 0)
+        if is_threaded and undecoded_frames > LAST_FIELD_FRAMES:
+            self.is_damaged = True
+
+    # From pictures to images
+
+    def _orientation_of(self, picture: av.VideoFrame) -> Orientation:
+        """Reading side data ties a picture into a reference cycle, so it is done only when something has changed."""
+        shape = (picture.width, picture.height, picture.rotation)
+        if self._orientation is None or shape != self._oriented_shape:
+            # The container's pixel shape holds at the start. After a change of size, only the codec knows.
+            authority = self._stream if self._orientation is None else self._stream.codec_context
+            self._orientation = Orientation.of(picture, pixel_aspect=float(authority.sample_aspect_ratio or 1))
+            self._oriented_shape = shape
+            check_size(self._name, self._orientation.width, self._orientation.height)
+        return self._orientation
+
+    def _to_image(self, picture: av.VideoFrame, orientation: Orientation) -> Image:
+        try:
+            return orientation.apply(picture, self._converter)
+        except av.FFmpegError as error:
+            pixels = f"{picture.format.name} pixels that cannot be converted ({error.strerror})"
+            raise InputError(f"{self._name} has {pixels}; encode it again as H.264") from None
+
+    # Whether the packets can stand for the frames in an index
+
+    def _decode_first_picture(self, packets: Iterator[av.Packet]) -> tuple[list[av.Packet], av.VideoFrame | None]:
+        """The packets that were used up, and the picture that they gave, if any."""
+        used = []
+        with suppress(av.FFmpegError):
+            for packet in packets:
+                used.append(packet)
+                pictures = self._stream.codec_context.decode(packet)
+                if pictures:
+                    return used, pictures[0]
+        return used, None
+
+    def _has_lost_opening(self, opening: list[av.Packet], first_ticks: int) -> bool:
+        """Whether frames before the first picture failed to decode. They keep their numbers, except in a broadcast."""
+        if self.header.is_broadcast:
+            return False
+        return any((packet.pts or 0) < first_ticks for packet in opening if not packet.is_discard)
+
+    def _has_guessed_times(self, first_picture: av.VideoFrame) -> bool:
+        """Whether this is an AVI with reordered frames, whose presentation times cannot be trusted."""
+        is_reordered = self._stream.codec_context.has_b_frames or first_picture.pts != first_picture.dts
+        return self.header.is_timed_by_decoding and is_reordered

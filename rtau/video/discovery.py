@@ -1,4 +1,7 @@
-"""Finding the videos and images under the paths that a user gives, and naming an output for each."""
+"""Finding the videos and images under the paths that a user gives, and naming an output for each.
+
+Files and folders are told apart by their paths, and never by inode, which is 0 for all on some network drives.
+"""
 
 import logging
 import os
@@ -6,7 +9,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, count, takewhile
 from pathlib import Path
 
 from rtau.errors import SettingError
@@ -18,29 +20,39 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Entry:
-    """One input of a run."""
+    """One input of a run, with the name of its outputs."""
 
     path: Path  # a video, an image, a folder that stands for its images, or something that will fail to open
     name: str  # relative, with "/" between folders and no suffix of its own: its table is f"{name}.csv"
 
 
+@dataclass(frozen=True)
+class _NameChoices:
+    """What an input's outputs may be named."""
+
+    short: str  # "clip"
+    long: str  # "clip-mp4", for when another input has the same short name
+
+
 def walk(folder: Path, exclude: PathLike | None = None) -> list[Path]:
-    """The files under `folder` in natural order, but for hidden ones. Links are followed, each folder once."""
-    seen = {os.path.realpath(folder), os.path.realpath(exclude or folder)}
+    """The files under `folder` in natural order, but for hidden ones and those under the subfolder `exclude`.
+
+    Links are followed, each folder once.
+    """
+    visited = {os.path.realpath(folder)}
+    if exclude:
+        visited.add(os.path.realpath(exclude))
     files = []
-    for parent, folders, names in os.walk(folder, onerror=_warn, followlinks=True):
-        visible = sorted(name for name in folders if not name.startswith("."))
-        folders.clear()
-        for name in visible:
-            if (real := os.path.realpath(Path(parent, name))) not in seen:
-                seen.add(real)
-                folders.append(name)
-        files += [Path(parent, name) for name in names if not name.startswith(".")]
+    for parent, subfolders, file_names in os.walk(folder, onerror=_warn_of_skipped_folder, followlinks=True):
+        unvisited = []
+        for name in sorted(_visible(subfolders)):
+            real_path = os.path.realpath(Path(parent, name))
+            if real_path not in visited:
+                visited.add(real_path)
+                unvisited.append(name)
+        subfolders[:] = unvisited  # os.walk enters only these
+        files += [Path(parent, name) for name in _visible(file_names)]
     return sorted(files, key=natural_key)
-
-
-def _warn(error: OSError) -> None:
-    log.warning("skipped the folder %s: %s", error.filename, error.strerror)
 
 
 def discover(paths: Iterable[PathLike], *, exclude: PathLike | None = None) -> list[Entry]:
@@ -50,60 +62,107 @@ def discover(paths: Iterable[PathLike], *, exclude: PathLike | None = None) -> l
     folder with nothing to read keep their entries, so that each fails alone. The subfolder `exclude`, which is where
     a run writes its own videos, is not searched.
     """
-    found: dict[Path, Path] = {}  # from the absolute path, so that what is given twice is read once
-    homes = []
-    for given in paths:
-        if is_url(given):
-            raise SettingError(f"{without_password(str(given))} is a URL, not a file; read it with: rtau live URL")
-        path = Path(given)
-        if os.path.exists(path):  # noqa: PTH110 (Path raises on a name that is too long or locked away)
-            homes.append(_absolute(path) if path.is_dir() else _absolute(path).parent)
-        for each in _expand(path, exclude):
-            found.setdefault(_absolute(each), each)
-    levels = zip(*(home.parts for home in homes), strict=False)
-    shared = tuple(level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels))
-    names = _distinct([_names(path, shared) for path in found])
-    return [Entry(path, name) for path, name in zip(found.values(), names, strict=True)]
+    inputs: dict[Path, Path] = {}  # by absolute path, so that what is given twice is read once
+    input_folders = []
+    for argument in paths:
+        if is_url(argument):
+            raise SettingError(f"{without_password(str(argument))} is a URL, not a file; read it with: rtau live URL")
+        path = Path(argument)
+        if _is_folder(path):
+            input_folders.append(_absolute(path))
+        elif _exists(path):
+            input_folders.append(_absolute(path).parent)
+        for found in _inputs_at(path, exclude):
+            inputs.setdefault(_absolute(found), found)
+    root_parts = _shared_parts(input_folders)
+    names = _distinct_names([_name_choices(path, root_parts) for path in inputs])
+    return [Entry(path, name) for path, name in zip(inputs.values(), names, strict=True)]
+
+
+def _visible(names: list[str]) -> list[str]:
+    return [name for name in names if not name.startswith(".")]
+
+
+def _warn_of_skipped_folder(error: OSError) -> None:
+    log.warning("skipped the folder %s: %s", error.filename, error.strerror)
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110 (Path raises on a name that is too long or locked away)
+
+
+def _is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (as above)
 
 
 def _absolute(path: Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name, and ".." goes)
 
 
-def _expand(path: Path, exclude: PathLike | None) -> list[Path]:
-    if not os.path.isdir(path):  # noqa: PTH112 (as above)
+def _inputs_at(path: Path, exclude: PathLike | None) -> list[Path]:
+    """A file itself. For a folder, its videos, and then the folder itself if it has images or nothing to read."""
+    if not _is_folder(path):
         return [path]
     files = walk(path, exclude)
     videos = [file for file in files if is_video(file)]
-    return [*videos, path] if not videos or any(map(is_image, files)) else videos
+    has_images = any(is_image(file) for file in files)
+    if has_images or not videos:
+        return [*videos, path]
+    return videos
 
 
-def _names(path: Path, shared: tuple[str, ...]) -> tuple[str, str]:
-    """The name that an input would like, and the longer one that it takes if another input would like the same."""
-    below = path.parts[len(shared) :] if path.parts[: len(shared)] == shared else ()
-    if below and not shared:  # the inputs are on several Windows drives, or none exists
-        below = ("".join(filter(str.isalnum, path.drive)), *below[1:]) if path.drive else ()
-    whole = "/".join(below) or path.name or "images"
-    if os.path.isdir(path):  # noqa: PTH112 (as above)
-        return whole, f"{whole}-images"
-    stem = whole.removesuffix(path.suffix)
-    return stem, f"{stem}-{path.suffix[1:]}" if path.suffix else stem
+def _shared_parts(folders: list[Path]) -> tuple[str, ...]:
+    """The leading parts that all these absolute paths have in common."""
+    shared = []
+    for parts_at_depth in zip(*(folder.parts for folder in folders), strict=False):
+        if len(set(parts_at_depth)) > 1:
+            break
+        shared.append(parts_at_depth[0])
+    return tuple(shared)
 
 
-def _distinct(wishes: list[tuple[str, str]]) -> list[str]:
-    wanted = Counter(_blind(short) for short, _ in wishes)
-    taken = set(wanted)
+def _name_choices(path: Path, root_parts: tuple[str, ...]) -> _NameChoices:
+    relative = "/".join(_parts_below(path, root_parts)) or path.name or "images"
+    if _is_folder(path):
+        return _NameChoices(short=relative, long=f"{relative}-images")
+    stem = relative.removesuffix(path.suffix)
+    return _NameChoices(short=stem, long=f"{stem}-{path.suffix[1:]}" if path.suffix else stem)
+
+
+def _parts_below(path: Path, root_parts: tuple[str, ...]) -> tuple[str, ...]:
+    """The parts of an absolute path below the inputs' shared folder. Empty if it lies elsewhere."""
+    if root_parts:
+        is_below = path.parts[: len(root_parts)] == root_parts
+        return path.parts[len(root_parts) :] if is_below else ()
+    # No folder is shared: the inputs are on several Windows drives, or none exists.
+    if not path.drive:
+        return ()
+    drive_name = "".join(filter(str.isalnum, path.drive))
+    return (drive_name, *path.parts[1:])
+
+
+def _distinct_names(inputs: list[_NameChoices]) -> list[str]:
+    """Each input's short name if no other wants it, or else its long name, with a number if that is taken too."""
+    demand = Counter(_folded(choices.short) for choices in inputs)
+    taken = set(demand)
     names = []
-    for short, long in wishes:
-        name = short
-        if wanted[_blind(short)] > 1:
-            choices = chain([long], (f"{long}-{number}" for number in count(2)))
-            name = next(choice for choice in choices if _blind(choice) not in taken)
-            taken.add(_blind(name))
+    for choices in inputs:
+        is_contested = demand[_folded(choices.short)] > 1
+        name = _first_free_name(choices.long, taken) if is_contested else choices.short
+        taken.add(_folded(name))
         names.append(name)
     return names
 
 
-def _blind(name: str) -> str:
+def _first_free_name(stem: str, taken: set[str]) -> str:
+    name = stem
+    number = 1
+    while _folded(name) in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    return name
+
+
+def _folded(name: str) -> str:
     """`name` as a file system sees it that is blind to case and to how an accent is encoded."""
     return unicodedata.normalize("NFD", name).casefold()

@@ -12,22 +12,27 @@ VIDEO_SUFFIXES = (
 
 
 def is_image(path: PurePath) -> bool:
+    """Whether the suffix, in any case, is an image's."""
     return path.suffix[1:].lower() in IMAGE_SUFFIXES.split()
 
 
 def is_video(path: PurePath) -> bool:
+    """Whether the suffix, in any case, is a video's."""
     return path.suffix[1:].lower() in VIDEO_SUFFIXES.split()
 
 
 def is_url(source: object) -> bool:
+    """Whether this is text that begins like `rtsp://`. A scheme has two letters or more, so `C://` is a drive."""
     return isinstance(source, str) and re.match(r"[A-Za-z][A-Za-z0-9+.-]+://", source) is not None
 
 
 def camera_number(source: object) -> int | None:
-    """The camera that 0, "0" or "/dev/video0" means. A Path, "./0" and "001" name files."""
+    """The camera that 0, "0" or "/dev/video0" means, or None. A Path, "./0" and "001" name files."""
     if isinstance(source, Integral) and not isinstance(source, bool):
         return int(source)
-    match = re.fullmatch(r"(?:/dev/video)?(0|[1-9][0-9]{0,2})", source) if isinstance(source, str) else None
+    if not isinstance(source, str):
+        return None
+    match = re.fullmatch(r"(?:/dev/video)?(0|[1-9][0-9]{0,2})", source)
     return int(match[1]) if match else None
 
 
@@ -39,6 +44,11 @@ def without_password(url: str) -> str:
 
 
 def natural_key(path: PurePath) -> tuple[list[list[str | int]], str]:
-    """Sorts `img2` before `img10`, whatever the case, and the same way on every system."""
-    parts = (re.split(r"([0-9]+)", part.casefold()) for part in path.parts)
-    return [[int(run) if index % 2 else run for index, run in enumerate(runs)] for runs in parts], path.as_posix()
+    """A sort key that puts `img2` before `img10`, whatever the case, and the same way on every system."""
+    return [_words_and_numbers(part.casefold()) for part in path.parts], path.as_posix()
+
+
+def _words_and_numbers(name: str) -> list[str | int]:
+    """`img10.png` as ["img", 10, ".png"]. Text and numbers alternate, so any two such lists can be compared."""
+    pieces = re.split(r"([0-9]+)", name)
+    return [int(piece) if position % 2 else piece for position, piece in enumerate(pieces)]

@@ -1,4 +1,4 @@
-"""Recordings, which have an end and give every frame. Import this module late, as `decoding` explains."""
+"""Recordings, which have an end and give every frame. Import this module late."""
 
 import errno
 from contextlib import suppress
@@ -9,11 +9,11 @@ import av
 from av.container import InputContainer
 
 from rtau.errors import InputError
-from rtau.files.atomic import signature
 from rtau.notices import Notice, NoticeLog
-from rtau.video.base import Frames, OnDemand, Source
-from rtau.video.decoding import OPEN_OPTIONS, Decoder
-from rtau.video.seeking import Index, Landing
+from rtau.video.base import Frames, OnDemandFeed, Source
+from rtau.video.containers import OPEN_OPTIONS
+from rtau.video.decoding import Decoder
+from rtau.video.seeking import PacketIndex, SeekPoint
 
 PLAYLIST_SUFFIXES = {".m3u", ".m3u8", ".mpd", ".sdp"}
 # Whatever a file refers to, only other files may be opened; and a % in a name is not a pattern.
@@ -21,45 +21,29 @@ FILE_OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
 SLACK_SECONDS = 0.25  # a whole file may end this long, and one frame, before the duration that it states
 
 
-def open_file(path: Path, fps: float | None, start: float, warn: bool) -> Source:
-    """From `start` seconds on, with the numbers and times that the frames have in the whole video."""
-    if path.suffix.lower() in PLAYLIST_SUFFIXES:
-        raise InputError(f"{path} is a playlist, not a video; give the video itself, or the stream's URL")
-    index = _index(path, signature(path)) if start > 0 and path.is_file() else None
-    if index and (landing := index.landing(start)):
-        with suppress(_MissedError):
-            return recording(_open(path), str(path), fps, start, warn, (index, landing))
-    return recording(_open(path), str(path), fps, start, warn)
-
-
-def _open(path: Path) -> InputContainer:
-    try:
-        return av.open(f"file:{path}", options=FILE_OPTIONS | OPEN_OPTIONS, metadata_errors="replace")
-    except av.FFmpegError as error:
-        if error.errno == errno.EACCES:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
-        cause = f"{path} is not a video, or is too damaged to open ({error.strerror})"
-        raise InputError(f"{cause}; check that it plays") from None
-
-
-@lru_cache(maxsize=8)
-def _index(path: Path, version: object) -> Index | None:
-    """Kept, so that the trials of one recording share it. `version` changes when the file does."""
-    with _open(path) as container:
-        return Decoder(container, str(path), NoticeLog(quiet=True)).index()
-
-
-class _MissedError(Exception):
+class _SeekMissedError(Exception):
     """Seeking did not lead to the frame that the index promised."""
 
 
-def recording(
+def open_file(path: Path, fps: float | None, start: float, warn: bool) -> Source:
+    """A video file from `start` seconds on, with the numbers and times that the frames have in the whole video."""
+    if path.suffix.lower() in PLAYLIST_SUFFIXES:
+        raise InputError(f"{path} is a playlist, not a video; give the video itself, or the stream's URL")
+    seek_point = _find_seek_point(path, start)
+    if seek_point:
+        with suppress(_SeekMissedError):  # then decode from the beginning
+            return open_recording(_open_container(path), str(path), fps, start=start, warn=warn, seek_point=seek_point)
+    return open_recording(_open_container(path), str(path), fps, start=start, warn=warn)
+
+
+def open_recording(
     container: InputContainer,
     name: str,
     fps: float | None,
+    *,
     start: float = 0.0,
     warn: bool = True,
-    jump: tuple[Index, Landing] | None = None,
+    seek_point: SeekPoint | None = None,
 ) -> Source:
     """Every frame that `container` decodes from `start` seconds on. The source takes over the closing of it."""
     notice_log = NoticeLog(quiet=not warn)
@@ -69,42 +53,71 @@ def recording(
         container.close()
         raise
 
-    def frames() -> Frames:
-        count = 0
+    def read_to_end() -> Frames:
+        frames_read = 0
         with container:
-            for frame in _after_jump(decoder, *jump) if jump else decoder.frames(start):
-                if frame.time >= start:
-                    count += 1
+            decoded = _frames_from(seek_point, decoder) if seek_point else decoder.frames(start)
+            for frame in decoded:
+                if frame.time >= start:  # the seek point of a start past the end is the last frame
+                    frames_read += 1
                     yield frame
-        if not (number := decoder.number):
+        if not decoder.last_number:
             raise InputError(f"{name} has no frame that can be decoded; check that it plays")
-        slack = SLACK_SECONDS + 1 / (decoder.fps or 1)
-        if decoder.failure:
-            notice_log.add(Notice("video-unreadable", f"{name} cannot be read past frame {number} ({decoder.failure})"))
-        elif decoder.reached < decoder.seconds - slack:
-            notice_log.add(
-                Notice(
-                    "video-cut-off",
-                    f"{name} is cut off after frame {number}, at {decoder.reached:.1f} s of {decoder.seconds:.1f} s",
-                )
-            )
-        elif decoder.damaged:
-            notice_log.add(
-                Notice(
-                    "video-damaged",
-                    f"{name} is damaged: {count} frames were read, and others may be missing or smeared",
-                )
-            )
+        notice = _damage_notice(decoder, name, frames_read)
+        if notice:
+            notice_log.add(notice)
 
-    feed = OnDemand(frames())
-    return Source(name, feed, notice_log, count=decoder.count, fps=decoder.fps, offset=decoder.offset)
+    feed = OnDemandFeed(read_to_end())  # this decodes a frame, after which the offset is known
+    header = decoder.header
+    return Source(name, feed, notice_log, count=header.frame_count, fps=header.fps, offset=decoder.offset)
 
 
-def _after_jump(decoder: Decoder, index: Index, landing: Landing) -> Frames:
-    decoder.seek(index, landing)
+def _open_container(path: Path) -> InputContainer:
+    try:
+        return av.open(f"file:{path}", options=FILE_OPTIONS | OPEN_OPTIONS, metadata_errors="replace")
+    except av.FFmpegError as error:
+        if error.errno == errno.EACCES:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        cause = f"{path} is not a video, or is too damaged to open ({error.strerror})"
+        raise InputError(f"{cause}; check that it plays") from None
+
+
+def _find_seek_point(path: Path, start: float) -> SeekPoint | None:
+    """Where to seek to for a start at these seconds. None if the file is to be decoded from its beginning."""
+    if start <= 0 or not path.is_file():  # a pipe can be read only once
+        return None
+    status = path.stat()
+    index = _cached_index(path, version=(status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return index.seek_point(start) if index else None
+
+
+@lru_cache(maxsize=8)
+def _cached_index(path: Path, version: tuple[int, ...]) -> PacketIndex | None:
+    """A file's index, which the trials of one recording share. `version` changes when the file does."""
+    with _open_container(path) as container:
+        return Decoder(container, str(path), NoticeLog(quiet=True)).build_index()
+
+
+def _frames_from(seek_point: SeekPoint, decoder: Decoder) -> Frames:
+    decoder.seek(seek_point)
     frames = decoder.frames()
     first = next(frames, None)
-    if first is None or first.time != float((landing.ticks - int(index.ticks[0])) * index.tick):
-        raise _MissedError
+    if first is None or first.time != seek_point.seconds:
+        raise _SeekMissedError
     yield first
     yield from frames
+
+
+def _damage_notice(decoder: Decoder, name: str, frames_read: int) -> Notice | None:
+    """The worst that is wrong with a recording that has been read to its end, if anything is."""
+    header = decoder.header
+    if decoder.failure:
+        return Notice("video-unreadable", f"{name} cannot be read past frame {decoder.last_number} ({decoder.failure})")
+    slack_seconds = SLACK_SECONDS + 1 / (header.fps or 1)
+    if decoder.reached_seconds < header.duration_seconds - slack_seconds:
+        reached = f"{decoder.reached_seconds:.1f} s of {header.duration_seconds:.1f} s"
+        return Notice("video-cut-off", f"{name} is cut off after frame {decoder.last_number}, at {reached}")
+    if decoder.is_damaged:
+        outcome = f"{frames_read} frames were read, and others may be missing or smeared"
+        return Notice("video-damaged", f"{name} is damaged: {outcome}")
+    return None

@@ -1,72 +1,99 @@
-"""Where each frame of a file lies, so that reading can start in the middle. Import this late, as `decoding` says."""
+"""Where each frame of a file lies, so that reading can start in the middle. Import this module late."""
 
 import math
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
-RESTART_SECONDS = 1.0  # a clock that goes back by more than this has started again
-SMALLEST_STEP = 0.1  # of the usual one. A packet that follows another more closely may hold a hidden picture
+from rtau.video.timing import RESTART_SECONDS
+
+SMALLEST_STEP_SHARE = 0.1  # of the usual step. A packet that follows another more closely may hold a hidden picture
+SMALLEST_WHOLE_FRAME = 0.8  # frames. In interlaced video, packets that are closer than this hold one field each
 EMPTY_MPEG4_BYTES = 20  # Xvid marks a dropped frame with a packet of a few bytes, which gives no picture
 
 
-class Landing(NamedTuple):
-    """Where to decode from, in ticks of the stream's clock."""
+@dataclass(frozen=True)
+class SeekPoint:
+    """A frame in the middle of a video, and the key frame from which to decode up to it."""
 
-    seek: int  # the key frame's decoding time, by which a broadcast is searched
-    key: int  # its presentation time
-    ticks: int  # the presentation time of the first frame that is wanted
-    number: int  # that frame's
+    number: int
+    seconds: float  # from frame 1
+    ticks: int  # its presentation time
+    origin_ticks: int  # the presentation time of frame 1
+    key_pts: int  # the key frame's presentation time
+    key_dts: int  # its decoding time, by which a broadcast is searched
 
 
 @dataclass(frozen=True)
-class Index:
+class PacketIndex:
     """The times of a video in which each packet is one frame. It is made without decoding."""
 
-    ticks: NDArray[np.int64]  # of each frame, in order
-    keys: NDArray[np.int64]  # (key frames, 2): presentation and decoding times
-    tick: Fraction  # seconds
+    frame_ticks: NDArray[np.int64]  # (frames,) presentation times, in order
+    key_ticks: NDArray[np.int64]  # (key frames, 2) presentation and decoding times, in order
+    tick_seconds: Fraction
 
     @classmethod
-    def of(cls, packets: Iterable[av.Packet], stream: av.VideoStream, first: int, fields: bool) -> "Index | None":
-        """`first` is the time of frame 1. None if only decoding can tell the frames' numbers and times.
-
-        `fields` says that the video is interlaced, where a packet may hold half a frame.
-        """
-        ticks, keys, tick = array("q"), [], stream.time_base or Fraction(1)
-        smallest = EMPTY_MPEG4_BYTES if stream.codec_context.name == "mpeg4" else 0
-        latest, restart = -math.inf, RESTART_SECONDS / tick
+    def of(
+        cls, packets: Iterable[av.Packet], stream: av.VideoStream, first_ticks: int, is_interlaced: bool
+    ) -> "PacketIndex | None":
+        """The index of a video whose frame 1 is at `first_ticks`. None if only decoding can tell the frames."""
+        tick_seconds = stream.time_base or Fraction(1)
+        restart_ticks = RESTART_SECONDS / tick_seconds
+        smallest_bytes = EMPTY_MPEG4_BYTES if stream.codec_context.name == "mpeg4" else 0
+        frame_ticks = array("q")
+        key_ticks = []
+        previous_dts = -math.inf
         for packet in packets:
-            if packet.pts is None or packet.is_corrupt or packet.size < smallest:
+            if packet.pts is None or packet.is_corrupt or packet.size < smallest_bytes:
                 return None
             if packet.dts is not None:
-                if packet.dts < latest - restart:
+                has_restarted = packet.dts < previous_dts - restart_ticks
+                if has_restarted:
                     return None
-                latest = packet.dts
-            if not packet.is_discard and packet.pts >= first:
-                ticks.append(packet.pts)
+                previous_dts = packet.dts
+            if not packet.is_discard and packet.pts >= first_ticks:
+                frame_ticks.append(packet.pts)
             if packet.is_keyframe:
-                keys.append((packet.pts, packet.pts if packet.dts is None else packet.dts))
-        shown = np.sort(np.array(ticks, np.int64))
-        steps = np.diff(shown)
-        if not keys or len(shown) < 2 or shown[0] != first or steps.min() <= SMALLEST_STEP * np.median(steps):
-            return None
-        if fields and round(float(int(steps.min()) * tick * (stream.codec_context.framerate or 0)), 1) < 0.8:
-            return None
-        return cls(shown, np.array(sorted(keys), np.int64), tick)
+                key_ticks.append((packet.pts, packet.pts if packet.dts is None else packet.dts))
 
-    def landing(self, seconds: float) -> Landing | None:
-        """For the first frame at or after `seconds`, or else the last. None if no key frame comes before it."""
-        times = (self.ticks - self.ticks[0]) * self.tick.numerator / self.tick.denominator
-        place = min(int(np.searchsorted(times, seconds)), len(times) - 1)
-        ticks = int(self.ticks[place])
-        if not (before := np.searchsorted(self.keys[:, 0], ticks, "right")):
+        if not key_ticks or len(frame_ticks) < 2 or min(frame_ticks) != first_ticks:
             return None
-        key, seek = self.keys[before - 1].tolist()
-        return Landing(seek, key, ticks, place + 1)
+        index = cls(np.sort(np.array(frame_ticks, np.int64)), np.array(sorted(key_ticks), np.int64), tick_seconds)
+        if index._may_hide_pictures():
+            return None
+        if is_interlaced and index._has_packets_of_fields(stream.codec_context.framerate):
+            return None
+        return index
+
+    def seek_point(self, seconds: float) -> SeekPoint | None:
+        """The first frame at or after `seconds`, or else the last. None if no key frame comes before it."""
+        origin_ticks = int(self.frame_ticks[0])
+        times = (self.frame_ticks - origin_ticks) * self.tick_seconds.numerator / self.tick_seconds.denominator
+        position = min(int(np.searchsorted(times, seconds)), len(times) - 1)
+        ticks = int(self.frame_ticks[position])
+        keys_so_far = np.searchsorted(self.key_ticks[:, 0], ticks, "right")
+        if not keys_so_far:
+            return None
+        key_pts, key_dts = self.key_ticks[keys_so_far - 1].tolist()
+        return SeekPoint(
+            number=position + 1,
+            seconds=float((ticks - origin_ticks) * self.tick_seconds),
+            ticks=ticks,
+            origin_ticks=origin_ticks,
+            key_pts=key_pts,
+            key_dts=key_dts,
+        )
+
+    def _may_hide_pictures(self) -> bool:
+        steps = np.diff(self.frame_ticks)
+        return bool(steps.min() <= SMALLEST_STEP_SHARE * np.median(steps))
+
+    def _has_packets_of_fields(self, fps: Fraction | None) -> bool:
+        shortest_step_seconds = int(np.diff(self.frame_ticks).min()) * self.tick_seconds
+        shortest_step_frames = round(float(shortest_step_seconds * (fps or 0)), 1)
+        return shortest_step_frames < SMALLEST_WHOLE_FRAME

@@ -1,4 +1,4 @@
-"""Files, images, cameras and streams as timed frames. Other packages import from this module."""
+"""`rtau.frames`, which picks the reader for a source by its name."""
 
 import math
 import os
@@ -26,19 +26,38 @@ def frames(
     start: float = 0.0,
     warn: bool = True,
 ) -> Source:
-    """Open a video file, an image, a folder of images, a camera number or a stream's URL.
+    """Open a video file, an image, a folder of images, a camera or a stream, to loop over its frames.
 
-    `size` is the (width, height) to ask of a camera. `fps` is the rate to ask of a camera, the rate at which images
-    form one sequence, or the rate of a raw video that has no clock. Other sources keep their own size and clock.
-    A recording begins at `start` seconds, with the numbers and times that its frames have in the whole.
-    Without `warn`, as for a second reading, a file's problems are not logged.
-    Raises `InputError` at once if there is no frame to be had.
+    Args:
+        source: a path; a camera's number, such as 0, "0" or "/dev/video0"; or a stream's URL.
+        size: the (width, height) in pixels to ask of a camera. Other sources keep their own size.
+        fps: the frames a second to ask of a camera, the rate at which a folder's images form one sequence, or the rate
+            of a raw video that has no clock. Other sources keep their own clock.
+        start: the seconds at which a recording or a sequence begins. Its frames keep the numbers and times that they
+            have in the whole.
+        warn: whether to log a file's problems. Turn it off for a second reading; `problems` lists them either way.
+
+    Returns:
+        A `Source`, to be iterated over once. Each `Frame` has an `image`, (h, w, 3) BGR and upright, a `number` from 1
+        and a `time` in seconds. A camera or a stream gives a slow reader its newest frame, and drops the others.
+
+    Raises:
+        InputError: there is no frame to be had. This is raised at the call, and names the source and the cause.
+        SettingError: `size`, `fps` or `start` is out of range.
+        TypeError: `source` is not a path, a URL or a number.
+
+    Example:
+        with rtau.frames("talk.mp4", start=2.0) as source:
+            for frame in source:
+                print(frame.number, frame.time, frame.image.shape)
+        print(source.problems)
     """
-    _check(size, fps)
-    if not (isinstance(start, Real) and 0 <= start < math.inf):
-        raise SettingError(f"start is {start!r}, but it must be a number of seconds from 0 up")
-    if (number := camera_number(source)) is not None:
-        return open_camera(number, size, fps)
+    _check_fps(fps)
+    _check_camera_size(size)
+    _check_start(start)
+    camera = camera_number(source)
+    if camera is not None:
+        return open_camera(camera, size, fps)
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f"a source is a path, a URL or a camera number, not {type(source).__name__}")
     # The readers are imported late: see `decoding` for why `av` must be.
@@ -46,7 +65,7 @@ def frames(
         from rtau.video.streams import open_url
 
         return open_url(str(source), fps, start)
-    path = _existing(source)
+    path = _existing_path(source)
     if path.is_dir() or is_image(path):
         from rtau.video.images import open_images
 
@@ -56,18 +75,31 @@ def frames(
     return open_file(path, fps, start, warn)
 
 
-def _check(size: tuple[int, int] | None, fps: float | None) -> None:
-    if fps is not None and not (isinstance(fps, Real) and 0 < fps < math.inf):
+def _check_fps(fps: float | None) -> None:
+    if fps is None:
+        return
+    if not (isinstance(fps, Real) and 0 < fps < math.inf):
         raise SettingError(f"fps is {fps!r}, but it must be a number above 0")
+
+
+def _check_camera_size(size: tuple[int, int] | None) -> None:
     if size is None:
         return
-    if not (isinstance(size, tuple | list) and len(size) == 2 and all(isinstance(n, Integral) and n > 0 for n in size)):
+    is_pair = isinstance(size, tuple | list) and len(size) == 2
+    if not is_pair or not all(isinstance(side, Integral) and side > 0 for side in size):
         raise SettingError(f"size is {size!r}, but it must be a width and a height in pixels, such as (1280, 720)")
-    if size[0] * size[1] > MAX_FRAME_PIXELS:
-        raise SettingError(f"size is {size[0]}x{size[1]}, but the limit is {MAX_FRAME_PIXELS:,} pixels a frame")
+    width, height = size
+    if width * height > MAX_FRAME_PIXELS:
+        raise SettingError(f"size is {width}x{height}, but the limit is {MAX_FRAME_PIXELS:,} pixels a frame")
 
 
-def _existing(source: PathLike) -> Path:
+def _check_start(start: float) -> None:
+    if not (isinstance(start, Real) and 0 <= start < math.inf):
+        raise SettingError(f"start is {start!r}, but it must be a number of seconds from 0 up")
+
+
+def _existing_path(source: PathLike) -> Path:
+    """The path of a folder, or of a file that is not empty."""
     if not os.fspath(source):  # Path would read it as the current folder
         raise InputError("the source is an empty name; give a video, an image, a folder, a camera number or a URL")
     path = Path(source)

@@ -1,4 +1,4 @@
-"""Network streams. Import this module late, as `decoding` explains."""
+"""Network streams. Import this module late."""
 
 import threading
 import time
@@ -9,14 +9,16 @@ from av.container import InputContainer
 
 from rtau.errors import InputError
 from rtau.notices import Notice, NoticeLog
+from rtau.results import Frame
 from rtau.video.base import Frames, Source
-from rtau.video.decoding import OPEN_OPTIONS, Decoder
+from rtau.video.containers import OPEN_OPTIONS
+from rtau.video.decoding import Decoder
 from rtau.video.names import without_password
-from rtau.video.recordings import recording
-from rtau.video.threads import Newest
+from rtau.video.recordings import open_recording
+from rtau.video.threads import LiveFeed
 
 SCHEMES = ("http", "https", "rtmp", "rtmps", "rtp", "rtsp", "rtsps", "tcp", "udp")
-OPTIONS = {
+STREAM_OPTIONS = {
     # Whatever a server refers to, it cannot make rtau open a local file.
     "protocol_whitelist": ",".join((*SCHEMES, "crypto", "httpproxy", "tls")),
     "rtsp_flags": "prefer_tcp",  # lost UDP packets smear the picture
@@ -31,53 +33,70 @@ GIVE_UP_SECONDS = 120.0  # long enough for a network camera to restart
 def open_url(url: str, fps: float | None, start: float = 0.0) -> Source:
     """A live stream, or a recording if the server states a duration."""
     name = without_password(url)
-    scheme, _, rest = url.partition("://")
+    scheme, _, address = url.partition("://")
     if scheme.lower() not in SCHEMES:
         raise InputError(f"cannot open {name}: rtau reads URLs that start with {', '.join(SCHEMES)}")
-    url = f"{scheme.lower()}://{rest}"
+    url = f"{scheme.lower()}://{address}"
     container = _connect(url, name)
     if container.duration:
-        return recording(container, name, fps, start)
+        return open_recording(container, name, fps, start=start)
+    stated_fps = _stated_fps(container)
     notice_log = NoticeLog()
-    video = container.streams.video
-    rate = float(video[0].average_rate or 0) if video else 0
-    feed = Newest(lambda stop: _follow(container, url, name, notice_log, stop))
-    return Source(name, feed, notice_log, fps=rate or None, live=True)
+    feed = LiveFeed(lambda stop: _frames_across_connections(container, url, name, notice_log, stop))
+    return Source(name, feed, notice_log, fps=stated_fps, live=True)
 
 
 def _connect(url: str, name: str) -> InputContainer:
-    timeout = (OPEN_SECONDS, SILENCE_SECONDS)
+    timeouts = (OPEN_SECONDS, SILENCE_SECONDS)
     try:
-        return av.open(url, options=OPTIONS | OPEN_OPTIONS, timeout=timeout, metadata_errors="replace")
+        return av.open(url, options=STREAM_OPTIONS | OPEN_OPTIONS, timeout=timeouts, metadata_errors="replace")
     except av.FFmpegError as error:
         cause = "no answer" if isinstance(error, av.ExitError) else error.strerror
         # Not chained, because PyAV's error holds the URL with its password.
         raise InputError(f"cannot open {name}: {cause}; check the address, and that the stream is running") from None
 
 
-def _follow(
+def _stated_fps(container: InputContainer) -> float | None:
+    videos = container.streams.video
+    rate = videos[0].average_rate if videos else None
+    return float(rate) if rate else None
+
+
+def _frames_across_connections(
     container: InputContainer | None, url: str, name: str, notice_log: NoticeLog, stop: threading.Event
 ) -> Frames:
-    """Frames across connections. Each connection keeps the stream's clock, and this machine's measures the gaps."""
-    number, seconds, heard = 0, 0.0, 0.0
+    """The frames of `container`, and after each drop those of a new connection, until `stop` is set."""
+    latest = None
     while container:
         with container:
-            decoder = Decoder(container, name, notice_log)
-            resumed = None
-            for frame in decoder.frames():
-                since = frame.arrived - heard if number else 0.0
-                resumed = seconds + since if resumed is None else resumed
-                seconds = resumed + frame.time if decoder.has_clock else seconds + since
-                number, heard = number + 1, frame.arrived
-                yield replace(frame, number=number, time=seconds)
-        if not number:
+            for frame in _carried_on(Decoder(container, name, notice_log), previous=latest):
+                latest = frame
+                yield frame
+        if latest is None:
             raise InputError(f"{name} sent no frame that can be decoded; check that it plays")
         if not stop.is_set():
             notice_log.add(Notice("stream-dropped", f"{name} dropped; reconnecting. Each gap shows in the timestamps"))
-        container = _reconnect(url, name, heard + GIVE_UP_SECONDS, stop)
+        container = _reconnect(url, name, deadline=latest.arrived + GIVE_UP_SECONDS, stop=stop)
+
+
+def _carried_on(decoder: Decoder, previous: Frame | None) -> Frames:
+    """One connection's frames, numbered and timed to follow `previous`, the last frame of the connection before.
+
+    A connection keeps the stream's clock if there is one. This machine's clock measures the gap between connections.
+    """
+    connection_start = None
+    for decoded in decoder.frames():
+        number = previous.number + 1 if previous else 1
+        arrival_time = previous.time + (decoded.arrived - previous.arrived) if previous else 0.0
+        if connection_start is None:
+            connection_start = arrival_time
+        seconds = connection_start + decoded.time if decoder.header.has_clock else arrival_time
+        previous = replace(decoded, number=number, time=seconds)
+        yield previous
 
 
 def _reconnect(url: str, name: str, deadline: float, stop: threading.Event) -> InputContainer | None:
+    """A new connection that carries video, or None once `stop` is set. `deadline` is by `time.perf_counter`."""
     while not stop.wait(RETRY_SECONDS):
         if time.perf_counter() > deadline:
             raise InputError(f"{name} has sent nothing for {GIVE_UP_SECONDS:g} s; check the camera and the network")

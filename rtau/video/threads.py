@@ -5,56 +5,62 @@ import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from rtau.results import Frame
-from rtau.video.base import Frames, Source
+from rtau.video.base import Feed, Frames, Source
 
 AHEAD_FRAMES = 8
 AHEAD_BYTES = 32 * 2**20  # passed by at most one frame, so two 4K frames wait
 POLL_SECONDS = 0.2  # on Windows, Ctrl-C cannot break into an endless wait
 JOIN_SECONDS = 2.0  # a thread that is stuck in a driver or a socket is left to end by itself
 
+Producer = Callable[[threading.Event], Frames]  # makes frames, and should end once the event is set
 
-class Relay:
+
+class ThreadedFeed:
     """A feed whose frames are made on a thread of their own. Errors reach the reader after the frames before them.
 
-    `produce` is given an event that is set on closing. With `newest`, a frame replaces the one that is waiting.
+    Args:
+        produce: makes the frames. The event that it is given is set on closing.
+        newest_only: a new frame replaces the one that is waiting. Otherwise the thread waits for the reader.
+        upstream: the source that `produce` reads, to be closed with this feed.
     """
 
-    def __init__(
-        self, produce: Callable[[threading.Event], Frames], *, newest: bool, upstream: Source | None = None
-    ) -> None:
-        self._newest = newest
+    def __init__(self, produce: Producer, *, newest_only: bool, upstream: Source | None = None) -> None:
+        self._newest_only = newest_only
         self._upstream = upstream
-        self._waiting: deque[Frame] = deque()
+        self._queue: deque[Frame] = deque()
         self._dropped = 0
         self._changed = threading.Condition()
         self._stop = threading.Event()
-        self._ended = False
+        self._has_ended = False
         self._error: Exception | None = None
         self._thread = threading.Thread(target=self._run, args=(produce(self._stop),), name="rtau-frames", daemon=True)
 
     def wait(self) -> None:
         """Start if need be, and return when there is a frame or the end. Raise the error that ended the frames."""
         with self._changed:
-            if self._thread.ident is None and not self._stop.is_set():
+            has_started = self._thread.ident is not None
+            if not has_started and not self._stop.is_set():
                 self._thread.start()
-            while not (self._waiting or self._ended or self._stop.is_set()):
+            while not self._queue and not self._stop.is_set():
+                if self._error:
+                    raise self._error
+                if self._has_ended:
+                    return
                 self._changed.wait(POLL_SECONDS)
-            if self._error and not self._waiting and not self._stop.is_set():
-                raise self._error
 
     def read(self) -> Frame | None:
         with self._changed:
             self.wait()
             self._changed.notify_all()
-            return self._waiting.popleft() if self._waiting else None
+            return self._queue.popleft() if self._queue else None
 
     def close(self) -> None:
         with self._changed:
             self._stop.set()
-            self._waiting.clear()
+            self._queue.clear()
             self._changed.notify_all()
         if self._upstream:
             self._upstream.close()
@@ -68,38 +74,58 @@ class Relay:
                     with self._changed:
                         if self._stop.is_set():
                             return
-                        if self._newest and self._waiting:
-                            self._waiting.clear()
-                            self._dropped += 1
-                        self._waiting.append(replace(frame, dropped=self._dropped))
-                        self._changed.notify_all()
+                        self._enqueue(frame)
                         self._changed.wait_for(self._has_room)
         except Exception as error:
             self._error = error
         finally:
             with self._changed:
-                self._ended = True
+                self._has_ended = True
                 self._changed.notify_all()
 
+    def _enqueue(self, frame: Frame) -> None:
+        if self._newest_only and self._queue:
+            self._queue.clear()
+            self._dropped += 1
+        self._queue.append(replace(frame, dropped=self._dropped))
+        self._changed.notify_all()
+
     def _has_room(self) -> bool:
-        held = sum(frame.image.nbytes for frame in self._waiting)
-        return self._newest or (len(self._waiting) < AHEAD_FRAMES and held < AHEAD_BYTES)
+        if self._newest_only:
+            return True
+        queued_bytes = sum(frame.image.nbytes for frame in self._queue)
+        return len(self._queue) < AHEAD_FRAMES and queued_bytes < AHEAD_BYTES
 
 
-class Newest(Relay):
+@dataclass(frozen=True)
+class _CountsAtFirstRead:
+    """The number, time and drops of the first frame that a reader took from a live feed."""
+
+    number: int
+    time: float
+    dropped: int
+
+
+class LiveFeed(ThreadedFeed):
     """A camera or a stream. Numbers, times and drops count from the first frame that is read, however late that is."""
 
-    def __init__(self, produce: Callable[[threading.Event], Frames]) -> None:
-        super().__init__(produce, newest=True)
-        self._origin: tuple[int, float, int] | None = None
-        self.wait()
+    def __init__(self, produce: Producer) -> None:
+        super().__init__(produce, newest_only=True)
+        self._first: _CountsAtFirstRead | None = None
+        self.wait()  # so that a source without frames fails at once
 
     def read(self) -> Frame | None:
         frame = super().read()
         if frame is None:
             return None
-        missed, start, dropped = self._origin = self._origin or (frame.number - 1, frame.time, frame.dropped)
-        return replace(frame, number=frame.number - missed, time=frame.time - start, dropped=frame.dropped - dropped)
+        if self._first is None:
+            self._first = _CountsAtFirstRead(frame.number, frame.time, frame.dropped)
+        return replace(
+            frame,
+            number=frame.number - self._first.number + 1,
+            time=frame.time - self._first.time,
+            dropped=frame.dropped - self._first.dropped,
+        )
 
 
 def paced(source: Source) -> Source:
@@ -111,30 +137,38 @@ def paced(source: Source) -> Source:
         return source
 
     def play(stop: threading.Event) -> Frames:
-        start = None
+        time_zero = None  # by time.perf_counter
         for frame in source:
-            start = time.perf_counter() - frame.time if start is None else start
-            if stop.wait(start + frame.time - time.perf_counter()):
+            if time_zero is None:
+                time_zero = time.perf_counter() - frame.time
+            seconds_until_due = time_zero + frame.time - time.perf_counter()
+            if stop.wait(seconds_until_due):
                 return
             yield replace(frame, arrived=time.perf_counter())
 
-    feed = Relay(play, newest=True, upstream=source)
-    return Source(
-        source.name, feed, source.notice_log, count=source.count, fps=source.fps, live=True, offset=source.offset
-    )
+    return _with_feed(source, ThreadedFeed(play, newest_only=True, upstream=source), live=True)
 
 
 def read_ahead(source: Source) -> Source:
     """The same frames, decoded on another thread while the reader works. A live source is returned as it is."""
     if source.live:
         return source
-    feed = Relay(lambda _: (frame for frame in source), newest=False, upstream=source)
+
+    def decode(_stop: threading.Event) -> Frames:
+        yield from source
+
+    return _with_feed(source, ThreadedFeed(decode, newest_only=False, upstream=source), live=False)
+
+
+def _with_feed(source: Source, feed: Feed, live: bool) -> Source:
+    """A source that is described as `source` is, and shares its notices, but takes its frames from `feed`."""
     return Source(
         source.name,
         feed,
         source.notice_log,
         count=source.count,
         fps=source.fps,
+        live=live,
         stills=source.stills,
         offset=source.offset,
     )

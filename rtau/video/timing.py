@@ -4,67 +4,112 @@ import heapq
 from collections.abc import Callable
 from fractions import Fraction
 
-from rtau.video.seeking import RESTART_SECONDS
-
-FALLBACK_FPS = 25.0
+FALLBACK_FPS = 25.0  # for a video that states no rate
+RESTART_SECONDS = 1.0  # a clock that goes back by more than this has started again
 SUSPECT_PACKETS = 32  # for this long after damage, a gap in time is taken for lost frames
 
 
-class Timing:
-    """Frames count from 1 and time from 0, and time never runs backwards.
+class FrameClock:
+    """Numbers and times the pictures of one video. Frames count from 1 and time from 0, and time never runs backwards.
 
     A frame that damage has destroyed keeps its number, so that the others have those of the whole video, to which
-    labels refer. `tick` is the clock's unit in seconds, and `jumped` is called when the clock starts again.
+    labels refer. To find such frames, the clock hears of each packet that goes into the codec and of each picture that
+    comes out.
+
+    Args:
+        tick_seconds: the unit of the stream's clock.
+        fps: the nominal rate, if there is one.
+        is_broadcast: whether packets can go missing without a trace.
+        on_restart: called when the stream's clock starts again, as where two recordings were joined.
     """
 
-    def __init__(self, tick: Fraction, fps: float | None, broadcast: bool, jumped: Callable[[], None]) -> None:
-        self._broadcast = broadcast
-        self._tick, self._step, self._jumped = tick, 1 / (fps or FALLBACK_FPS), jumped
-        self.origin: Fraction | None = None  # seconds: where the clock stood at frame 1
-        self._number, self._time = 0, -self._step
-        self._waiting: list[int] = []  # a heap of the times of packets that have given no picture yet
-        self._key: int | None = None  # the time of the first packet that the video can begin with
-        self._suspect: int | None = None  # packets since the latest damage
+    def __init__(
+        self, tick_seconds: Fraction, fps: float | None, is_broadcast: bool, on_restart: Callable[[], None]
+    ) -> None:
+        self.origin_seconds: Fraction | None = None  # where the stream's clock stood at frame 1
+        self._tick_seconds = tick_seconds
+        self._frame_seconds = 1 / (fps or FALLBACK_FPS)
+        self._is_broadcast = is_broadcast
+        self._on_restart = on_restart
+        self._number = 0  # of the latest frame
+        self._time = -self._frame_seconds  # of the latest frame
+        self._pending_ticks: list[int] = []  # a heap of the times of packets that have given no picture yet
+        self._opening_ticks: int | None = None  # the time of the first packet that the video can begin with
+        self._packets_since_damage: int | None = None  # None while there has been no damage
 
-    def resume(self, origin: int, number: int) -> None:
-        """The next picture is frame `number` of a video whose first frame is at the tick `origin`."""
-        self.origin, self._number, self._waiting = origin * self._tick, number - 1, []
+    def resume(self, origin_ticks: int, number: int) -> None:
+        """After a seek: the next picture is frame `number` of a video whose first frame is at `origin_ticks`."""
+        self.origin_seconds = origin_ticks * self._tick_seconds
+        self._number = number - 1
+        self._pending_ticks = []
 
-    def sent(self, ticks: int | None, opens: bool) -> None:
-        """A packet has gone to the decoder. `opens` says that a video could begin with it."""
-        if self._suspect is not None:
-            self._suspect += 1
-        if ticks is not None:
-            self._key = ticks if opens and self._key is None else self._key
-            if self._key is not None and (self._number or ticks >= self._key):
-                heapq.heappush(self._waiting, ticks)
-
-    def damage(self) -> None:
-        if self._key is not None:  # a video that was cut between key frames begins with errors
-            self._suspect = 0
-
-    def shown(self, ticks: int | None, interlaced: bool) -> tuple[int, float]:
-        """The number and the seconds of the picture that the decoder has given."""
+    def packet_sent(self, ticks: int | None, can_begin_video: bool) -> None:
+        """A packet with this time has gone to the codec."""
+        if self._packets_since_damage is not None:
+            self._packets_since_damage += 1
         if ticks is None:
-            self._number, self._time, self._waiting = self._number + 1, self._time + self._step, []
+            return
+        if self._opening_ticks is None:
+            if not can_begin_video:
+                return
+            self._opening_ticks = ticks
+        is_before_video = self._number == 0 and ticks < self._opening_ticks
+        if not is_before_video:
+            heapq.heappush(self._pending_ticks, ticks)
+
+    def damage_seen(self) -> None:
+        """A packet or a picture was bad."""
+        if self._opening_ticks is not None:  # a video that was cut between key frames begins with errors
+            self._packets_since_damage = 0
+
+    def picture_shown(self, ticks: int | None, is_interlaced: bool) -> tuple[int, float]:
+        """The number and the seconds of the picture that the codec has given. `ticks` is None if it has no time."""
+        if ticks is None:
+            self._number += 1
+            self._time += self._frame_seconds
+            self._pending_ticks = []
             return self._number, self._time
-        stamp, lost = ticks * self._tick, []
-        while self._waiting and self._waiting[0] <= ticks:
-            if (passed := heapq.heappop(self._waiting)) < ticks and self._suspect is not None:
-                lost.append(passed)
-        if self.origin is None:
-            self.origin = (
-                stamp - Fraction(self._time + self._step) if self._number else min(lost, default=ticks) * self._tick
-            )
-        elif stamp - self.origin < self._time - RESTART_SECONDS:
-            self._jumped()
-            self.origin, self._waiting = stamp - Fraction(self._time + self._step), []
-        time = max(float(stamp - self.origin), self._time)
-        missing, gap = len(lost), max(round((time - self._time) / self._step) - 1, 0)
-        if interlaced:  # each field may have had a packet
-            missing = min(missing, gap)
-        suspect = self._number and self._suspect is not None and self._suspect < SUSPECT_PACKETS
-        if suspect and (self._broadcast or not lost):  # the packets themselves may be gone
-            missing = gap
-        self._number, self._time = self._number + 1 + missing, time
-        return self._number, time
+        lost_ticks = self._take_lost_packets(ticks)
+        time = max(self._seconds_since_origin(ticks, lost_ticks), self._time)
+        self._number += 1 + self._count_lost_frames(time, len(lost_ticks), is_interlaced)
+        self._time = time
+        return self._number, self._time
+
+    def _take_lost_packets(self, ticks: int) -> list[int]:
+        """Stop waiting for the packets up to `ticks`. Gives the times of those that damage left without a picture."""
+        has_damage = self._packets_since_damage is not None
+        lost_ticks = []
+        while self._pending_ticks and self._pending_ticks[0] <= ticks:
+            packet_ticks = heapq.heappop(self._pending_ticks)
+            if has_damage and packet_ticks < ticks:
+                lost_ticks.append(packet_ticks)
+        return lost_ticks
+
+    def _seconds_since_origin(self, ticks: int, lost_ticks: list[int]) -> float:
+        """A picture's time. The first timed picture sets the origin, and a restart of the stream's clock moves it."""
+        stream_seconds = ticks * self._tick_seconds
+        if self.origin_seconds is None:
+            if self._number:  # pictures without a time came first
+                self.origin_seconds = self._origin_to_carry_on(stream_seconds)
+            else:
+                self.origin_seconds = min(lost_ticks, default=ticks) * self._tick_seconds
+        elif stream_seconds - self.origin_seconds < self._time - RESTART_SECONDS:
+            self._on_restart()
+            self.origin_seconds = self._origin_to_carry_on(stream_seconds)
+            self._pending_ticks = []
+        return float(stream_seconds - self.origin_seconds)
+
+    def _origin_to_carry_on(self, stream_seconds: Fraction) -> Fraction:
+        """The origin by which a picture at `stream_seconds` comes one frame after the latest."""
+        return stream_seconds - Fraction(self._time + self._frame_seconds)
+
+    def _count_lost_frames(self, time: float, lost_packets: int, is_interlaced: bool) -> int:
+        """How many frames damage has destroyed between the latest frame and the one at `time`."""
+        frames_in_gap = max(round((time - self._time) / self._frame_seconds) - 1, 0)
+        damage_is_recent = self._packets_since_damage is not None and self._packets_since_damage < SUSPECT_PACKETS
+        packets_may_be_gone = self._is_broadcast or lost_packets == 0
+        if self._number and damage_is_recent and packets_may_be_gone:
+            return frames_in_gap
+        if is_interlaced:  # each field may have had a packet
+            return min(lost_packets, frames_in_gap)
+        return lost_packets

@@ -1,6 +1,7 @@
 """What an opened container says about its video before any of it is decoded. Import this module late."""
 
 from dataclasses import dataclass
+from enum import Flag
 
 import av
 from av.container import InputContainer
@@ -31,8 +32,7 @@ class VideoHeader:
     @classmethod
     def read(cls, container: InputContainer, stream: av.VideoStream, raw_fps: float | None) -> "VideoHeader":
         """`raw_fps` is the rate to assume if the container has no clock."""
-        flags = av.format.Flags(container.format.flags)
-        has_clock = av.format.Flags.no_timestamps not in flags
+        has_clock = not _format_has(container, av.format.Flags.no_timestamps)
         is_avi = container.format.name == "avi"
         if not has_clock:
             rate = raw_fps or stream.guessed_rate
@@ -55,7 +55,7 @@ class VideoHeader:
             frame_count=min(counts, default=None),
             has_clock=has_clock,
             is_timed_by_decoding=is_avi,
-            is_broadcast=not container.duration or av.format.Flags.ts_discont in flags,
+            is_broadcast=not container.duration or _format_has(container, av.format.Flags.ts_discont),
         )
 
 
@@ -73,3 +73,7 @@ def main_stream(container: InputContainer, name: str) -> av.VideoStream:
     if stream.codec_context.name in TEXT_CODECS:
         raise InputError(f"{name} is text, not a video; give a video or an image")
     return stream
+
+
+def _format_has(container: InputContainer, flag: Flag) -> bool:
+    return bool(container.format.flags & flag.value)

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from rtau.errors import SettingError
 from rtau.files import PathLike
-from rtau.video.names import is_image, is_url, is_video, natural_key, without_password
+from rtau.files.media import is_image, is_video, visible_files
+from rtau.video.names import is_url, natural_key, without_password
 
 log = logging.getLogger(__name__)
 
@@ -39,20 +40,7 @@ def walk(folder: Path, exclude: PathLike | None = None) -> list[Path]:
 
     Links are followed, each folder once.
     """
-    visited = {os.path.realpath(folder)}
-    if exclude:
-        visited.add(os.path.realpath(exclude))
-    files = []
-    for parent, subfolders, file_names in os.walk(folder, onerror=_warn_of_skipped_folder, followlinks=True):
-        unvisited = []
-        for name in sorted(_visible(subfolders)):
-            real_path = os.path.realpath(Path(parent, name))
-            if real_path not in visited:
-                visited.add(real_path)
-                unvisited.append(name)
-        subfolders[:] = unvisited  # os.walk enters only these
-        files += [Path(parent, name) for name in _visible(file_names)]
-    return sorted(files, key=natural_key)
+    return sorted(visible_files(folder, exclude, on_error=_warn_of_skipped_folder), key=natural_key)
 
 
 def discover(paths: Iterable[PathLike], *, exclude: PathLike | None = None) -> list[Entry]:
@@ -77,10 +65,6 @@ def discover(paths: Iterable[PathLike], *, exclude: PathLike | None = None) -> l
     root_parts = _shared_parts(input_folders)
     names = _distinct_names([_name_choices(path, root_parts) for path in inputs])
     return [Entry(path, name) for path, name in zip(inputs.values(), names, strict=True)]
-
-
-def _visible(names: list[str]) -> list[str]:
-    return [name for name in names if not name.startswith(".")]
 
 
 def _warn_of_skipped_folder(error: OSError) -> None:

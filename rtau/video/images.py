@@ -11,11 +11,11 @@ import PIL.Image
 from PIL import ImageOps
 
 from rtau.errors import InputError
+from rtau.files.media import is_image, is_video
 from rtau.notices import Notice, NoticeLog
 from rtau.results import Frame, Image
 from rtau.video.base import Frames, OnDemandFeed, Source, check_size, too_large
 from rtau.video.discovery import walk
-from rtau.video.names import is_image, is_video
 
 # Naming the formats keeps Pillow from handing a file to an outside program, as it does with PostScript.
 FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "GIF", "AVIF")

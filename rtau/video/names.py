@@ -4,21 +4,8 @@ import re
 from numbers import Integral
 from pathlib import PurePath
 
-IMAGE_SUFFIXES = "avif bmp heic heif jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tif tiff webp"
-VIDEO_SUFFIXES = (
-    "3g2 3gp asf avi dv f4v flv gif h264 h265 hevc m2t m2ts m2v m4v mjpeg mjpg mkv mov mp4 mpeg mpg mts mxf nut ogv qt"
-    " ts vob webm wmv y4m"
-)
-
-
-def is_image(path: PurePath) -> bool:
-    """Whether the suffix, in any case, is an image's."""
-    return path.suffix[1:].lower() in IMAGE_SUFFIXES.split()
-
-
-def is_video(path: PurePath) -> bool:
-    """Whether the suffix, in any case, is a video's."""
-    return path.suffix[1:].lower() in VIDEO_SUFFIXES.split()
+from rtau.files.media import is_image as is_image
+from rtau.files.media import is_video as is_video
 
 
 def is_url(source: object) -> bool:

@@ -9,6 +9,7 @@ import av
 from av.container import InputContainer
 
 from rtau.errors import InputError
+from rtau.files.fingerprint import fingerprint
 from rtau.notices import Notice, NoticeLog
 from rtau.video.base import Frames, OnDemandFeed, Source
 from rtau.video.containers import OPEN_OPTIONS
@@ -86,13 +87,12 @@ def _find_seek_point(path: Path, start: float) -> SeekPoint | None:
     """Where to seek to for a start at these seconds. None if the file is to be decoded from its beginning."""
     if start <= 0 or not path.is_file():  # a pipe can be read only once
         return None
-    status = path.stat()
-    index = _cached_index(path, version=(status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    index = _cached_index(path, version=fingerprint(path))
     return index.seek_point(start) if index else None
 
 
 @lru_cache(maxsize=8)
-def _cached_index(path: Path, version: tuple[int, ...]) -> PacketIndex | None:
+def _cached_index(path: Path, version: str) -> PacketIndex | None:
     """A file's index, which the trials of one recording share. `version` changes when the file does."""
     with _open_container(path) as container:
         return Decoder(container, str(path), NoticeLog(quiet=True)).build_index()

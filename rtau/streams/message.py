@@ -1,4 +1,4 @@
-"""The one JSON message that ZeroMQ, WebSocket, standard output and the dashboard send for a frame."""
+"""The one JSON message that ZeroMQ, WebSocket and standard output send for a frame, and its parts."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,16 +11,21 @@ from rtau.text import encodable
 MESSAGE_VERSION = 1
 
 
+def streamed_channels(include: Iterable[str]) -> tuple[Channel, ...]:
+    """The channels that a stream carries in a run with these options."""
+    return included((*include, *ALWAYS_STREAMED))
+
+
 def message(result: Result, include: Iterable[str] = ()) -> dict[str, Any]:
     """`result` as plain JSON values, rounded as the table is. `docs/streams.md` defines each key."""
-    channels = included((*include, *ALWAYS_STREAMED))
+    channels = streamed_channels(include)
     return {
         "version": MESSAGE_VERSION,
         "source": encodable(result.source),
         "frame": int(result.frame),
         "timestamp": rounded(result.time, TIME_DIGITS),
         "dropped": int(result.dropped),
-        "faces": [_face(face, channels) for face in result.faces],
+        "faces": [_face_message(face, channels) for face in result.faces],
         "events": [event_message(event) for event in result.events],
     }
 
@@ -31,14 +36,17 @@ def message_text(result: Result, include: Iterable[str] = ()) -> str:
 
 
 def event_message(event: Event) -> dict[str, Any]:
-    return {
+    """One of `Result.events` as plain JSON values. The key `cut` is there only if it is true."""
+    fields = {
         "face_id": int(event.face_id),
         "name": event.name,
         "kind": event.kind,
         "timestamp": rounded(event.time, TIME_DIGITS),
         "intensity": rounded(event.intensity),
-        **({"cut": True} if event.cut else {}),
     }
+    if event.cut:
+        fields["cut"] = True
+    return fields
 
 
 def episode_message(episode: Episode) -> dict[str, Any]:
@@ -58,8 +66,8 @@ def episode_message(episode: Episode) -> dict[str, Any]:
     }
 
 
-def _face(face: Face, channels: Iterable[Channel]) -> dict[str, Any]:
-    described: dict[str, Any] = {
+def _face_message(face: Face, channels: Iterable[Channel]) -> dict[str, Any]:
+    fields: dict[str, Any] = {
         "id": int(face.id),
         "confidence": rounded(face.quality),
         "doubt": face.doubt,
@@ -67,14 +75,18 @@ def _face(face: Face, channels: Iterable[Channel]) -> dict[str, Any]:
         "blinks": int(face.blinks),
     }
     for channel in channels:
-        if (held := channel.of(face)) is None:
-            described[channel.name] = None
-        elif channel.form == "set":
-            described[channel.name] = [key for key in channel.keys_for(tuple(face.aus)) if key in held]
-        elif channel.form == "number":
-            described[channel.name] = rounded(held, channel.digits)
-        elif channel.form == "named":
-            described[channel.name] = {key: rounded(value, channel.digits) for key, value in held.items()}
-        else:
-            described[channel.name] = [rounded(value, channel.digits) for value in held]
-    return described
+        fields[channel.name] = _channel_value(face, channel)
+    return fields
+
+
+def _channel_value(face: Face, channel: Channel) -> object:
+    values = channel.of(face)
+    if values is None:
+        return None
+    if channel.form == "set":
+        return [key for key in channel.keys_for(tuple(face.aus)) if key in values]
+    if channel.form == "number":
+        return rounded(values, channel.digits)
+    if channel.form == "named":
+        return {key: rounded(value, channel.digits) for key, value in values.items()}
+    return [rounded(value, channel.digits) for value in values]

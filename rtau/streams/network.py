@@ -2,7 +2,9 @@
 
 import errno
 import re
+import socket
 import time
+from typing import NamedTuple
 
 from rtau.errors import OutputError, SettingError
 from rtau.results import Result
@@ -10,30 +12,60 @@ from rtau.results import Result
 LOOPBACK = "127.0.0.1"
 # A thread that sends must wait up to 5 ms for the GIL while the caller computes. Pausing for it, at most this long,
 # lets a message leave at once. The pause does not depend on the listener.
-HANDOVER_SECONDS = 0.002
+HANDOVER_S = 0.002
 
-_ADDRESS = re.compile(r"(?:(?:\[(?P<ipv6>[0-9a-fA-F:.]+)\]|(?P<host>[\w.*-]*)):)?(?P<port>[0-9]{1,5})")
+_ADDRESS = re.compile(
+    r"""
+    (?: (?: \[ (?P<ipv6>[0-9a-fA-F:.]+) \] | (?P<host>[\w.*-]*) ) : )?
+    (?P<port>[0-9]{1,5})
+    """,
+    re.VERBOSE,
+)
+_HOST_ALIASES = {"localhost": LOOPBACK, "*": "0.0.0.0"}
+_MAX_PORT = 65535
 
 
-def host_and_port(address: str | int, flag: str, scheme: str) -> tuple[str, int]:
-    """Read "PORT", "HOST:PORT" or "[IPV6]:PORT", with or without "`scheme`://". No host means loopback."""
-    found = _ADDRESS.fullmatch(str(address).strip().removeprefix(f"{scheme}://").removesuffix("/"))
-    if not found or not 0 < int(found["port"]) < 2**16:
+class Address(NamedTuple):
+    """Where a socket listens or sends."""
+
+    host: str
+    port: int
+
+    @property
+    def is_ipv6(self) -> bool:
+        return ":" in self.host
+
+    @property
+    def family(self) -> socket.AddressFamily:
+        return socket.AF_INET6 if self.is_ipv6 else socket.AF_INET
+
+
+def parse_address(address: str | int, flag: str, scheme: str) -> Address:
+    """Read "PORT", "HOST:PORT" or "[IPV6]:PORT", with or without "`scheme`://". No host means loopback.
+
+    `flag` is the option that gave the address, for the `SettingError`.
+    """
+    text = str(address).strip().removeprefix(f"{scheme}://").removesuffix("/")
+    match = _ADDRESS.fullmatch(text)
+    if match is None or not 1 <= int(match["port"]) <= _MAX_PORT:
         raise SettingError(
-            f"{flag} got {address!r}; give PORT or HOST:PORT with a port of 1-65535, as in {LOOPBACK}:9000"
+            f"{flag} got {address!r}; give PORT or HOST:PORT with a port of 1-{_MAX_PORT}, as in {LOOPBACK}:9000"
         )
-    host = found["ipv6"] or found["host"] or LOOPBACK
-    return {"localhost": LOOPBACK, "*": "0.0.0.0"}.get(host.lower(), host), int(found["port"])
+    host = match["ipv6"] or match["host"] or LOOPBACK
+    return Address(_HOST_ALIASES.get(host.lower(), host), int(match["port"]))
 
 
-def cannot_listen(flag: str, host: str, port: int, number: int | None, reason: str | None) -> OutputError:
-    if number == errno.EADDRINUSE:
+def cannot_listen(flag: str, host: str, port: int, error_number: int | None, reason: str | None) -> OutputError:
+    """The error to raise when the system refuses the address that `flag` gave."""
+    if error_number == errno.EADDRINUSE:
         return OutputError(f"{flag}: port {port} is in use; stop the program that has it, or choose another port")
     return OutputError(
         f"{flag}: cannot listen on {host} port {port} ({reason}); give an address of this machine and a port above 1023"
     )
 
 
-def age(result: Result) -> float:
+def age_s(result: Result) -> float:
     """Seconds since the result's frame reached rtau, or 0 if that is not known."""
-    return time.perf_counter() - result.arrived if result.arrived else 0.0
+    if not result.arrived:
+        return 0.0
+    return time.perf_counter() - result.arrived

@@ -4,82 +4,123 @@ from collections.abc import Iterator
 from functools import lru_cache
 from urllib.parse import quote
 
-from rtau.channels import ALWAYS_STREAMED, included, rounded
-from rtau.results import TIME_DIGITS, Face, Result, Run
+from rtau.channels import Channel, rounded
+from rtau.results import TIME_DIGITS, Event, Face, Result, Run
+from rtau.streams.message import streamed_channels
 from rtau.streams.osc_sender import OscSender
 
 FLAT_ADDRESS = "/wek/inputs"
 
 
 class OscOutput:
-    """Sends each result to `address` ("HOST:PORT", or a port on this machine).
+    """Sends each result as OSC 1.0 bundles over UDP. It needs the extra `osc`.
 
-    With `flat`, a frame is one list of floats for Wekinator in place of named addresses. `dropped` counts the frames
-    that the system could not send or knows that nobody received.
+    A face keeps its slot N in `/rtau/face/N/...`, and a new face takes the first free one.
+
+    Args:
+        address: "HOST:PORT", or a port on this machine.
+        flat: send one list of intensities for each frame, as Wekinator takes it, in place of named addresses.
+
+    Attributes:
+        dropped: the frames that the system could not send, or knows that nobody received.
+
+    Raises:
+        SettingError: the address is malformed.
+
+    Example:
+        >>> with rtau.Runner(0, outputs=[rtau.OscOutput("127.0.0.1:9000")]) as runner:
+        ...     runner.wait(60)
     """
 
     def __init__(self, address: str | int, *, flat: bool = False) -> None:
-        self._sender, self._flat = OscSender(address, "--osc"), flat
+        self._sender = OscSender(address, "--osc")
+        self._is_flat = flat
         self.dropped = 0
 
     def open(self, run: Run) -> None:
+        """Open the socket.
+
+        Raises:
+            OutputError: the host cannot be reached.
+            SetupError: python-osc is not installed.
+        """
         self._names = run.names
-        self._channels = [(each, each.keys_for(run.names)) for each in included((*run.include, *ALWAYS_STREAMED))]
+        self._channels = [(channel, channel.keys_for(run.names)) for channel in streamed_channels(run.include)]
         self._slots: list[Face | None] = [None] * run.max_faces
         self._sender.open()
         self.dropped = 0
 
     def write(self, result: Result) -> None:
-        self._seat(result.faces)
-        datagrams = self._flat_list() if self._flat else self._sender.bundles(self._named(result))
-        self.dropped += self._sender.send(datagrams)
+        """Send one result. It never waits for a listener."""
+        self._assign_slots(result.faces)
+        datagrams = self._flat_datagrams() if self._is_flat else self._sender.bundles(self._messages(result))
+        if not self._sender.send(datagrams):
+            self.dropped += 1
 
     def close(self, finished: bool) -> None:
+        """Close the socket."""
         self._sender.close()
 
-    def _seat(self, faces: tuple[Face, ...]) -> None:
+    def _assign_slots(self, faces: tuple[Face, ...]) -> None:
         """Keep each face in its slot and give a new one the first free slot, so that a patch's addresses last."""
-        waiting = {face.id: face for face in faces}
-        kept = [face and waiting.pop(face.id, None) for face in self._slots]
-        newcomers = iter(waiting.values())
-        self._slots = [face or next(newcomers, None) for face in kept]
+        unassigned = {face.id: face for face in faces}
+        for slot, occupant in enumerate(self._slots):
+            if occupant is not None:
+                self._slots[slot] = unassigned.pop(occupant.id, None)
+        newcomers = iter(unassigned.values())
+        for slot, occupant in enumerate(self._slots):
+            if occupant is None:
+                self._slots[slot] = next(newcomers, None)
 
-    def _flat_list(self) -> Iterator[bytes]:
-        if any(self._slots):
-            levels = [_number(face.aus[name]) if face else 0.0 for face in self._slots for name in self._names]
-            yield self._sender.message(FLAT_ADDRESS, "f" * len(levels), *levels)
+    def _flat_datagrams(self) -> Iterator[bytes]:
+        if all(face is None for face in self._slots):
+            return
+        intensities = []
+        for face in self._slots:
+            if face is None:
+                intensities += [0.0] * len(self._names)
+            else:
+                intensities += [_osc_float(face.aus[name]) for name in self._names]
+        yield self._sender.message(FLAT_ADDRESS, "f" * len(intensities), *intensities)
 
-    def _named(self, result: Result) -> Iterator[bytes]:
-        yield self._sender.message(
-            "/rtau/frame", "ifi", result.frame, _number(result.time, TIME_DIGITS), len(result.faces)
-        )
+    def _messages(self, result: Result) -> Iterator[bytes]:
+        timestamp = _osc_float(result.time, TIME_DIGITS)
+        yield self._sender.message("/rtau/frame", "ifi", result.frame, timestamp, len(result.faces))
         for slot, face in enumerate(self._slots):
             root = f"/rtau/face/{slot}"
             yield self._sender.message(f"{root}/success", "i", int(face is not None))
-            if face:
-                yield from self._face(root, face)
+            if face is not None:
+                yield from self._face_messages(root, face)
         for event in result.events:
-            time, level = _number(event.time, TIME_DIGITS), _number(event.intensity)
-            yield self._sender.message(
-                "/rtau/event", "issff", event.face_id, _escaped(event.name), event.kind, time, level
-            )
+            yield self._event_message(event)
 
-    def _face(self, root: str, face: Face) -> Iterator[bytes]:
+    def _face_messages(self, root: str, face: Face) -> Iterator[bytes]:
         yield self._sender.message(f"{root}/id", "i", face.id)
-        yield self._sender.message(f"{root}/confidence", "f", _number(face.quality))
+        yield self._sender.message(f"{root}/confidence", "f", _osc_float(face.quality))
         yield self._sender.message(f"{root}/blinks", "i", face.blinks)
         for channel, keys in self._channels:
-            address, cells = f"{root}/{channel.address or channel.name}", channel.cells(face, keys)
-            if channel.form in ("named", "set"):
-                tag = "i" if channel.form == "set" else "f"
-                for key, cell in zip(keys, cells, strict=True):
-                    yield self._sender.message(f"{address}/{_escaped(key)}", tag, cell or 0)
-            elif channel.of(face) is not None:
-                yield self._sender.message(address, "f" * len(cells), *[cell or 0.0 for cell in cells])
+            yield from self._channel_messages(root, face, channel, keys)
+
+    def _channel_messages(self, root: str, face: Face, channel: Channel, keys: tuple[str, ...]) -> Iterator[bytes]:
+        """Named values have an address each. The others share one, which is left out while they are not known."""
+        address = f"{root}/{channel.address or channel.name}"
+        values = [cell or 0 for cell in channel.cells(face, keys)]
+        if channel.form in ("named", "set"):
+            tag = "i" if channel.form == "set" else "f"
+            for key, value in zip(keys, values, strict=True):
+                yield self._sender.message(f"{address}/{_escaped(key)}", tag, value)
+        elif channel.of(face) is not None:
+            yield self._sender.message(address, "f" * len(values), *values)
+
+    def _event_message(self, event: Event) -> bytes:
+        name = _escaped(event.name)
+        timestamp = _osc_float(event.time, TIME_DIGITS)
+        intensity = _osc_float(event.intensity)
+        return self._sender.message("/rtau/event", "issff", event.face_id, name, event.kind, timestamp, intensity)
 
 
-def _number(value: float, digits: int = 3) -> float:
-    """OSC 1.0 has no empty value, and a NaN would stay in a synthesiser's filters."""
+def _osc_float(value: float, digits: int = 3) -> float:
+    """0 for an unknown value: OSC 1.0 has no empty one, and a NaN would stay in a synthesiser's filters."""
     return rounded(value, digits) or 0.0
 
 

@@ -8,17 +8,20 @@ from typing import BinaryIO
 
 from rtau.results import Result, Run
 from rtau.streams.message import message_text
-from rtau.streams.network import HANDOVER_SECONDS
+from rtau.streams.network import HANDOVER_S
 from rtau.tables.storage import writing_stdout
 
 QUEUED_LINES = 512
-LINGER_SECONDS = 1.0
+LINGER_S = 1.0  # how long closing waits for queued lines to be printed
+
+_Lines = queue.SimpleQueue[bytes | None]  # None tells the printing thread to end
 
 
 class StdoutOutput:
-    """Prints from a thread, so that a full pipe never holds up the frame loop. `dropped` counts the lines left out.
+    """Prints each result's JSON message from a thread, so that a full pipe never holds up the frame loop.
 
-    When the reader closes the pipe, the next `write` raises `BrokenPipeError`, which ends the run.
+    Attributes:
+        dropped: the lines that were left out, because the reader was too slow.
     """
 
     def __init__(self) -> None:
@@ -26,52 +29,67 @@ class StdoutOutput:
         self.dropped = 0
 
     def open(self, run: Run) -> None:
+        """Start the printing thread."""
         self._include = run.include
-        sys.stdout.flush()
         self.dropped = 0
-        self._lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._lines: _Lines = queue.SimpleQueue()
         self._idle = threading.Event()
         self._idle.set()
         self._error: OSError | None = None
+        sys.stdout.flush()
         # A thread that is stuck inside the buffered stream would hold its lock, and Python could not exit.
         stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
         self._thread = threading.Thread(target=self._print, args=(stream, self._lines), name="rtau-stdout", daemon=True)
         self._thread.start()
 
     def write(self, result: Result) -> None:
-        if self._error:
+        """Queue one line.
+
+        Raises:
+            BrokenPipeError: the reader has closed the pipe, which ends the run.
+        """
+        if self._error is not None:
             with writing_stdout():
                 raise self._error
         if self._lines.qsize() >= QUEUED_LINES:
             self.dropped += 1
             return
-        keeping_up = self._idle.is_set()
+        is_keeping_up = self._idle.is_set()
         self._idle.clear()
         self._lines.put(message_text(result, self._include).encode() + b"\n")
-        if keeping_up:
-            self._idle.wait(HANDOVER_SECONDS)
+        if is_keeping_up:
+            self._idle.wait(HANDOVER_S)
 
     def close(self, finished: bool) -> None:
-        thread, self._thread = self._thread, None
-        if thread:
-            self._lines.put(None)
-            thread.join(LINGER_SECONDS)
-            if thread.is_alive():
-                self._abandon_lines()
+        """Give the queued lines a moment to be printed, and count the rest as dropped."""
+        thread = self._thread
+        if thread is None:
+            return
+        self._thread = None
+        self._lines.put(None)
+        thread.join(LINGER_S)
+        if thread.is_alive():
+            self._abandon_lines()
 
     def _abandon_lines(self) -> None:
         """Leave the thread only the line that it is stuck on, so that nothing counted as dropped is printed later."""
         with suppress(queue.Empty):
-            while self._lines.get_nowait():
+            while self._lines.get_nowait() is not None:
                 self.dropped += 1
         self._lines.put(None)
 
-    def _print(self, stream: BinaryIO, lines: queue.SimpleQueue[bytes | None]) -> None:
+    def _print(self, stream: BinaryIO, lines: _Lines) -> None:
         try:
-            for line in iter(lines.get, None):
-                while line:
-                    line = line[stream.write(line) :]
+            while (line := lines.get()) is not None:
+                _write_all(stream, line)
                 if lines.empty():
                     self._idle.set()
         except OSError as error:
             self._error = error
+
+
+def _write_all(stream: BinaryIO, data: bytes) -> None:
+    """An unbuffered stream may take only a part at a time."""
+    while data:
+        written = stream.write(data)
+        data = data[written:]

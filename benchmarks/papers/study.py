@@ -18,7 +18,7 @@ from rtau.model.head_group import view_of
 from rtau.results import MAX_INTENSITY, Floats, Progress
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.evaluate import draw_labels, subject_folds
-from rtau.training.frames import Frames
+from rtau.training.frames import TrainingFrames
 from rtau.training.scores import METRICS
 from rtau.training.train import SHARED_BASIS, shared_head
 
@@ -45,19 +45,19 @@ class Form:
 class Trial:
     """Training frames, and the test people's labelled frames on the same scale."""
 
-    frames: Frames
+    frames: TrainingFrames
     z: Floats
     truth: Floats
 
     @classmethod
     def of(cls, training: Corpus, test: Corpus) -> "Trial":
-        frames = Frames.of(training, None, shared_head(len(training.labels)).ridge)
+        frames = TrainingFrames.of(training, None, shared_head(len(training.labels)).ridge)
         return cls(frames, (view_of(test.features, frames.view) - frames.mean) / frames.scale, test.labels.values)
 
     @property
     def forms(self) -> dict[str, Form]:
         return {
-            "shared": Form(True, SHARED_BASIS, shared_head(self.frames.labelled)),
+            "shared": Form(True, SHARED_BASIS, shared_head(self.frames.labelled_count)),
             "per-au": Form(False, BasisSettings(), HeadSettings()),
         }
 
@@ -68,7 +68,7 @@ class Trial:
     def basis(self, output: int | None, settings: BasisSettings, start: BasisFit | None = None) -> BasisFit:
         """The ADMM for one output or, for None, for total intensity."""
         frames = self.frames
-        target = frames.total if output is None else frames.labels[: frames.labelled, output]
+        target = frames.total_intensity if output is None else frames.labels[: frames.labelled_count, output]
         known = np.flatnonzero(np.isfinite(target))
         video = stack_segments(frames.z, frames.segments(output))
         return fit_basis(frames.z[known], target[known], *video, settings, start)

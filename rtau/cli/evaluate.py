@@ -1,4 +1,4 @@
-"""`rtau evaluate`"""
+"""`rtau evaluate`: score a model, or a way of training, against a label file."""
 
 import json
 
@@ -42,7 +42,8 @@ def command(
     """Score a model against labels, or train and score by subject."""
     if folds is not None and model is not None:
         raise click.UsageError("--folds trains models of its own; leave out either --model or --folds")
-    for flag, value in {"--method": method, "--basis": basis, "--label-share": label_share}.items():
+    training_flags = {"--method": method, "--basis": basis, "--label-share": label_share}
+    for flag, value in training_flags.items():
         if folds is None and value is not None:
             raise click.UsageError(f"{flag} says how to train, so it needs --folds N")
 
@@ -53,16 +54,23 @@ def command(
     from rtau.training.scores import score_table, scores
     from rtau.training.train import TrainingPlan
 
-    plan = TrainingPlan(TrainingPlan.method if method is None else method, basis or TrainingPlan.basis, features)
+    plan = TrainingPlan(
+        method=TrainingPlan.method if method is None else method,
+        basis=TrainingPlan.basis if basis is None else basis,
+        features=features,
+    )
     labels = read_labels(labels_file, root)
     if report is not None:
         prepare_report(report, labels, model, overwrite)
+
     with progress_bar() as progress:
         if folds is None:
             labels, predicted = evaluate_model(Model.load(model), labels, progress)
         else:
-            labels, predicted = evaluate_plan(plan, labels, folds, 1 if label_share is None else label_share, progress)
-    figures = scores(labels, predicted)
-    click.echo(json.dumps(figures, allow_nan=False) if as_json else score_table(figures))
+            share = 1.0 if label_share is None else label_share
+            labels, predicted = evaluate_plan(plan, labels, folds, share, progress)
+
+    evaluation = scores(labels, predicted)
+    click.echo(json.dumps(evaluation, allow_nan=False) if as_json else score_table(evaluation))
     if report is not None:
-        write_report(report, labels, predicted, figures, overwrite)
+        write_report(report, labels, predicted, evaluation, overwrite)

@@ -1,4 +1,4 @@
-"""`rtau train`"""
+"""`rtau train`: make a model from a label file."""
 
 import click
 
@@ -16,7 +16,7 @@ from rtau.cli.console import progress_bar
 @click.option(
     "--unlabelled", metavar="VIDEO...", multiple=True, help="More videos, or folders of them, without labels."
 )
-@click.argument("more", metavar="", nargs=-1)
+@click.argument("more_videos", metavar="", nargs=-1)  # click gives an option only one value, so the rest arrive here
 @options.features
 @options.root
 @options.overwrite
@@ -27,7 +27,7 @@ def command(
     basis: str,
     features: str,
     unlabelled: tuple[str, ...],
-    more: tuple[str, ...],
+    more_videos: tuple[str, ...],
     root: str | None,
     overwrite: bool,
 ) -> None:
@@ -39,17 +39,18 @@ def command(
     from rtau.training.corpus import load_corpus
     from rtau.training.train import TrainingPlan, learnable, train
 
-    if more and not unlabelled:
-        raise click.UsageError(f"got an extra argument, {more[0]}; unlabelled videos go after --unlabelled")
-    find_method(method, live=True)
-    plan, labels = TrainingPlan(method, basis, features), read_labels(labels_file, root)
-    refuse_overwrite([output], [labels_file, *set(labels.videos), *unlabelled, *more])
-    with OutputLock(output, labels_file, overwrite=overwrite) as claim, progress_bar() as progress:
-        labels = learnable(labels)
-        corpus = load_corpus(labels, unlabelled + more, progress=progress)
+    if more_videos and not unlabelled:
+        raise click.UsageError(f"got an extra argument, {more_videos[0]}; unlabelled videos go after --unlabelled")
+    unlabelled += more_videos
+    find_method(method, live=True)  # refuses a method that cannot be saved before any video is read
+    plan = TrainingPlan(method=method, basis=basis, features=features)
+    labels = read_labels(labels_file, root)
+    refuse_overwrite([output], [labels_file, *set(labels.videos), *unlabelled])
+
+    with OutputLock(output, labels_file, overwrite=overwrite) as lock, progress_bar() as progress:
+        corpus = load_corpus(learnable(labels), unlabelled, progress=progress)
         model = train(corpus, plan, progress)
-        claim.write(model.packed())
-    people = len(set(corpus.labels.subjects))
-    click.echo(
-        f"Wrote {output}: {', '.join(model.names)} (labelled frames: {len(corpus.labels):,}; subjects: {people})"
-    )
+        lock.write(model.packed())
+
+    counts = f"labelled frames: {len(corpus.labels):,}; subjects: {len(set(corpus.labels.subjects))}"
+    click.echo(f"Wrote {output}: {', '.join(model.names)} ({counts})")

@@ -1,4 +1,4 @@
-"""A video's observations for training. They are kept on disk only in a folder that the user names."""
+"""Tracking a video for training. The result is kept on disk only in a folder that the user names, in RTAU_CACHE."""
 
 import logging
 import os
@@ -20,7 +20,7 @@ from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)
 
-REVISION = 4  # raise it when finding or tracking changes, so that older entries are passed over
+REVISION = 5  # raise it when finding or tracking changes, so that older entries are passed over
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,39 +35,47 @@ class TrackedVideo:
 
 
 class TrackCache:
-    """Entries are named by the video's content, so a video may be moved, and one that is edited is tracked again."""
+    """Tracks videos, and keeps each result if RTAU_CACHE names a folder.
+
+    Entries are named by the video's content, so a video may be moved, and one that is edited is tracked again.
+    """
 
     def __init__(self) -> None:
         self._folder = os.environ.get("RTAU_CACHE")
 
     def track(self, video: Path) -> TrackedVideo:
+        """The face in a video, an image or a folder of images. Only files are cached."""
         if not self._folder or not video.is_file():
-            return self._follow(video)  # also a folder of images, or the error for a missing file
-        path = Path(self._folder, "tracks", f"{FACE_2.name}-{REVISION}-{sha256(video)[:32]}.npz")
+            return self._track_afresh(video)  # this also raises the error for a missing file
+        entry = Path(self._folder, "tracks", f"{FACE_2.name}-{REVISION}-{sha256(video)[:32]}.npz")
+        tracked = _load(entry)
+        if tracked is None:
+            tracked = self._track_afresh(video)
+            self._store(entry, tracked)
+        return tracked
+
+    def _store(self, entry: Path, tracked: TrackedVideo) -> None:
         try:
-            with np.load(path) as stored:
-                return TrackedVideo(*(stored[field.name] for field in fields(TrackedVideo)))
-        except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-            track = self._follow(video)
-        try:
-            with atomic(path) as draft:
-                np.savez(draft, **vars(track))
+            with atomic(entry) as temporary:
+                np.savez(temporary, **vars(tracked))
         except OutputError as error:
             self._folder = None
             log.warning("%s; going on without the cache that RTAU_CACHE names", error)
-        return track
 
     @cached_property
     def _observer(self) -> Observer:
         return Observer([FACE_2.name])
 
-    def _follow(self, video: Path) -> TrackedVideo:
+    def _track_afresh(self, video: Path) -> TrackedVideo:
         self._observer.reset()
         times: list[float] = []
-        numbers, changed, features, conditions = [], [], [], []
-        for place, frame in enumerate(frames(video), 1):
+        numbers = []
+        changed = []
+        features = []
+        conditions = []
+        for position, frame in enumerate(frames(video), 1):
             # Labels count a folder's images, and a video's frames, of which damage may have destroyed some.
-            number = place if frame.source else frame.number
+            number = position if frame.source else frame.number
             times += [frame.time] * (number - len(times))
             for face in self._observer.observe(frame).faces:
                 numbers.append(number)
@@ -75,9 +83,18 @@ class TrackCache:
                 features.append(face.features[FACE_2.name].astype(np.float16))
                 conditions.append(face.conditions)
         return TrackedVideo(
-            np.array(times),
-            np.array(numbers, np.int64),
-            np.array(changed, bool),
-            np.array(features, np.float16).reshape(-1, *FACE_2.shape),
-            np.array(conditions, float).reshape(-1, len(ImageConditions._fields)),
+            times=np.array(times),
+            frames=np.array(numbers, np.int64),
+            changed=np.array(changed, bool),
+            features=np.array(features, np.float16).reshape(-1, *FACE_2.shape),
+            conditions=np.array(conditions, float).reshape(-1, len(ImageConditions._fields)),
         )
+
+
+def _load(entry: Path) -> TrackedVideo | None:
+    """None if the entry is missing or damaged."""
+    try:
+        with np.load(entry) as stored:
+            return TrackedVideo(**{field.name: stored[field.name] for field in fields(TrackedVideo)})
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        return None

@@ -17,7 +17,7 @@ from rtau.files import PathLike
 from rtau.results import Floats, Progress, Result, silent
 from rtau.tracking.clock import Clock
 from rtau.tracking.observer import Observation, ObservedFrame
-from rtau.training.cache import TrackCache
+from rtau.training.cache import TrackCache, TrackedVideo
 from rtau.video.sources import discover
 
 log = logging.getLogger(__name__)
@@ -39,15 +39,18 @@ class Clip:
         """Its frames as the observer gave them."""
         clock = Clock()
         for row, time in enumerate(self.times.tolist()):
-            fresh, conditions = clock.tick(time), ImageConditions(*self.conditions[row].tolist())
-            face = Observation(
-                0, bool(self.changed[row]), {FACE_2.name: self.features[row].astype(np.float32)}, conditions
-            )
-            yield ObservedFrame(Result(int(self.frames[row]), time, ()), clock.now, fresh, [face])
+            is_fresh = clock.tick(time)
+            features = {FACE_2.name: self.features[row].astype(np.float32)}
+            conditions = ImageConditions(*self.conditions[row].tolist())
+            face = Observation(0, bool(self.changed[row]), features, conditions)
+            result = Result(int(self.frames[row]), time, ())
+            yield ObservedFrame(result, clock.now, is_fresh, [face])
 
 
 @dataclass(frozen=True, eq=False)
 class Corpus:
+    """Labelled frames with their features, and the video around them."""
+
     labels: Labels  # the n rows in whose frame a face was found
     features: Floats  # (n, ...) under `face-2`
     clips: tuple[Clip, ...]  # every frame of the labelled and the unlabelled videos
@@ -59,47 +62,83 @@ class Corpus:
 
     def of_subjects(self, subjects: Collection[str]) -> "Corpus":
         """These people's labels, and no video that is known to show anyone else."""
-        clips = tuple(clip for clip in self.clips if clip.subjects <= set(subjects))
-        return replace(self.with_labels([subject in subjects for subject in self.labels.subjects]), clips=clips)
+        is_theirs = [subject in subjects for subject in self.labels.subjects]
+        clips = tuple(clip for clip in self.clips if clip.subjects.issubset(subjects))
+        return replace(self.with_labels(is_theirs), clips=clips)
 
 
 def load_corpus(labels: Labels, unlabelled: Iterable[PathLike] = (), *, progress: Progress = silent) -> Corpus:
-    """Track each video, or take it from the cache. `unlabelled` names more videos, or folders of them."""
-    rows_of: dict[Path, list[int]] = defaultdict(list)
-    for row, video in enumerate(labels.videos):
-        rows_of[video].append(row)
-    for video, rows in rows_of.items():
-        if not video.exists():
-            raise InputError(
-                f"{labels.path} line {labels.lines[rows[0]]}: {video} does not exist; check it, or give --root"
-            )
-    for entry in discover(list(unlabelled)) if unlabelled else ():
-        rows_of.setdefault(Path(entry.path).resolve(), [])
+    """Track each video, or take it from the cache. `unlabelled` names more videos, or folders of them.
 
-    cache, clips = TrackCache(), []
-    found: dict[int, Floats] = {}
-    for done, (video, rows) in enumerate(rows_of.items()):
-        progress("Reading videos", done, len(rows_of))
-        track = cache.track(video)
-        _check_frames(labels, rows, len(track.times))
-        subjects, times = frozenset(labels.subjects[row] for row in rows), track.times[track.frames - 1]
-        clips.append(Clip(video, subjects, track.frames, times, track.changed, track.features, track.conditions))
-        places = {frame: place for place, frame in enumerate(track.frames.tolist())}
-        found |= {row: track.features[places[frame]] for row in rows if (frame := labels.frames[row]) in places}
+    A labelled frame in which no face is found is left out, with a warning.
+    """
+    rows_by_video = _rows_by_video(labels)
+    if unlabelled:
+        for video_file in discover(list(unlabelled)):
+            rows_by_video.setdefault(Path(video_file.path).resolve(), [])
 
-    kept = sorted(found)
+    cache = TrackCache()
+    clips = []
+    features_by_row: dict[int, Floats] = {}
+    for done, (video, rows) in enumerate(rows_by_video.items()):
+        progress("Reading videos", done, len(rows_by_video))
+        tracked = cache.track(video)
+        _check_frames_exist(labels, rows, frame_count=len(tracked.times))
+        clips.append(_clip(video, {labels.subjects[row] for row in rows}, tracked))
+        features_by_row |= _labelled_features(labels, rows, tracked)
+
+    kept = sorted(features_by_row)
     if not kept:
         raise InputError(f"no face was found in any frame that {labels.path} labels")
-    if missing := len(labels) - len(kept):
-        log.warning("no face was found in %d of %d labelled frames; they are left out", missing, len(labels))
-    features = np.array([found[row] for row in kept], np.float32)
+    faceless = len(labels) - len(kept)
+    if faceless:
+        log.warning("no face was found in %d of %d labelled frames; they are left out", faceless, len(labels))
+    features = np.array([features_by_row[row] for row in kept], np.float32)
     return Corpus(labels.take(kept), features, tuple(clips))
 
 
-def _check_frames(labels: Labels, rows: list[int], count: int) -> None:
+def _rows_by_video(labels: Labels) -> dict[Path, list[int]]:
+    """The rows that label each video. A missing video is refused here, before any is tracked."""
+    rows_by_video: dict[Path, list[int]] = defaultdict(list)
+    for row, video in enumerate(labels.videos):
+        rows_by_video[video].append(row)
+    for video, rows in rows_by_video.items():
+        if not video.exists():
+            raise InputError(f"{_line_of(labels, rows[0])}: {video} does not exist; check it, or give --root")
+    return rows_by_video
+
+
+def _check_frames_exist(labels: Labels, rows: list[int], frame_count: int) -> None:
     for row in rows:
-        if labels.frames[row] > count:
-            place, video = f"{labels.path} line {labels.lines[row]}", labels.videos[row].name
+        if labels.frames[row] > frame_count:
             raise InputError(
-                f"{place}: frame {labels.frames[row]} is past the end of {video}, whose last frame is {count}"
+                f"{_line_of(labels, row)}: frame {labels.frames[row]} is past the end of {labels.videos[row].name}, "
+                f"whose last frame is {frame_count}"
             )
+
+
+def _line_of(labels: Labels, row: int) -> str:
+    return f"{labels.path} line {labels.lines[row]}"
+
+
+def _clip(video: Path, subjects: set[str], tracked: TrackedVideo) -> Clip:
+    return Clip(
+        video=video,
+        subjects=frozenset(subjects),
+        frames=tracked.frames,
+        times=tracked.times[tracked.frames - 1],
+        changed=tracked.changed,
+        features=tracked.features,
+        conditions=tracked.conditions,
+    )
+
+
+def _labelled_features(labels: Labels, rows: list[int], tracked: TrackedVideo) -> dict[int, Floats]:
+    """The features of those of a video's labelled `rows` that show a face."""
+    position_of_frame = {frame: position for position, frame in enumerate(tracked.frames.tolist())}
+    features_by_row = {}
+    for row in rows:
+        position = position_of_frame.get(labels.frames[row])
+        if position is not None:
+            features_by_row[row] = tracked.features[position]
+    return features_by_row

@@ -17,73 +17,114 @@ from rtau.model.head_group import View, view_of
 from rtau.results import Floats
 from rtau.training.corpus import Clip, Corpus
 
-SEGMENT_SMOOTH_S = 0.1
+SEGMENT_SMOOTH_S = 0.1  # the time constant of the scores in which segments are sought
 RESTING_SHARE = 0.15  # the labelled frames with the least total intensity stand for resting faces
 
 
 @dataclass(frozen=True, eq=False)
-class Frames:
-    """Rows are the labelled frames, then every frame of the clips."""
+class UnbrokenVideo:
+    """Consecutive frames of one person, with no gap between them."""
 
-    names: tuple[str, ...]
+    rows: Indices  # (frames,) in `TrainingFrames.z`
+    times: Floats  # (frames,) seconds
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingFrames:
+    """A corpus as one matrix. Its rows are the labelled frames, and then every frame of the clips."""
+
+    names: tuple[str, ...]  # of the outputs
     view: View
-    mean: Floats  # (F,)
-    scale: Floats  # (F,)
-    z: Floats  # (rows, F) float32
+    mean: Floats  # (features,)
+    scale: Floats  # (features,)
+    z: Floats  # (rows, features) float32: the features less `mean`, over `scale`
     labels: Floats  # (rows, outputs), NaN where unlabelled
-    labelled: int  # the rows that have labels
-    runs: tuple[tuple[Indices, Floats], ...]  # the rows and the times of each unbroken stretch of video
-    first_ridge: float  # of the labels-only heads that find the segments
+    labelled_count: int  # the rows that have labels
+    videos: tuple[UnbrokenVideo, ...]
+    segment_ridge: float  # of the labels-only heads that find the segments
 
     @classmethod
-    def of(cls, corpus: Corpus, backbone: Backbone | None = None, first_ridge: float = 0.2) -> "Frames":
-        """The layer's units or, without a layer, the features."""
+    def of(cls, corpus: Corpus, backbone: Backbone | None = None, segment_ridge: float = 0.2) -> "TrainingFrames":
+        """The corpus in the units of `backbone` or, without one, in plain features."""
         view: View = "layer" if backbone else "mean"
-        videos = [clip for clip in corpus.clips if len(clip.frames) > 1]
-        z = np.concatenate(
-            [view_of(part, view, backbone) for part in (corpus.features, *(clip.features for clip in videos))]
-        )
-        mean, scale = (part.astype(np.float32) for part in fit_scaler(z))
+        clips = [clip for clip in corpus.clips if len(clip.frames) > 1]
+        parts = [corpus.features, *(clip.features for clip in clips)]
+        z = np.concatenate([view_of(features, view, backbone) for features in parts])
+        mean, scale = (statistic.astype(np.float32) for statistic in fit_scaler(z))
         z -= mean
         z /= scale
-        names, count = corpus.labels.names, len(corpus.labels)
-        labels = np.full((len(z), len(names)), np.nan)
-        labels[:count] = corpus.labels.values
-        return cls(names, view, mean, scale, z, labels, count, _runs(videos, count), first_ridge)
+
+        labelled_count = len(corpus.labels)
+        labels = np.full((len(z), len(corpus.labels.names)), np.nan)
+        labels[:labelled_count] = corpus.labels.values
+        return cls(
+            names=corpus.labels.names,
+            view=view,
+            mean=mean,
+            scale=scale,
+            z=z,
+            labels=labels,
+            labelled_count=labelled_count,
+            videos=_split_at_gaps(clips, first_row=labelled_count),
+            segment_ridge=segment_ridge,
+        )
 
     @cached_property
-    def total(self) -> Floats:
-        """(labelled,) total intensity. An output that a frame has no label for counts at its mean."""
-        values = self.labels[: self.labelled]
-        return np.where(np.isnan(values), np.nanmean(values, axis=0), values).sum(axis=1)
+    def total_intensity(self) -> Floats:
+        """(labelled_count,) the sum of each frame's labels. An output that it has no label for counts at its mean."""
+        labels = self.labels[: self.labelled_count]
+        return np.where(np.isnan(labels), np.nanmean(labels, axis=0), labels).sum(axis=1)
 
     @cached_property
     def resting(self) -> Floats:
-        """z of the labelled frames that are nearest to rest."""
-        return self.z[: self.labelled][self.total <= np.quantile(self.total, RESTING_SHARE)]
+        """The rows of `z` for the labelled frames that are nearest to rest."""
+        is_resting = self.total_intensity <= np.quantile(self.total_intensity, RESTING_SHARE)
+        return self.z[: self.labelled_count][is_resting]
 
     def segments(self, output: int | None = None) -> list[Indices]:
-        """Where an output, or else total intensity, rises in the eyes of a model that has seen only the labels."""
-        found = []
-        for (rows, _), scores in zip(self.runs, self._first_scores, strict=True):
-            found += [rows[run] for run in find_segments(scores.sum(axis=1) if output is None else scores[:, output])]
-        return found
+        """The runs of rows along which an output rises, or for None, total intensity.
+
+        The video has no labels, so this goes by a model that has seen only the labelled frames.
+        """
+        segments = []
+        for video, scores in zip(self.videos, self._video_scores, strict=True):
+            intensity = scores.sum(axis=1) if output is None else scores[:, output]
+            segments += [video.rows[segment] for segment in find_segments(intensity)]
+        return segments
 
     @cached_property
-    def _first_scores(self) -> list[Floats]:
-        z, settings = self.z[: self.labelled], HeadSettings("censored", self.first_ridge, 0, 0, 0, gain=False)
-        # A ridge solution lies in the span of its frames, which is far smaller than F when labels are few.
-        axes = np.linalg.svd(z, full_matrices=False)[2] if len(z) < z.shape[1] else np.eye(z.shape[1], dtype=np.float32)
-        heads = fit_heads(z @ axes.T, self.labels[: self.labelled], settings)
-        scores = Heads(heads.weights @ axes, heads.bias).predict(self.z)
-        taus = np.full(len(self.names), SEGMENT_SMOOTH_S)
-        return [np.maximum(smooth_clip(times, scores[rows], taus), 0) for rows, times in self.runs]
+    def _video_scores(self) -> list[Floats]:
+        """For each of `videos`, the smoothed scores (frames, outputs) of the labels-only heads."""
+        scores = self._fit_labels_only().predict(self.z)
+        time_constants = np.full(len(self.names), SEGMENT_SMOOTH_S)
+        video_scores = []
+        for video in self.videos:
+            smoothed = smooth_clip(video.times, scores[video.rows], time_constants)
+            video_scores.append(np.maximum(smoothed, 0))
+        return video_scores
+
+    def _fit_labels_only(self) -> Heads:
+        z = self.z[: self.labelled_count]
+        frame_count, feature_count = z.shape
+        # A ridge solution lies in the span of its frames, which is far smaller than the features when labels are few.
+        if frame_count < feature_count:
+            axes = np.linalg.svd(z, full_matrices=False).Vh
+        else:
+            axes = np.eye(feature_count, dtype=np.float32)
+        settings = HeadSettings("censored", ridge=self.segment_ridge, rank=0, smooth=0, nonneg=0, gain=False)
+        heads = fit_heads(z @ axes.T, self.labels[: self.labelled_count], settings)
+        return Heads(heads.weights @ axes, heads.bias)
 
 
-def _runs(clips: Sequence[Clip], first: int) -> tuple[tuple[Indices, Floats], ...]:
-    runs: list[tuple[Indices, Floats]] = []
+def _split_at_gaps(clips: Sequence[Clip], first_row: int) -> tuple[UnbrokenVideo, ...]:
+    """The clips, whose frames follow one another in `z` from `first_row`, cut wherever tracking was broken."""
+    videos = []
     for clip in clips:
-        breaks = 1 + np.flatnonzero((np.diff(clip.frames) > 1) | (np.diff(clip.times) > RESTART_S) | clip.changed[1:])
-        runs += zip(np.split(first + np.arange(len(clip.frames)), breaks), np.split(clip.times, breaks), strict=True)
-        first += len(clip.frames)
-    return tuple(runs)
+        face_was_lost = np.diff(clip.frames) > 1
+        time_jumped = np.diff(clip.times) > RESTART_S
+        cuts = 1 + np.flatnonzero(face_was_lost | time_jumped | clip.changed[1:])
+        clip_rows = first_row + np.arange(len(clip.frames))
+        for rows, times in zip(np.split(clip_rows, cuts), np.split(clip.times, cuts), strict=True):
+            videos.append(UnbrokenVideo(rows, times))
+        first_row += len(clip.frames)
+    return tuple(videos)

@@ -1,74 +1,96 @@
 """How well predictions agree with labels: the figures that `rtau evaluate` prints, as JSON values and as a table."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rtau.datasets.labels import Labels
 from rtau.learn import metrics
-from rtau.results import AU_NAMES, MOUTH_NAMES, Floats
+from rtau.learn.intervals import LEVEL, MIN_SUBJECTS, interval_text
+from rtau.results import AU_NAMES, MAX_INTENSITY, MOUTH_NAMES, Floats
 
 METRICS = {"icc": metrics.icc, "pcc": metrics.pcc, "mae": metrics.mae}
-TITLES = {"icc": "ICC(3,1)", "pcc": "PCC", "mae": "MAE"}
+METRIC_TITLES = {"icc": "ICC(3,1)", "pcc": "PCC", "mae": "MAE"}
+
+# The card of a version 1 model holds scores that have intervals, but no note on them.
+_VERSION_1_NOTE = "Brackets hold 95% intervals from resampling subjects."
+
+
+@dataclass(frozen=True)
+class ScoreRow:
+    """The scores of one output, or of the mean over the outputs. None stands for what is undefined."""
+
+    name: str
+    label_count: int | None  # the mean has none
+    figures: dict[str, float | None]  # by metric
+    intervals: dict[str, list[float] | None]  # by metric: [low, high]
 
 
 def scores(labels: Labels, predicted: Floats) -> dict[str, Any]:
-    """Figures over pooled frames for predictions shaped like `labels.values`. An undefined figure is None.
+    """Figures over pooled frames, as the JSON object that docs/training.md describes.
 
-    A mean is over the outputs that have the figure. Intervals are [low, high], from resampling whole subjects.
+    `predicted` is shaped like `labels.values`. An undefined figure is None, and stays out of the mean.
     """
-    counted = np.isfinite(labels.values) & np.isfinite(predicted)
-    columns = list(zip(labels.names, labels.values.T, predicted.T, counted.sum(axis=0).tolist(), strict=True))
-    aus = {
-        name: {**{key: _figure(metric(truth, guess)) for key, metric in METRICS.items()}, "n": count}
-        for name, truth, guess, count in columns
-    }
-    spread = metrics.intervals(labels.values, predicted, labels.subjects)
+    is_scored = np.isfinite(labels.values) & np.isfinite(predicted)
+    by_output = {}
+    for output, name in enumerate(labels.names):
+        figures = _figures(labels.values[:, output], predicted[:, output])
+        by_output[name] = {**figures, "n": int(is_scored[:, output].sum())}
+
+    means = {}
+    for metric in METRICS:
+        means[metric] = _mean([figures[metric] for figures in by_output.values()])
+
+    subject_count = len(set(labels.subjects))
+    intervals = _intervals(labels, predicted)
     return {
-        "frames": int(counted.any(axis=1).sum()),
-        "subjects": len(set(labels.subjects)),
-        "mean": {key: _mean([figures[key] for figures in aus.values()]) for key in METRICS},
-        "aus": aus,
-        "intervals": {
-            "mean": {key: _ends(spread[key].mean) for key in METRICS},
-            "aus": {name: {key: _ends(spread[key].outputs[at]) for key in METRICS} for at, name in enumerate(aus)},
-        },
+        "frames": int(is_scored.any(axis=1).sum()),
+        "subjects": subject_count,
+        "mean": means,
+        "aus": by_output,
+        "intervals": intervals,
+        "note": _interval_note(subject_count, intervals),
     }
 
 
-def score_rows(figures: dict[str, Any]) -> list[tuple[str, dict[str, Any], dict[str, Any]]]:
-    """The name, the figures and the intervals of each output in `scores`, and last of their mean."""
-    intervals = figures["intervals"]
-    rows = [(name, each, intervals["aus"][name]) for name, each in figures["aus"].items()]
-    return [*rows, ("mean", figures["mean"], intervals["mean"])]
+def score_rows(evaluation: dict[str, Any]) -> list[ScoreRow]:
+    """A row for each output in the result of `scores`, and last one for their mean."""
+    intervals = evaluation["intervals"]
+    rows = []
+    for name, figures in evaluation["aus"].items():
+        rows.append(ScoreRow(name, label_count=figures["n"], figures=figures, intervals=intervals["aus"][name]))
+    rows.append(ScoreRow("mean", label_count=None, figures=evaluation["mean"], intervals=intervals["mean"]))
+    return rows
 
 
-def score_table(figures: dict[str, Any]) -> str:
-    """`scores` as lines for a terminal."""
-    table = [["", "n", *TITLES.values()]]
-    for name, values, intervals in score_rows(figures):
-        cells = [_cell(values[key], intervals[key]) for key in METRICS]
-        table.append([f"{name} {(AU_NAMES | MOUTH_NAMES).get(name, '')}".rstrip(), str(values.get("n", "")), *cells])
-    note = " Brackets hold 95% intervals from resampling subjects." if figures["subjects"] > 1 else ""
-    return "\n".join(
-        [*aligned(table), f"Labelled frames: {figures['frames']:,}; subjects: {figures['subjects']}.{note}"]
-    )
+def score_table(evaluation: dict[str, Any]) -> str:
+    """The result of `scores` as lines for a terminal."""
+    descriptions = AU_NAMES | MOUTH_NAMES
+    table = [["", "n", *METRIC_TITLES.values()]]
+    for row in score_rows(evaluation):
+        title = f"{row.name} {descriptions.get(row.name, '')}".rstrip()
+        label_count = "" if row.label_count is None else str(row.label_count)
+        cells = [_cell(row.figures[metric], row.intervals[metric]) for metric in METRICS]
+        table.append([title, label_count, *cells])
+    counts = f"Labelled frames: {evaluation['frames']:,}; subjects: {evaluation['subjects']}."
+    note = evaluation.get("note", _VERSION_1_NOTE)
+    return "\n".join([*aligned(table), f"{counts} {note}"])
 
 
 def aligned(table: list[list[str]]) -> list[str]:
+    """Each row of cells as a line, padded so that the columns line up."""
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
-def _cell(value: float | None, interval: list[float] | None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:.3f}" + (f" [{interval[0]:.2f}, {interval[1]:.2f}]" if interval else "")
-
-
-def _figure(value: float) -> float | None:
-    return value if math.isfinite(value) else None
+def _figures(truth: Floats, predicted: Floats) -> dict[str, float | None]:
+    figures = {}
+    for metric, compute in METRICS.items():
+        value = compute(truth, predicted)
+        figures[metric] = value if math.isfinite(value) else None
+    return figures
 
 
 def _mean(values: list[float | None]) -> float | None:
@@ -76,5 +98,34 @@ def _mean(values: list[float | None]) -> float | None:
     return sum(known) / len(known) if known else None
 
 
+def _intervals(labels: Labels, predicted: Floats) -> dict[str, Any]:
+    found = metrics.intervals(labels.values, predicted, labels.subjects)
+    by_output = {}
+    for output, name in enumerate(labels.names):
+        by_output[name] = {metric: _ends(found[metric].outputs[output]) for metric in METRICS}
+    of_mean = {metric: _ends(found[metric].mean) for metric in METRICS}
+    return {"mean": of_mean, "aus": by_output}
+
+
 def _ends(interval: Floats) -> list[float] | None:
-    return interval.tolist() if np.isfinite(interval).all() else None
+    if np.isnan(interval).any():
+        return None
+    return np.minimum(interval, MAX_INTENSITY).tolist()  # no error is larger than the scale
+
+
+def _interval_note(subject_count: int, intervals: dict[str, Any]) -> str:
+    """How the intervals were made, and why any is missing."""
+    if subject_count < MIN_SUBJECTS:
+        return f"There are no {LEVEL:.0%} intervals: from fewer than {MIN_SUBJECTS} subjects they would mislead."
+    note = f"The {LEVEL:.0%} intervals are from a jackknife over subjects."
+    if any(None in by_metric.values() for by_metric in intervals["aus"].values()):
+        note += f" A figure has none unless {MIN_SUBJECTS} subjects, not all alike, bear on it."
+    return note
+
+
+def _cell(value: float | None, interval: list[float] | None) -> str:
+    if value is None:
+        return "-"
+    if interval is None:
+        return f"{value:.3f}"
+    return f"{value:.3f} {interval_text(*interval)}"

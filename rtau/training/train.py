@@ -1,4 +1,4 @@
-"""From a corpus to a frozen model."""
+"""Training: from a corpus and a plan to a frozen model."""
 
 import logging
 from dataclasses import asdict, dataclass, replace
@@ -13,7 +13,7 @@ from rtau.face.feature_sets import FACE_1, FACE_2
 from rtau.learn import checks
 from rtau.learn.basis import BasisFit, fit_basis
 from rtau.learn.head import fit_heads
-from rtau.learn.linear import Linear
+from rtau.learn.linear import Linear, Regressor
 from rtau.learn.methods import find_method
 from rtau.learn.refit import make_anchor
 from rtau.learn.segments import stack_segments
@@ -24,7 +24,7 @@ from rtau.model.frozen import Model, default_model
 from rtau.model.head_group import HeadGroup
 from rtau.results import Floats, Progress, silent
 from rtau.training.corpus import Corpus
-from rtau.training.frames import Frames
+from rtau.training.frames import TrainingFrames
 from rtau.training.overlap import training_marks
 from rtau.version import __version__
 
@@ -34,18 +34,18 @@ BASES = ("shared", "per-au")
 SHARED_BASIS = BasisSettings(size=200)
 
 
-def shared_head(labelled: int) -> HeadSettings:
-    """For a shared basis. Order counts little: found segments repeat the labels' mistakes."""
-    return HeadSettings("censored", ridge=0.005 * labelled**0.5, rank=10, smooth=0, nonneg=0, gain=False)
+def shared_head(labelled_count: int) -> HeadSettings:
+    """The settings of the heads on a shared basis. Order counts little: found segments repeat the labels' mistakes."""
+    return HeadSettings("censored", ridge=0.005 * labelled_count**0.5, rank=10, smooth=0, nonneg=0, gain=False)
 
 
 @dataclass(frozen=True)
 class TrainingPlan:
-    """How to train."""
+    """How to train. A plan that makes no sense raises `SettingError`."""
 
     method: str = "kjre"
     basis: str = "shared"  # "per-au" is the paper's form: a basis for each output, and the squared loss
-    features: str = "learnt"  # the default model's layer; "plain" is `face-1`, which has seen no labels
+    features: str = "learnt"  # the default model's backbone; "plain" is `face-1`, which has seen no labels
     basis_settings: BasisSettings | None = None  # None suits them to the rest of the plan
     head_settings: HeadSettings | None = None
 
@@ -58,12 +58,23 @@ class TrainingPlan:
 
     @property
     def backbone(self) -> Backbone | None:
+        """What turns plain features into learnt ones, if the plan uses those."""
         return default_model().backbone if self.features == "learnt" else None
 
 
+@dataclass(frozen=True)
+class _FittedGroup:
+    """A head group, and for the card, the fit of its basis if it has one."""
+
+    head_group: HeadGroup
+    basis_fit: BasisFit | None = None
+
+
 def learnable(labels: Labels) -> Labels:
-    """Without the outputs that nothing can be learnt of. This needs no video, so call it before tracking any."""
-    if len(labels.names) > MAX_OUTPUTS or max(map(len, labels.names)) > MAX_NAME_LENGTH:
+    """The labels without the outputs that nothing can be learnt of. This needs no video, so call it before tracking."""
+    has_too_many = len(labels.names) > MAX_OUTPUTS
+    has_long_name = max(map(len, labels.names)) > MAX_NAME_LENGTH
+    if has_too_many or has_long_name:
         limit = f"{MAX_OUTPUTS} outputs, with names of up to {MAX_NAME_LENGTH} characters"
         raise InputError(f"{labels.path} has too many or too long labels: a model holds {limit}")
     faults = {}
@@ -80,83 +91,117 @@ def learnable(labels: Labels) -> Labels:
 
 
 def train(corpus: Corpus, plan: TrainingPlan, progress: Progress = silent) -> Model:
-    """The same corpus and plan give the same model."""
+    """A model that reads the corpus's learnable outputs. The same corpus and plan give the same model."""
     find_method(plan.method, live=True)
-    labels = learnable(corpus.labels)
-    corpus = replace(corpus, labels=labels)
-    head = shared_head(len(labels))
-    frames = Frames.of(corpus, plan.backbone, head.ridge)
-    fits: list[BasisFit] = []
-    if plan.method != "kjre":
-        head_groups = [_linear_block(frames, plan.method, progress)]
-    elif plan.basis == "shared":
-        progress("Learning the basis and the heads", 0, None)
-        head = plan.head_settings or head
-        head_groups = [_kjre_block(frames, None, plan.basis_settings or SHARED_BASIS, head, fits)]
-    else:
-        head_groups = []
-        for output in range(len(labels.names)):
-            progress("Learning a basis for each output", output, len(labels.names))
-            settings = plan.basis_settings or BasisSettings(), plan.head_settings or HeadSettings()
-            head_groups.append(_kjre_block(frames, output, *settings, fits))
-    card = {"training": _record(corpus, plan, frames, fits)}
+    corpus = replace(corpus, labels=learnable(corpus.labels))
+    frames = TrainingFrames.of(corpus, plan.backbone, segment_ridge=shared_head(len(corpus.labels)).ridge)
+    fitted = _fit_head_groups(frames, plan, progress)
+
+    head_groups = tuple(group.head_group for group in fitted)
+    basis_fits = [group.basis_fit for group in fitted if group.basis_fit is not None]
+    card = {"training": _training_record(corpus, plan, frames, basis_fits)}
     if not plan.backbone:
-        return Model(tuple(head_groups), card=card)
-    lender = default_model()
-    return Model(
-        tuple(head_groups), lender.backbone, {**card, "features": lender.card["training"]}, lender.auxiliary_heads
-    )
+        return Model(head_groups, card=card)
+    base_model = default_model()
+    card["features"] = base_model.card["training"]
+    return Model(head_groups, backbone=base_model.backbone, card=card, auxiliary_heads=base_model.auxiliary_heads)
 
 
-def _kjre_block(
-    frames: Frames, output: int | None, basis: BasisSettings, head: HeadSettings, fits: list[BasisFit]
-) -> HeadGroup:
-    """One output's block or, for None, one for all, with a basis learnt on total intensity. Adds the fit to `fits`."""
-    outputs = list(range(len(frames.names))) if output is None else [output]
+def fit_each_output(frames: TrainingFrames, method_name: str, progress: Progress) -> list[Regressor]:
+    """A regressor of each output from `frames.z`, by a method that fits one output at a time."""
+    method = find_method(method_name)
+    regressors = []
+    for output, name in enumerate(frames.names):
+        progress(f"Fitting {method_name}", output, len(frames.names))
+        segments = frames.segments(output) if method.uses_segments else ()
+        regressors.append(method.fit(frames.z, frames.labels[:, output], segments, name))
+    return regressors
+
+
+def _fit_head_groups(frames: TrainingFrames, plan: TrainingPlan, progress: Progress) -> list[_FittedGroup]:
+    if plan.method != "kjre":
+        return [_fit_linear(frames, plan.method, progress)]
+    if plan.basis == "shared":
+        progress("Learning the basis and the heads", 0, None)
+        basis_settings = plan.basis_settings or SHARED_BASIS
+        head_settings = plan.head_settings or shared_head(frames.labelled_count)
+        return [_fit_kjre(frames, None, basis_settings, head_settings)]
+
+    basis_settings = plan.basis_settings or BasisSettings()
+    head_settings = plan.head_settings or HeadSettings()
+    fitted = []
+    for output in range(len(frames.names)):
+        progress("Learning a basis for each output", output, len(frames.names))
+        fitted.append(_fit_kjre(frames, output, basis_settings, head_settings))
+    return fitted
+
+
+def _fit_kjre(
+    frames: TrainingFrames, only_output: int | None, basis_settings: BasisSettings, head_settings: HeadSettings
+) -> _FittedGroup:
+    """A basis and its heads, for one output or, given None, for all."""
+    outputs = list(range(len(frames.names))) if only_output is None else [only_output]
     labels = frames.labels[:, outputs]
-    target = frames.total if output is None else labels[: frames.labelled, 0]
-    known = np.flatnonzero(np.isfinite(target))
-    fit = fit_basis(frames.z[known], target[known], *stack_segments(frames.z, frames.segments(output)), basis)
-    fits.append(fit)
-    codes, segments = fit.encode(frames.z), [frames.segments(each) for each in outputs]
-    heads = fit_heads(codes, labels, head, segments)
-    rest = np.median(heads.predict(fit.encode(frames.resting)), axis=0)
-    head_group = _block(frames, tuple(frames.names[each] for each in outputs), heads.weights, heads.bias, rest)
+    basis_fit = _fit_basis(frames, only_output, basis_settings)
+    segments = [frames.segments(output) for output in outputs]
+    heads = fit_heads(basis_fit.encode(frames.z), labels, head_settings, segments)
+    resting_scores = heads.predict(basis_fit.encode(frames.resting))
+
+    names = tuple(frames.names[output] for output in outputs)
     head_group = replace(
-        head_group, basis=fit.basis, encoder=fit.encoder, settings={"basis": asdict(basis), "head": asdict(head)}
+        _head_group(frames, names, heads.weights, heads.bias, resting_scores),
+        basis=basis_fit.basis,
+        encoder=basis_fit.encoder,
+        settings={"basis": asdict(basis_settings), "head": asdict(head_settings)},
     )
-    return with_anchor(head_group, make_anchor(frames.z, labels, head))
+    anchor = make_anchor(frames.z, labels, head_settings)
+    return _FittedGroup(with_anchor(head_group, anchor), basis_fit)
 
 
-def _linear_block(frames: Frames, name: str, progress: Progress) -> HeadGroup:
-    method, fitted = find_method(name), []
-    for output, label in enumerate(frames.names):
-        progress(f"Fitting {name}", output, len(frames.names))
-        linear = method.fit(
-            frames.z, frames.labels[:, output], frames.segments(output) if method.uses_segments else (), label
-        )
-        assert isinstance(linear, Linear)
-        fitted.append(linear)
-    weights, bias = np.array([each.weights for each in fitted]), np.array([each.bias for each in fitted])
-    return _block(frames, frames.names, weights, bias, np.median(frames.resting @ weights.T + bias, axis=0))
+def _fit_basis(frames: TrainingFrames, output: int | None, settings: BasisSettings) -> BasisFit:
+    """A basis that is learnt on one output or, given None, on total intensity."""
+    target = frames.total_intensity if output is None else frames.labels[: frames.labelled_count, output]
+    known = np.flatnonzero(np.isfinite(target))
+    stacked_segments = stack_segments(frames.z, frames.segments(output))
+    return fit_basis(frames.z[known], target[known], *stacked_segments, settings)
 
 
-def _block(frames: Frames, names: tuple[str, ...], weights: Floats, bias: Floats, rest: Floats) -> HeadGroup:
+def _fit_linear(frames: TrainingFrames, method_name: str, progress: Progress) -> _FittedGroup:
+    weight_rows = []
+    biases = []
+    for regressor in fit_each_output(frames, method_name, progress):
+        assert isinstance(regressor, Linear)  # `train` has refused any other method
+        weight_rows.append(regressor.weights)
+        biases.append(regressor.bias)
+    weights = np.array(weight_rows)
+    bias = np.array(biases)
+    resting_scores = frames.resting @ weights.T + bias
+    return _FittedGroup(_head_group(frames, frames.names, weights, bias, resting_scores))
+
+
+def _head_group(
+    frames: TrainingFrames, names: tuple[str, ...], weights: Floats, bias: Floats, resting_scores: Floats
+) -> HeadGroup:
+    """`resting_scores` (frames, outputs) are what these heads read in `frames.resting`."""
     feature_set = FACE_2.name if frames.view == "layer" else FACE_1.name
+    rest = np.median(resting_scores, axis=0)
     return HeadGroup(names, frames.view, frames.mean, frames.scale, weights, bias, rest, feature_set=feature_set)
 
 
-def _record(corpus: Corpus, plan: TrainingPlan, frames: Frames, fits: list[BasisFit]) -> dict[str, Any]:
+def _training_record(
+    corpus: Corpus, plan: TrainingPlan, frames: TrainingFrames, basis_fits: list[BasisFit]
+) -> dict[str, Any]:
+    """What the model's card says of its training."""
     return {
         "rtau_version": __version__,
         "method": plan.method,
-        "basis": plan.basis if fits else None,
+        "basis": plan.basis if basis_fits else None,
         "learnt_features": frames.z.shape[1] if frames.view == "layer" else 0,
-        "basis_rows": [len(fit.basis) for fit in fits],
-        "sweeps": [fit.sweeps for fit in fits],
+        "basis_rows": [len(fit.basis) for fit in basis_fits],
+        "sweeps": [fit.sweeps for fit in basis_fits],
         "labels": corpus.labels.path.name,
         "labelled_frames": len(corpus.labels),
-        "video_frames": len(frames.z) - frames.labelled,
+        "video_frames": len(frames.z) - frames.labelled_count,
         "subjects": len(set(corpus.labels.subjects)),
         **training_marks(corpus.labels.subjects, corpus.labels.videos),
     }

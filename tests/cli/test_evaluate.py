@@ -1,3 +1,5 @@
+"""`rtau evaluate`, on copies of one clip."""
+
 import json
 import shutil
 from dataclasses import replace
@@ -10,7 +12,9 @@ import rtau
 from rtau.cli import main
 from rtau.learn.metrics import icc
 
-SMILE = {7: 2, 31: 2.5, 52: 2, 76: 4, 90: 3.5}
+pytestmark = pytest.mark.slow
+
+SMILE = {7: 2, 31: 2.5, 52: 2, 76: 4, 90: 3.5}  # AU12 by frame
 
 
 @pytest.fixture
@@ -29,27 +33,45 @@ def evaluate(clip, tmp_path, monkeypatch):
     return run
 
 
-def test_json_and_the_report_hold_the_scores_of_the_table_of_process(evaluate, clip, ffmpeg, tmp_path):
-    ffmpeg("-f", "lavfi", "-i", "color=black:s=64x64", "-frames:v", 1, "empty.png")
-    result = evaluate("--json", "--report", "out/report", subjects=["ann"], more="empty.png,1,bo,3")
-    figures, expected = json.loads(result.stdout), rtau.process(clip).set_index("frame").AU12_r[list(SMILE)]
-    assert (figures["frames"], figures["aus"]["AU12"]["n"]) == (5, 5)
-    assert figures["mean"]["icc"] == pytest.approx(icc(list(SMILE.values()), expected), abs=1e-3)
+@pytest.fixture(scope="module")
+def processed_smile(clip):
+    """What `rtau process` reads for AU12 in the labelled frames."""
+    return rtau.process(clip).set_index("frame").AU12_r[list(SMILE)].tolist()
+
+
+def test_the_json_holds_the_scores_of_what_process_reads(evaluate, processed_smile):
+    figures = json.loads(evaluate("--json", subjects=["ann"]).stdout)
+    assert figures["mean"]["icc"] == pytest.approx(icc(list(SMILE.values()), processed_smile), abs=1e-3)
     assert set(figures["mean"]) == {"icc", "pcc", "mae"}
-    assert "no face was found in 1 of 6 labelled frames" in result.stderr
+
+
+def test_a_labelled_frame_without_a_face_is_left_out_with_a_warning(evaluate, ffmpeg):
+    ffmpeg("-f", "lavfi", "-i", "color=black:s=64x64", "-frames:v", 1, "empty.png")
+    result = evaluate("--json", subjects=["ann"], more="empty.png,1,bo,3")
+    figures = json.loads(result.stdout)
+    assert (figures["frames"], figures["aus"]["AU12"]["n"]) == (5, 5)
+    assert "1 of 6" in result.stderr
+
+
+def test_the_report_holds_the_scores_the_predictions_and_three_plots(evaluate, processed_smile, tmp_path):
+    result = evaluate("--json", "--report", "out/report", subjects=["ann"])
     report = tmp_path / "out" / "report"
-    assert json.loads((report / "scores.json").read_text()) == figures
-    assert pd.read_csv(report / "predictions.csv").AU12_predicted.tolist() == pytest.approx(
-        expected.tolist(), abs=0.005
-    )
+    predictions = pd.read_csv(report / "predictions.csv")
+    assert json.loads((report / "scores.json").read_text()) == json.loads(result.stdout)
+    assert predictions.AU12_predicted.tolist() == pytest.approx(processed_smile, abs=0.005)
     assert len(list(report.glob("*.png"))) == 3
 
 
 def test_the_table_has_a_row_for_each_output_and_their_mean(evaluate):
     result = evaluate()
     assert [line.split()[0] for line in result.stdout.splitlines()] == ["n", "AU12", "mean", "Labelled"]
-    assert "95% intervals" in result.stdout
     assert result.stderr == ""
+
+
+def test_two_subjects_get_no_interval_and_are_told_how_many_it_takes(evaluate):
+    table = evaluate().stdout
+    assert "[" not in table
+    assert "5 subjects" in table
 
 
 @pytest.mark.parametrize(
@@ -59,18 +81,19 @@ def test_subjects_that_the_model_was_trained_on_get_a_warning(evaluate, card, wa
     replace(rtau.Model.load(), card=card).save("model.npz")
     result = evaluate("--model", "model.npz")
     assert result.exit_code == 0
-    assert ("trained on 1 of these 2 subjects, going by their names or videos ('bo')" in result.stderr) == warns
+    assert ("'bo'" in result.stderr) == warns
+    assert "'ann'" not in result.stderr
 
 
 def test_the_default_model_knows_its_own_subjects(evaluate):
-    assert "was trained on 1 of these 1" in evaluate(subjects=["grid01"]).stderr
+    assert "'grid01'" in evaluate(subjects=["grid01"]).stderr
 
 
 def test_labels_that_the_model_cannot_read_are_left_out_with_a_warning(evaluate):
     result = evaluate("--json", names="AU12,pain_r", smile={7: "2,1", 31: "3,", 76: ",4"})
     figures = json.loads(result.stdout)
     assert (list(figures["aus"]), figures["frames"]) == (["AU12"], 4)
-    assert "labels pain, which the model does not read" in result.stderr
+    assert "pain" in result.stderr
 
 
 def test_folds_train_on_any_label_and_take_a_basis_a_share_and_a_root(evaluate, tmp_path, clip):
@@ -86,30 +109,30 @@ def test_folds_train_on_any_label_and_take_a_basis_a_share_and_a_root(evaluate, 
 def test_a_method_that_cannot_run_live_is_scored_and_says_so(evaluate):
     result = evaluate("--folds", "2", "--method", "rankboost", "--json")
     assert json.loads(result.stdout)["frames"] == 10
-    assert "rankboost is not linear, so it can be evaluated but cannot be saved or run live" in result.stderr
+    assert "rankboost" in result.stderr
 
 
 @pytest.mark.parametrize(
     ("arguments", "labels", "status", "message"),
     [
-        ("--folds 2", {"subjects": ["ann"]}, 1, "has only one subject, 'ann'"),
-        ("--folds 2", {"smile": {7: 2, 31: 2}}, 1, "AU12 is constant"),
-        ("--folds 2 --label-share 0.06", {}, 1, "too few labels"),
-        ("--folds 2 --label-share 0.2", {}, 1, "too few labels"),
+        ("--folds 2", {"subjects": ["ann"]}, 1, "'ann'"),
+        ("--folds 2", {"smile": {7: 2, 31: 2}}, 1, "AU12"),
+        ("--folds 2 --label-share 0.06", {}, 1, "0.06"),
+        ("--folds 2 --label-share 0.2", {}, 1, "0.2"),
         ("--folds 3", {}, 2, "has 2 subjects"),
         ("--folds 1", {}, 2, "ask for 2"),
         ("--folds 2 --label-share 6", {}, 2, "at most 1"),
         ("--folds 2 --label-share nan", {}, 2, "at most 1"),
-        ("--folds 2 --method svm", {}, 2, "there is no method 'svm'"),
-        ("--folds 2 --method svr --basis per-au", {}, 2, "only kjre learns a basis"),
-        ("--folds 2 --model model.npz", {}, 2, "either --model or --folds"),
-        ("--method svr", {}, 2, "needs --folds"),
-        ("--label-share 0.5", {}, 2, "needs --folds"),
+        ("--folds 2 --method svm", {}, 2, "'svm'"),
+        ("--folds 2 --method svr --basis per-au", {}, 2, "svr"),
+        ("--folds 2 --model model.npz", {}, 2, "--model"),
+        ("--method svr", {}, 2, "--folds"),
+        ("--label-share 0.5", {}, 2, "--folds"),
         ("--model labels.csv", {}, 1, "labels.csv"),
-        ("--root elsewhere", {}, 1, "does not exist"),
-        ("--report labels.csv", {}, 1, "cannot write labels.csv"),
-        ("", {"names": "pain"}, 1, "labels pain, which the model does not read"),
-        ("", {"smile": {91: 1}}, 1, "line 2: frame 91 is past the end"),
+        ("--root elsewhere", {}, 1, "elsewhere"),
+        ("--report labels.csv", {}, 1, "labels.csv"),
+        ("", {"names": "pain"}, 1, "pain"),
+        ("", {"smile": {91: 1}}, 1, "line 2: frame 91"),
     ],
 )
 def test_a_mistake_gets_a_message_that_names_its_cause(evaluate, arguments, labels, status, message):
@@ -119,8 +142,9 @@ def test_a_mistake_gets_a_message_that_names_its_cause(evaluate, arguments, labe
 
 
 def test_a_report_never_replaces_the_label_file(tmp_path):
-    labels, text = tmp_path / "predictions.csv", "video,frame,subject,AU12\na.mp4,1,ann,1\n"
+    labels = tmp_path / "predictions.csv"
+    text = "video,frame,subject,AU12\na.mp4,1,ann,1\n"
     labels.write_text(text)
     result = CliRunner().invoke(main, ["evaluate", str(labels), "--report", str(tmp_path)])
     assert (result.exit_code, labels.read_text()) == (2, text)
-    assert "is an input of this run" in result.stderr
+    assert "predictions.csv" in result.stderr

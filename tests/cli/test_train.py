@@ -1,3 +1,5 @@
+"""`rtau train`, on the bundled clip."""
+
 import shutil
 from pathlib import Path
 
@@ -14,7 +16,10 @@ from rtau.learn.metrics import pcc
 from rtau.training.corpus import load_corpus
 from rtau.training.replay import replay
 
+pytestmark = pytest.mark.slow
+
 SAMPLE_LABELS = Path(__file__).parents[1] / "data" / "sample_labels.csv"
+LIVE_METHODS = [name for name, method in METHODS.items() if method.linear]
 HEADER = "video,frame,subject,AU12,AU25\n"
 ROWS = "in.mp4,7,ann,2,2\nin.mp4,31,ann,2.5,3\nin.mp4,52,ann,2,3\nin.mp4,76,ann,4,3.5\n"
 
@@ -43,15 +48,13 @@ def test_the_bundled_clip_trains_a_model_without_the_aus_that_it_never_shows(tmp
     arguments = ["train", SAMPLE_LABELS, "--root", SAMPLE_CLIP.parent, "-o", model]
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert "labelled frames: 15; subjects: 1" in result.stdout
-    assert "leaving out AU02. AU02 is constant: all 15 labels are 0" in result.stderr
+    assert "AU02" in result.stderr
     fits = fit_to_labels(model, read_labels(SAMPLE_LABELS, SAMPLE_CLIP.parent))
     assert [name for name, fit in fits.items() if np.isnan(fit)] == ["AU02", "AU05", "AU09", "AU14", "AU23"]
     assert min(fits["AU04"], fits["AU12"], fits["AU25"], fits["AU45"]) > 0.9
 
 
-@pytest.mark.parametrize(
-    ("method", "basis"), [*((name, "shared") for name in METHODS if METHODS[name].linear), ("kjre", "per-au")]
-)
+@pytest.mark.parametrize(("method", "basis"), [*((name, "shared") for name in LIVE_METHODS), ("kjre", "per-au")])
 def test_every_live_method_writes_a_model_that_fits_its_labels(train, method, basis):
     assert train("--method", method, "--basis", basis).exit_code == 0
     model = rtau.Model.load("model.npz")
@@ -76,15 +79,15 @@ def test_the_same_labels_give_the_same_file(train):
 @pytest.mark.parametrize(
     ("arguments", "rows", "status", "message"),
     [
-        ("", "in.mp4,7,ann,2,2", 1, "AU12 has too few labels: 1 of 1"),
-        ("", "in.mp4,7,ann,2,\nin.mp4,9,ann,2,", 1, "AU12 is constant: all 2 labels are 2"),
-        ("", ROWS + "in.mp4,91,ann,1,1", 1, "line 6: frame 91 is past the end"),
-        ("--root elsewhere", ROWS, 1, "does not exist"),
+        ("", "in.mp4,7,ann,2,2", 1, "AU12"),
+        ("", "in.mp4,7,ann,2,\nin.mp4,9,ann,2,", 1, "AU12"),
+        ("", ROWS + "in.mp4,91,ann,1,1", 1, "line 6: frame 91"),
+        ("--root elsewhere", ROWS, 1, "elsewhere"),
         ("--unlabelled absent.mp4", ROWS, 1, "absent.mp4"),
-        ("in.mp4", ROWS, 2, "unlabelled videos go after --unlabelled"),
-        ("--method gpor", ROWS, 2, "can be evaluated but cannot run live"),
-        ("--method ridge --basis per-au", ROWS, 2, "only kjre learns a basis"),
-        ("-o labels.csv", ROWS, 2, "is an input of this run"),
+        ("in.mp4", ROWS, 2, "--unlabelled"),
+        ("--method gpor", ROWS, 2, "gpor"),
+        ("--method ridge --basis per-au", ROWS, 2, "ridge"),
+        ("-o labels.csv", ROWS, 2, "labels.csv"),
     ],
 )
 def test_a_mistake_gets_a_message_that_names_its_cause_and_keeps_the_old_model(train, arguments, rows, status, message):

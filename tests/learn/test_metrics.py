@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rtau.learn.intervals import estimate_mean
 from rtau.learn.metrics import icc, intervals, mae, pcc
 
 Y = np.array([0, 0, 1, 2, 3, 5.0])
@@ -38,24 +39,67 @@ def test_an_undefined_figure_is_nan():
     assert icc(flat, P) == 0
 
 
-def test_intervals_match_resampling_the_frames_of_whole_subjects():
-    random = np.random.default_rng(0)
-    subjects = np.repeat(np.arange(15), 20)
-    truth = random.uniform(0, 5, (300, 2))
-    predicted = truth + random.normal(size=(15, 2))[subjects]
-    found = intervals(truth, predicted, subjects.astype(str))
-    draws = [np.arange(300).reshape(15, 20)[random.integers(15, size=15)].ravel() for _ in range(600)]
-    for metric in (icc, pcc, mae):
-        slow = np.array([[metric(truth[rows, h], predicted[rows, h]) for h in range(2)] for rows in draws])
-        expected = np.quantile(np.column_stack([slow, slow.mean(axis=1)]), [0.025, 0.975], axis=0).T
-        interval = found[metric.__name__]
-        error = np.abs(np.vstack([interval.outputs, interval.mean]) - expected)
-        assert np.all(error < 0.15 * np.diff(expected))
+def labelled_subjects(count, outputs=2):
+    """Labels, predictions and subjects of 20 frames for each of `count` people."""
+    rng = np.random.default_rng(0)
+    subjects = np.repeat(np.arange(count), 20)
+    truth = rng.uniform(0, 5, (len(subjects), outputs))
+    predicted = truth + rng.normal(size=(count, outputs))[subjects] + rng.normal(size=truth.shape)
+    return truth, predicted, subjects
+
+
+@pytest.mark.parametrize(
+    ("metric", "forward", "back"), [(icc, np.arctanh, np.tanh), (pcc, np.arctanh, np.tanh), (mae, np.log, np.exp)]
+)
+def test_intervals_match_a_jackknife_that_drops_each_subjects_frames(metric, forward, back):
+    truth, predicted, subjects = labelled_subjects(8)
+
+    def figures(rows):
+        of_outputs = [metric(truth[rows, output], predicted[rows, output]) for output in range(2)]
+        return forward([*of_outputs, np.mean(of_outputs)])
+
+    partial = np.array([figures(subjects != subject) for subject in range(8)])
+    expected = estimate_mean(figures(subjects >= 0) + 7 * (partial.mean(axis=0) - partial))
+    found = intervals(truth, predicted, subjects.astype(str))[metric.__name__]
+    np.testing.assert_allclose(np.vstack([found.outputs, found.mean]).T, back([expected.low, expected.high]))
 
 
 @pytest.mark.filterwarnings("error")
-def test_one_subject_or_an_unlabelled_output_has_no_interval():
-    assert np.isnan(intervals(Y, P, ["a"] * 6)["icc"].mean).all()
-    found = intervals(np.column_stack([Y, Y * np.nan]), np.column_stack([P, P]), [1, 2, 3] * 2)["mae"]
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_too_few_subjects_give_no_interval(count):
+    for found in intervals(*labelled_subjects(count)).values():
+        assert np.isnan(found.outputs).all()
+        assert np.isnan(found.mean).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_unlabelled_output_has_no_interval_and_stays_out_of_the_means():
+    truth, predicted, subjects = labelled_subjects(6)
+    truth[:, 1] = np.nan
+    found = intervals(truth, predicted, subjects)["mae"]
     assert np.isnan(found.outputs[1]).all()
     assert found.mean == pytest.approx(found.outputs[0])
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_output_that_few_subjects_are_labelled_for_has_no_interval_and_nor_has_the_mean():
+    truth, predicted, subjects = labelled_subjects(9)
+    truth[subjects > 1, 1] = np.nan
+    found = intervals(truth, predicted, subjects)["icc"]
+    assert np.isfinite(found.outputs[0]).all()
+    assert np.isnan([found.outputs[1], found.mean]).all()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("shown_by", [0, 3])
+def test_a_correlation_that_rests_on_one_subject_has_no_interval(shown_by):
+    truth, predicted, subjects = labelled_subjects(9, outputs=1)
+    truth[subjects != shown_by] = 0
+    assert np.isnan(intervals(truth, predicted, subjects)["pcc"].outputs).all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_copies_of_one_subject_give_no_interval():
+    truth, predicted, _ = labelled_subjects(1)
+    for found in intervals(np.tile(truth, (6, 1)), np.tile(predicted, (6, 1)), np.repeat(range(6), 20)).values():
+        assert np.isnan(found.outputs).all()

@@ -1,3 +1,5 @@
+"""Tracking a video only once, in the folder that RTAU_CACHE names."""
+
 import shutil
 
 import numpy as np
@@ -5,6 +7,8 @@ import pytest
 
 from rtau.training import cache
 from rtau.training.cache import TrackCache
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -25,7 +29,9 @@ def same(first, second):
 def test_a_second_run_needs_no_tracker_even_if_the_video_has_moved(video, monkeypatch):
     first = track(video)
     monkeypatch.setattr(cache, "Observer", None)
-    assert first.frames.tolist() == [1, 2, 3, 4] and same(first, track(video.rename(video.with_name("b.mp4"))))
+    moved = video.rename(video.with_name("b.mp4"))
+    assert first.frames.tolist() == [1, 2, 3, 4]
+    assert same(first, track(moved))
 
 
 def test_an_edited_video_is_tracked_again(video, clip):
@@ -39,12 +45,14 @@ def test_a_damaged_entry_is_made_again(video, tmp_path, kept):
     first = track(video)
     (entry,) = (tmp_path / "cache" / "tracks").iterdir()
     entry.write_bytes(entry.read_bytes()[:kept])
-    assert same(first, track(video)) and entry.stat().st_size > 5000
+    assert same(first, track(video))
+    assert entry.stat().st_size > 5000
 
 
 def test_a_cache_that_cannot_be_written_costs_only_a_warning(video, tmp_path, caplog):
     (tmp_path / "cache").touch()
-    assert len(track(video).frames) == 4 and "RTAU_CACHE" in caplog.text
+    assert len(track(video).frames) == 4
+    assert "RTAU_CACHE" in caplog.text
 
 
 def test_without_a_named_folder_nothing_is_kept(video, tmp_path, monkeypatch):

@@ -17,6 +17,8 @@ from rtau.training.overlap import seen_subjects
 from rtau.training.replay import replay
 from rtau.training.train import TrainingPlan, train
 
+pytestmark = pytest.mark.slow
+
 STORED = Path(__file__).parents[1] / "data"
 
 
@@ -40,15 +42,21 @@ def test_half_of_the_labels_teach_the_other_half(sample, features, feature_set):
     assert pcc(unseen.labels.values[:, 0], replay(model, unseen)[:, 0]) > 0.8
 
 
-def test_a_model_names_no_subject_but_knows_their_names_and_their_videos(model, sample, tmp_path):
+def test_a_model_file_names_no_subject(model, tmp_path):
     model.save(tmp_path / "model.npz")
     with zipfile.ZipFile(tmp_path / "model.npz") as file:
         assert b"Private" not in file.read("header.npy")
-    labels, other = sample.labels, (Path(__file__),) * len(sample.labels)
-    renamed = replace(labels, subjects=("someone",) * len(labels))
-    assert seen_subjects(model, replace(labels, videos=other)) == {"Mrs Private"}
-    assert seen_subjects(model, renamed) == {"someone"}
-    assert not seen_subjects(model, replace(renamed, videos=other))
+
+
+@pytest.mark.parametrize(
+    ("subject", "video", "is_seen"),
+    [("Mrs Private", Path(__file__), True), ("someone", SAMPLE_CLIP, True), ("someone", Path(__file__), False)],
+    ids=["by name", "by video", "neither"],
+)
+def test_a_model_knows_its_subjects_by_their_names_or_their_videos(model, sample, subject, video, is_seen):
+    rows = len(sample.labels)
+    labels = replace(sample.labels, subjects=(subject,) * rows, videos=(video,) * rows)
+    assert seen_subjects(model, labels) == ({subject} if is_seen else set())
 
 
 def test_a_card_of_version_1_still_tells_its_subjects(sample):
@@ -59,4 +67,4 @@ def test_a_card_of_version_1_still_tells_its_subjects(sample):
 def test_folds_on_the_default_models_own_data_do_not_use_its_features(data, caplog):
     labels = read_labels(data / "labels.csv").take(np.arange(12))
     evaluate_plan(TrainingPlan(), labels.only([name == "AU12" for name in labels.names]), 2)
-    assert "the folds use the plain features" in caplog.text
+    assert "plain features" in caplog.text

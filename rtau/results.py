@@ -39,17 +39,23 @@ MOUTH_NAMES = {  # read only if they are included
     "AU28": "lip suck",
 }
 MOUTH_AUS = tuple(MOUTH_NAMES)
-SIDED_AUS = ("AU02", "AU12", "AU14", "AU45")
+SIDED_AUS = ("AU02", "AU12", "AU14", "AU45")  # those that are also read for each side
 PARTS = ("brows", "eyes", "mouth")  # that can be hidden
-_SIDED_SHAPES = """browDown browOuterUp cheekSquint eyeBlink eyeLookDown eyeLookIn eyeLookOut eyeLookUp eyeSquint
-    eyeWide jaw mouth mouthDimple mouthFrown mouthLowerDown mouthPress mouthSmile mouthStretch mouthUpperUp noseSneer"""
-_MIDDLE_SHAPES = """browInnerUp cheekPuff jawForward jawOpen mouthClose mouthFunnel mouthPucker mouthRollLower
-    mouthRollUpper mouthShrugLower mouthShrugUpper tongueOut"""
-SHAPES = tuple(  # ARKit's 52
-    sorted([*_MIDDLE_SHAPES.split(), *[name + side for name in _SIDED_SHAPES.split() for side in ("Left", "Right")]])
-)
+_SIDED_SHAPES = (
+    "browDown", "browOuterUp", "cheekSquint", "eyeBlink", "eyeLookDown", "eyeLookIn", "eyeLookOut", "eyeLookUp",
+    "eyeSquint", "eyeWide", "jaw", "mouth", "mouthDimple", "mouthFrown", "mouthLowerDown", "mouthPress", "mouthSmile",
+    "mouthStretch", "mouthUpperUp", "noseSneer",
+)  # fmt: skip
+_MIDDLE_SHAPES = (
+    "browInnerUp", "cheekPuff", "jawForward", "jawOpen", "mouthClose", "mouthFunnel", "mouthPucker", "mouthRollLower",
+    "mouthRollUpper", "mouthShrugLower", "mouthShrugUpper", "tongueOut",
+)  # fmt: skip
+_LEFT_SHAPES = [f"{name}Left" for name in _SIDED_SHAPES]
+_RIGHT_SHAPES = [f"{name}Right" for name in _SIDED_SHAPES]
+SHAPES = tuple(sorted([*_MIDDLE_SHAPES, *_LEFT_SHAPES, *_RIGHT_SHAPES]))  # ARKit's 52 blend shapes
 # What a model tells the stages besides intensities: log odds, but for the gaze's direction, which runs from -1 to 1.
 AUXILIARY_OUTPUTS = (*(f"hidden_{part}" for part in PARTS), "gaze_right", "gaze_down", "eye_contact")
+
 MAX_INTENSITY = 5.0
 TIME_DIGITS = 6  # of the seconds in tables and messages
 ON_LEVEL = 1.0  # an output turns active on reaching this ...
@@ -58,9 +64,9 @@ DOUBT_LEVEL = 0.5  # a face whose quality is below this is doubtful
 BLINK = "AU45_blink"  # the name of a blink in an events file; not plain "blink", which a user may have taught
 NO_FACE = -1  # the `face_id` of a marker
 
-Cut = Literal["start", "end", "both"]
+Cut = Literal["start", "end", "both"]  # the ends of an event that were not seen
 Doubt = Literal["covered", "turned", "tiny", "blurred", "dark"]
-Progress = Callable[[str, int, int | None], None]  # told a stage of long work, the steps done, and their total
+Progress = Callable[[str, int, int | None], None]  # takes a stage of long work, the steps done, and their total
 
 
 def silent(stage: str, done: int, total: int | None) -> None:
@@ -69,31 +75,54 @@ def silent(stage: str, done: int, total: int | None) -> None:
 
 def side_names(names: tuple[str, ...]) -> tuple[str, ...]:
     """The keys of `Face.sides` for a model with these outputs: "AU02_left", "AU02_right", ..."""
-    return tuple(f"{name}_{side}" for name in SIDED_AUS if name in names for side in ("left", "right"))
+    keys = []
+    for name in SIDED_AUS:
+        if name in names:
+            keys += [f"{name}_left", f"{name}_right"]
+    return tuple(keys)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:
-    """One picture from a source."""
+    """One picture from a source, as `rtau.frames` gives it.
 
-    image: Image  # (h, w, 3) BGR, upright, with square pixels
-    time: float  # seconds from the source's first frame, by its own clock
-    number: int  # counts the source's frames from 1; an independent image is frame 1
-    source: str = ""  # for an independent image, its path relative to the folder that was given; else ""
-    arrived: float = 0.0  # time.perf_counter() when the frame reached rtau
-    dropped: int = 0  # frames of a live source that were skipped so far because the reader was busy
+    Attributes:
+        image: (h, w, 3) BGR, upright, with square pixels.
+        time: seconds from the source's first frame, by its own clock.
+        number: counts the source's frames from 1. A separate image is frame 1.
+        source: for a separate image, its path relative to the folder that was given; otherwise "".
+        arrived: `time.perf_counter()` when the frame reached rtau.
+        dropped: the frames of a live source that were skipped so far, because the reader was busy.
+
+    Example:
+        >>> for frame in rtau.frames("talk.mp4"):
+        ...     print(frame.number, frame.time, frame.image.shape)
+    """
+
+    image: Image
+    time: float
+    number: int
+    source: str = ""
+    arrived: float = 0.0
+    dropped: int = 0
 
 
 class Pose(NamedTuple):
-    """Head rotation in radians about the camera's axes (x right, y down, z away), as R = Rx Ry Rz."""
+    """The head's rotation in radians about the camera's axes (x right, y down, z away), as R = Rx Ry Rz.
 
-    rx: float  # positive looks down
-    ry: float  # positive turns towards the image's left
-    rz: float  # positive tilts clockwise in the image
+    Attributes:
+        rx: pitch. Positive looks down.
+        ry: yaw. Positive turns towards the image's left.
+        rz: roll. Positive tilts clockwise in the image.
+    """
+
+    rx: float
+    ry: float
+    rz: float
 
 
 class Position(NamedTuple):
-    """The middle of the face, in millimetres on the camera's axes."""
+    """The middle of the face, in millimetres on the camera's axes (x right, y down, z away)."""
 
     x: float
     y: float
@@ -101,19 +130,31 @@ class Position(NamedTuple):
 
 
 class Gaze(NamedTuple):
-    """Where the eyes look. The first two are on the camera's axes, as in OpenFace."""
+    """Where the eyes look. `vectors` and `angles` are on the camera's axes, as in OpenFace.
 
-    vectors: tuple[float, ...]  # x, y and z of the eye on the picture's left, then of the other; each has length 1
-    angles: tuple[float, float]  # radians, towards the picture's right and down
-    contact: float  # 0-1: how likely it is that they look into the camera
-    from_camera: tuple[float, float]  # sines, right and down, of the angle from a look into the camera
+    Attributes:
+        vectors: x, y and z of the eye on the picture's left, then of the other. Each direction has length 1.
+        angles: radians, towards the picture's right and down.
+        contact: how likely it is that they look into the camera, 0-1.
+        from_camera: the sines, right and down, of the angle from a look into the camera.
+    """
+
+    vectors: tuple[float, ...]
+    angles: tuple[float, float]
+    contact: float
+    from_camera: tuple[float, float]
 
 
 class Points(NamedTuple):
-    """The 68 landmarks of iBUG's scheme."""
+    """The 68 landmarks of iBUG's scheme.
 
-    pixels: Floats  # (68, 2)
-    mm: Floats  # (68, 3), on the camera's axes
+    Attributes:
+        pixels: (68, 2), in the image.
+        mm: (68, 3) millimetres, on the camera's axes.
+    """
+
+    pixels: Floats
+    mm: Floats
 
 
 class Box(NamedTuple):
@@ -129,17 +170,32 @@ class Box(NamedTuple):
 class Event:
     """A moment in one run of an output, a trigger, a nod, a shake or eye contact; or a marker.
 
-    The apex is only known once the run is over, so it is reported together with the offset, and carries the time and
-    the intensity of the peak. Any of them may be reported a little after its `time`.
+    The apex is known only once the run is over, so it is reported together with the offset. Any moment may be
+    reported a little after its `time`.
+
+    Attributes:
+        name: an AU such as "AU12", a taught gesture, "nod", "shake", "eye_contact", or a trigger's or a marker's name.
+        kind: "onset", "apex", "offset" or "marker".
+        time: seconds, on the clock of `Result.time`.
+        intensity: the reading then: 0-5 for an output, degrees for a nod or a shake, and for a trigger the value of
+            its first condition's column. NaN for a marker.
+        face_id: `Face.id`, or -1 for a marker.
+        cut: this onset or offset is only where a clear view began or ended.
+        follows: for a trigger whose first condition is a column above a level, that column. Otherwise "".
+
+    Example:
+        >>> for result in rtau.stream("talk.mp4"):
+        ...     for event in result.events:
+        ...         print(event.name, event.kind, event.time)
     """
 
-    name: str  # "AU12", a taught gesture, "nod", a trigger's name, ...
+    name: str
     kind: Literal["onset", "apex", "offset", "marker"]
-    time: float  # seconds
+    time: float
     intensity: float
     face_id: int
-    cut: bool = False  # this onset or offset is only where a clear view of the run began or ended
-    follows: str = ""  # for a trigger: the column whose rise it waits for
+    cut: bool = False
+    follows: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -197,82 +253,171 @@ class Episode:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Face:
-    """What was read from one face in one frame."""
+    """What was read from one face in one frame.
 
-    id: int  # from 0; stays with a face for as long as it is tracked
-    aus: Mapping[str, float]  # 0-5, in the order of the model's outputs, taught gestures included
-    sides: Mapping[str, float]  # 0-5, keyed by `side_names`; the person's own left and right
-    active: frozenset[str]  # the outputs whose `_c` column is 1
-    quality: float  # 0-1, the table's `confidence`
-    doubt: Doubt | None  # the main reason, when quality is below DOUBT_LEVEL
+    Attributes:
+        id: from 0. It stays with one person for the run.
+        aus: intensities by name, 0-5, in the order of the model's outputs. Taught gestures are among them.
+        sides: intensities such as "AU02_left", 0-5, for the person's own left and right.
+        active: the names in `aus` whose `_c` column is 1.
+        quality: how far the readings can be trusted, 0-1: the table's `confidence`.
+        doubt: the main reason why `quality` is below 0.5: "covered", "turned", "tiny", "blurred" or "dark". Or None.
+        pose: the head's rotation (rx, ry, rz), in radians.
+        box: (x, y, width, height) in pixels.
+        landmarks: MediaPipe's points, (478, 3) in pixels, with z on the scale of x.
+        codes: the frame's codes φ on the basis of the model's first block.
+        events: this face's events in this frame.
+        blinks: how many since the face was first seen.
+        hidden: which of "brows", "eyes" and "mouth" cannot be seen.
+        gaze: where the eyes look. None unless "gaze" is included, and also while the eyes are shut or hidden.
+        position: where the head is, in millimetres. None unless "position" is included.
+        points: the 68 landmarks of iBUG's scheme. None unless "landmarks" is included.
+        shapes: ARKit's 52 blend shapes by name, 0-1. None unless "shapes" is included.
+
+    Example:
+        >>> for face in result.faces:
+        ...     if face.doubt is None:
+        ...         print(face.id, face.aus["AU12"])
+    """
+
+    id: int
+    aus: Mapping[str, float]
+    sides: Mapping[str, float]
+    active: frozenset[str]
+    quality: float
+    doubt: Doubt | None
     pose: Pose
     box: Box
-    landmarks: Floats = field(repr=False)  # (478, 3) pixels; z is on the scale of x
-    codes: Floats = field(repr=False)  # φ of the model's first block
+    landmarks: Floats = field(repr=False)
+    codes: Floats = field(repr=False)
     events: tuple[Event, ...] = ()
-    blinks: int = 0  # since this face was first seen
-    hidden: frozenset[str] = frozenset()  # the `PARTS` that cannot be seen
-    # These are None unless they are included.
-    gaze: Gaze | None = None  # also None while the eyes are shut or hidden
+    blinks: int = 0
+    hidden: frozenset[str] = frozenset()
+    gaze: Gaze | None = None
     position: Position | None = None
-    points: Points | None = field(default=None, repr=False)  # included as "landmarks"
-    shapes: Mapping[str, float] | None = field(default=None, repr=False)  # 0-1, keyed by `SHAPES`
+    points: Points | None = field(default=None, repr=False)
+    shapes: Mapping[str, float] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """From this frame on, a face is read differently."""
+    """A calibration or a refit: from this frame on, one face is read differently.
+
+    Attributes:
+        kind: "calibration" or "refit".
+        frame: `Result.frame` of the first result that it affects.
+        time: that result's time, in seconds.
+        face_id: `Face.id`.
+    """
 
     kind: Literal["calibration", "refit"]
     frame: int
-    time: float  # seconds
+    time: float
     face_id: int
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Result:
-    """What was read from one frame."""
+    """What was read from one frame.
 
-    frame: int  # `Frame.number`
-    time: float  # seconds
-    faces: tuple[Face, ...]  # in order of id
-    events: tuple[Event, ...] = ()  # those of `faces`, and the ends of runs whose face has gone
-    source: str = ""  # `Frame.source`
-    arrived: float = 0.0  # `Frame.arrived`
-    dropped: int = 0  # `Frame.dropped`
-    changes: tuple[Change, ...] = ()  # the calibrations and refits that take effect with this frame
-    absent: tuple[int, ...] = ()  # the ids of those who are hidden or away, as far as `max_faces` has room for them
-    episodes: tuple[Episode, ...] = field(default=(), repr=False)  # the events that began or ended here, each whole
+    Attributes:
+        frame: the frame's number, from 1. It is 0 in the empty results that come before a lag has passed.
+        time: the frame's time, in seconds.
+        faces: a `Face` for each, in order of id. Empty without a face.
+        events: those of `faces`, the ends of events whose face has gone, and markers.
+        source: for a separate image, its path relative to the folder that was given; otherwise "".
+        arrived: `time.perf_counter()` when the frame reached rtau.
+        dropped: the frames of a live source that were skipped so far.
+        changes: the calibrations and refits that take effect with this frame.
+        absent: the ids of those who are hidden or away, as far as `max_faces` has room for them.
+        episodes: for the rest of rtau: each event that began or ended here, as a whole. Markers are not among them.
+
+    Example:
+        >>> for result in rtau.stream("talk.mp4"):
+        ...     print(result.frame, result.time, len(result.faces))
+    """
+
+    frame: int
+    time: float
+    faces: tuple[Face, ...]
+    events: tuple[Event, ...] = ()
+    source: str = ""
+    arrived: float = 0.0
+    dropped: int = 0
+    changes: tuple[Change, ...] = ()
+    absent: tuple[int, ...] = ()
+    episodes: tuple[Episode, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """What an output needs to know before the first result."""
+    """What an `Output` is told before the first result.
 
-    names: tuple[str, ...]  # the keys of `Face.aus`
+    Attributes:
+        names: the keys of `Face.aus`, in order.
+        model_hash: the SHA-256 of the model's file.
+        source: the video, folder, camera or URL, without any password.
+        settings: all else that decides the numbers, as JSON values.
+        max_faces: the most faces that a result can have.
+        fps: the source's nominal rate in frames a second, if it has one.
+        stills: the source is separate images, whose table has a `source` column.
+        include: the optional channels that were asked for.
+        live: the source is a camera, a stream, or a file that plays at its own pace.
+        offset: seconds from the start of the media, where a player counts from, to the first frame.
+        needed: the optional channels that faces also have, because some output `needs` them.
+
+    Example:
+        >>> def open(self, run):
+        ...     self.totals = dict.fromkeys(run.names, 0.0)
+    """
+
+    names: tuple[str, ...]
     model_hash: str
-    source: str = ""  # the video, folder, camera or URL, without any password
-    settings: Mapping[str, object] = field(default_factory=dict)  # JSON values
+    source: str = ""
+    settings: Mapping[str, object] = field(default_factory=dict)
     max_faces: int = 1
-    fps: float | None = None  # the source's nominal rate, if it has one
-    stills: bool = False  # independent images, whose table has a `source` column
-    include: tuple[str, ...] = ()  # the optional channels
-    live: bool = False  # a camera, a stream, or a file that plays at its own pace
-    offset: float = 0.0  # seconds from the start of the media, where a player counts from, to the first frame
-    needed: tuple[str, ...] = ()  # those that faces also have, because some output `needs` them
+    fps: float | None = None
+    stills: bool = False
+    include: tuple[str, ...] = ()
+    live: bool = False
+    offset: float = 0.0
+    needed: tuple[str, ...] = ()
 
 
 class Output(Protocol):
-    """Anything that takes results: a table, a network stream, or a user's own class.
+    """Anything that takes results: a table, a network stream, or your own class with these three methods.
 
-    One with an attribute `needs` gets those optional channels in its faces, and the other outputs do not write them.
+    An attribute such as `needs = ("gaze",)` puts those optional channels in its faces, without adding them to what
+    the other outputs write. An exception in any of the methods ends the run.
+
+    Example:
+        >>> class Smiles:
+        ...     def open(self, run):
+        ...         self.frames = 0
+        ...     def write(self, result):
+        ...         self.frames += any("AU12" in face.active for face in result.faces)
+        ...     def close(self, finished):
+        ...         print(self.frames, "frames with a smile")
+        >>> table = rtau.process("talk.mp4", outputs=[Smiles()])
     """
 
     def open(self, run: Run) -> None:
-        """Get ready. Called once, before the first result."""
+        """Get ready. It is called once, before the first result.
+
+        Args:
+            run: the source, the model's outputs and the settings.
+        """
 
     def write(self, result: Result) -> None:
-        """Take one result. Called on the frame loop, so it must return quickly."""
+        """Take one result. It is called on the frame loop, so it must return quickly.
+
+        Args:
+            result: the next frame's, with or without faces.
+        """
 
     def close(self, finished: bool) -> None:
-        """Let go of files and sockets. `finished` is false if the run stopped before its source ended."""
+        """Let go of files and sockets. It is called however the run ends.
+
+        Args:
+            finished: false if the run stopped before its source ended.
+        """

@@ -6,9 +6,9 @@ import cv2
 
 from rtau.assets import SAMPLE_CLIP, SAMPLE_CREDIT
 from rtau.estimator.settings import Settings
-from rtau.pipeline.displays import KEYS
 from rtau.pipeline.session import Session
 from rtau.tables.memory import MemoryOutput
+from rtau.view.displays import KEYS
 from rtau.view.plot import save_plot
 from rtau.view.scene import Scene, list_keys
 

@@ -1,10 +1,9 @@
-"""The flags of `rtau live` that say where results go, and the closing report on them."""
+"""The flags of `rtau live` that say where results go."""
 
+from collections.abc import Collection
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
-
-import click
+from typing import NamedTuple
 
 from rtau.errors import SettingError
 from rtau.files.atomic import refuse_overwrite
@@ -12,12 +11,10 @@ from rtau.files.output_lock import OutputLock, check
 from rtau.files.provenance import sidecar_path
 from rtau.results import Output
 
-if TYPE_CHECKING:
-    from rtau.pipeline.live import Throughput
-    from rtau.pipeline.session import Session
-
 
 class Destinations(NamedTuple):
+    """Each field is the flag of that name."""
+
     output: str | None
     save_model: str | None
     events: bool
@@ -32,59 +29,60 @@ class Destinations(NamedTuple):
     ws: str | None
     overwrite: bool
 
+    @property
+    def prints_messages(self) -> bool:
+        """Whether the JSON messages go to standard output."""
+        return self.output == "-"
+
     def outputs(self, inputs: list[object]) -> dict[str, Output]:
-        """By the name that the user knows each by. Streams come first, so that no disk delays them."""
+        """The outputs, not yet open, by the name that the user knows each by. None may replace one of `inputs`."""
         files = self._files()
-        written = [Path(path) for name in files for path in (name, sidecar_path(name))]
-        refuse_overwrite([*written, self.save_model], inputs)
-        if self.save_model is not None and Path(self.save_model).resolve() in [path.resolve() for path in written]:
-            raise SettingError(f"{self.save_model} is part of the recording; give --save-model another name")
-        for name in files:  # before the camera is opened
-            check(name, overwrite=self.overwrite)
-        return self._streams() | files
+        self._check_files(files.keys(), inputs)
+        return self._streams() | files  # streams come first, so that no disk delays them
 
-    def claim_model(self) -> AbstractContextManager[OutputLock | None]:
-        return nullcontext() if self.save_model is None else OutputLock(self.save_model, overwrite=self.overwrite)
-
-    def conclude(
-        self, outputs: dict[str, Output], session: "Session", pace: "Throughput", model_file: OutputLock | None
-    ) -> None:
-        if not pace.frames:
-            return
-        lines = [f"Read {pace.frames:,} frames in {pace.seconds:.1f} s; {pace.dropped:,} more were dropped."]
-        for name, output in outputs.items():
-            if hasattr(output, "dropped"):
-                lines.append(f"{name}: {output.dropped:,} dropped")
-            elif written := getattr(output, "written", None):
-                lines.append(f"Wrote {written}")
-        click.echo("\n".join(lines), err=True)
-        if model_file:
-            model = session.estimator.model
-            model_file.write(model.packed())
-            unchanged = " unchanged, as no refit was accepted" if model is session.estimator.settings.model else ""
-            click.echo(f"Wrote {self.save_model}{unchanged}", err=True)
+    def lock_model(self) -> AbstractContextManager[OutputLock | None]:
+        """The right to write the file of `--save-model`, if that was given."""
+        if self.save_model is None:
+            return nullcontext()
+        return OutputLock(self.save_model, overwrite=self.overwrite)
 
     def _files(self) -> dict[str, Output]:
         from rtau.tables.derived_files import ELAN, EVENTS, beside
         from rtau.tables.events import EventsOutput
         from rtau.tables.table import TableOutput
 
-        if self.output is None or self.output == "-":
-            flags = {"--events": self.events, "--elan": self.elan, "--openface": self.openface, "--format": self.format}
-            if flag := next(filter(flags.get, flags), None):
-                raise SettingError(f"{flag} is for a recorded table; add -o with a file's name, such as -o session.csv")
+        if self.output is None or self.prints_messages:
+            self._refuse_table_flags()
             return {}
         table = TableOutput(
             self.output, format=self.format, openface=self.openface, live=True, overwrite=self.overwrite
         )
-        paths = [beside(self.output, ending) for ending, asked in ((EVENTS, self.events), (ELAN, self.elan)) if asked]
-        return {
-            self.output: table,
-            **{str(path): EventsOutput(path, live=True, overwrite=self.overwrite) for path in paths},
-        }
+        files: dict[str, Output] = {self.output: table}
+        for ending, is_wanted in ((EVENTS, self.events), (ELAN, self.elan)):
+            if is_wanted:
+                path = beside(self.output, ending)
+                files[str(path)] = EventsOutput(path, live=True, overwrite=self.overwrite)
+        return files
+
+    def _refuse_table_flags(self) -> None:
+        flags = {"--events": self.events, "--elan": self.elan, "--openface": self.openface, "--format": self.format}
+        for flag, value in flags.items():
+            if value:
+                raise SettingError(f"{flag} is for a recorded table; add -o with a file's name, such as -o session.csv")
+
+    def _check_files(self, names: Collection[str], inputs: list[object]) -> None:
+        """Refuse what cannot be written now, before the camera is opened."""
+        paths = []
+        for name in names:
+            paths += [Path(name), Path(sidecar_path(name))]
+        refuse_overwrite([*paths, self.save_model], inputs)
+        if self.save_model is not None and Path(self.save_model).resolve() in [path.resolve() for path in paths]:
+            raise SettingError(f"{self.save_model} is part of the recording; give --save-model another name")
+        for name in names:
+            check(name, overwrite=self.overwrite)
 
     def _streams(self) -> dict[str, Output]:
-        import rtau
+        import rtau  # its names load each stream's module only when that is used
         from rtau.streams.stdout import StdoutOutput
 
         if self.osc_flat and self.osc is None:
@@ -100,6 +98,6 @@ class Destinations(NamedTuple):
             streams["--zmq"] = rtau.ZmqOutput(self.zmq)
         if self.ws is not None:
             streams["--ws"] = rtau.WebSocketOutput(self.ws)
-        if self.output == "-":
+        if self.prints_messages:
             streams["standard output"] = StdoutOutput()
         return streams

@@ -1,21 +1,27 @@
 """`rtau live`"""
 
+import math
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from math import inf
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from rtau.cli import options, tables
 from rtau.cli.destinations import Destinations
+from rtau.errors import SettingError
+from rtau.files.output_lock import OutputLock
 from rtau.limits import MAX_LAG_MS
+from rtau.results import Output
+from rtau.spans import Span
 
 if TYPE_CHECKING:
-    from rtau.pipeline.displays import Display
+    from rtau.pipeline.live import Throughput
     from rtau.pipeline.session import Session
+    from rtau.view.displays import Display
+    from rtau.view.window import Window
 
 
 @click.command("live")
@@ -52,7 +58,7 @@ if TYPE_CHECKING:
 @click.option("--ws", metavar="PORT", help="Serve a WebSocket.")
 @options.overwrite
 def command(
-    source: str, no_window: bool, duration: float | None, size: tuple[int, int] | None, fps: float | None, **given: Any
+    source: str, no_window: bool, duration: float | None, size: tuple[int, int] | None, fps: float | None, **flags: Any
 ) -> None:
     """Watch, record and stream AUs as they happen.
 
@@ -60,59 +66,110 @@ def command(
     window, Ctrl-C and SIGTERM all end the run and keep the recording.
     """
     from rtau.assets import DEFAULT_MODEL
-    from rtau.errors import SettingError
     from rtau.estimator.settings import Settings
-    from rtau.pipeline.displays import WindowDisplay
     from rtau.pipeline.live import Throughput, watch
     from rtau.pipeline.session import Session
-    from rtau.spans import Span
-    from rtau.video.names import camera_number
     from rtau.view.window import Window, has_screen
 
-    if duration is not None and not 0 < duration < inf:
-        raise SettingError(f"--duration is {duration:g}, but it must be a number of seconds above 0")
-    wanted = Destinations(**{name: given.pop(name) for name in Destinations._fields})
-    if wanted.save_model and not given["refit"]:
+    span = _span_of(duration)
+    destinations = Destinations(**{name: flags.pop(name) for name in Destinations._fields})  # the rest are settings
+    if destinations.save_model and not flags["refit"]:
         raise SettingError("--save-model saves the model that --refit adapts; add --refit")
-    outputs = wanted.outputs(inputs=[source, given["model"] or DEFAULT_MODEL, given["neutral"]])
+    outputs = destinations.outputs(inputs=[source, flags["model"] or DEFAULT_MODEL, flags["neutral"]])
     throughput = Throughput()
-    with ExitStack() as afterwards, ExitStack() as stack:
-        model_file = afterwards.enter_context(wanted.claim_model())
-        window = stack.enter_context(Window("rtau")) if not no_window and has_screen() else None
-        settings, span = Settings.of(**given), Span(0, duration or inf)
+
+    # What `after_run` holds outlasts the session, whose files must be closed before they are reported.
+    with ExitStack() as after_run, ExitStack() as run:
+        model_lock = after_run.enter_context(destinations.lock_model())
+        window = None
+        if not no_window and has_screen():
+            window = run.enter_context(Window("rtau"))
+        settings = Settings.of(**flags)
         session = Session(source, settings, outputs.values(), size=size, fps=fps, span=span, pace=True)
-        stack.enter_context(session)
-        stops = afterwards.enter_context(_catching_stops())
-        afterwards.callback(
-            wanted.conclude, outputs, session, throughput, model_file
-        )  # also when the camera is unplugged
-        selfie = camera_number(source) is not None and not settings.mirrored
-        display = WindowDisplay(window, session, selfie) if window else _without_window(session, wanted, stack)
-        watch(session, source, display, throughput, lambda: stops)
+        run.enter_context(session)
+        is_signalled = after_run.enter_context(_catching_stop_signals())
+        after_run.callback(_conclude, outputs, session, throughput, model_lock)  # also when the camera is unplugged
+
+        if window is None:
+            display = run.enter_context(_terminal_display(session, prints_messages=destinations.prints_messages))
+        else:
+            display = _window_display(window, session, source)
+        watch(session, source, display, throughput, should_stop=is_signalled)
 
 
-def _without_window(session: "Session", wanted: Destinations, stack: ExitStack) -> "Display":
-    from rtau.pipeline.displays import Display, TerminalDisplay
+def _span_of(duration: float | None) -> Span:
+    if duration is None:
+        return Span(0, math.inf)
+    if not 0 < duration < math.inf:
+        raise SettingError(f"--duration is {duration:g}, but it must be a number of seconds above 0")
+    return Span(0, duration)
 
-    # With `-o -`, the messages or their reader's own lines would land among the bars.
-    if wanted.output == "-" or not sys.stderr.isatty():
-        click.echo(f"Reading {session.source.name}. Ctrl-C stops.", err=True)
-        return Display()
-    from rich.console import Console
-    from rich.live import Live
 
-    live = Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False)
-    return TerminalDisplay(stack.enter_context(live), session)
+def _window_display(window: "Window", session: "Session", source: str) -> "Display":
+    """A camera is shown as a mirror would show it."""
+    from rtau.video.names import camera_number
+    from rtau.view.displays import WindowDisplay
+
+    is_camera = camera_number(source) is not None
+    flipped = is_camera and not session.estimator.settings.mirrored
+    return WindowDisplay(window, session.run.names, session.estimator, flipped=flipped)
 
 
 @contextmanager
-def _catching_stops() -> Iterator[list[int]]:
-    """The signals that have asked the run to stop. They raise nothing, so none can break into the closing of a file."""
+def _terminal_display(session: "Session", prints_messages: bool) -> Iterator["Display"]:
+    from rtau.view.displays import Display, TerminalDisplay
+
+    # With `-o -`, the messages or their reader's own lines would land among the bars.
+    if prints_messages or not sys.stderr.isatty():
+        click.echo(f"Reading {session.source.name}. Ctrl-C stops.", err=True)
+        yield Display()
+        return
+    from rich.console import Console
+    from rich.live import Live
+
+    with Live(console=Console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as live:
+        yield TerminalDisplay(live, session.run.names, session.estimator)
+
+
+@contextmanager
+def _catching_stop_signals() -> Iterator[Callable[[], bool]]:
+    """Gives a function that says whether Ctrl-C or SIGTERM has come.
+
+    They raise nothing, so neither can break into the closing of a file.
+    """
     caught: list[int] = []
-    numbers = signal.SIGINT, signal.SIGTERM
-    before = [signal.signal(number, lambda number, _: caught.append(number)) for number in numbers]
+    old_handlers = {}
+    for number in (signal.SIGINT, signal.SIGTERM):
+        old_handlers[number] = signal.signal(number, lambda number, _: caught.append(number))
     try:
-        yield caught
+        yield lambda: bool(caught)
     finally:
-        for number, handler in zip(numbers, before, strict=True):
+        for number, handler in old_handlers.items():
             signal.signal(number, handler)
+
+
+def _conclude(
+    outputs: dict[str, Output], session: "Session", throughput: "Throughput", model_lock: OutputLock | None
+) -> None:
+    """Say what was read, dropped and written, and save the model if that was asked for."""
+    if not throughput.frames:
+        return
+    frames = f"{throughput.frames:,} frames in {throughput.seconds:.1f} s"
+    click.echo(f"Read {frames}; {throughput.dropped:,} more were dropped.", err=True)
+    for name, output in outputs.items():
+        dropped = getattr(output, "dropped", None)  # a stream has it
+        written = getattr(output, "written", None)  # a file has it
+        if dropped is not None:
+            click.echo(f"{name}: {dropped:,} dropped", err=True)
+        elif written is not None:
+            click.echo(f"Wrote {written}", err=True)
+    if model_lock is not None:
+        _save_model(session, model_lock)
+
+
+def _save_model(session: "Session", lock: OutputLock) -> None:
+    model = session.estimator.model
+    lock.write(model.packed())
+    is_unchanged = model is session.estimator.settings.model
+    remark = " unchanged, as no refit was accepted" if is_unchanged else ""
+    click.echo(f"Wrote {lock.path}{remark}", err=True)

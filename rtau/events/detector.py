@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from rtau.events.au_events import AUEventDetector, BlinkCounter
+from rtau.events.columns import columns_of
 from rtau.events.head_gestures import NOD, SHAKE, HeadGesture, HeadGestureDetector
 from rtau.events.tracker import EventTracker
+from rtau.events.trigger_parser import parse_triggers
 from rtau.events.trigger_state import TriggerState
-from rtau.events.triggers import Trigger, columns_of, parse_triggers
+from rtau.events.triggers import Trigger
 from rtau.events.visibility import Visibility
 from rtau.parts import HEAD, doubted_parts
 from rtau.results import Episode, Face

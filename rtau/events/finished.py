@@ -10,6 +10,7 @@ from rtau.events.tracker import EventTracker
 from rtau.parts import doubted_parts
 from rtau.results import BLINK, Episode, Event, Face, Result
 
+# The columns of the events file, each with its type.
 EVENT_COLUMNS: dict[str, type] = {
     "face_id": int,
     "name": str,

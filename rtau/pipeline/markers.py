@@ -8,7 +8,7 @@ from dataclasses import replace
 from time import perf_counter
 
 from rtau.errors import SettingError
-from rtau.events.triggers import name_fault
+from rtau.events.names import check_event_name
 from rtau.results import NO_FACE, Event, Output, Result
 from rtau.tables.events import EventsOutput
 
@@ -16,38 +16,55 @@ log = logging.getLogger(__name__)
 
 
 class Markers:
-    """Each joins the events of the next result. Unless the source is `live`, it has the time of the result before."""
+    """The markers that wait to join the events of the next result.
+
+    With a `live` source, a marker has the time of its call, on the table's clock. Otherwise that clock has nothing to
+    do with real time, and a marker has the time of the result before it.
+    """
 
     def __init__(self, live: bool) -> None:
-        self._live, self._ended = live, False
+        self._is_live = live
+        self._has_ended = False
         self._waiting: deque[tuple[str, float]] = deque()  # the name, and `perf_counter` when it was marked
-        self._last: Result | None = None
+        self._last_result: Result | None = None
 
     def mark(self, name: str, taken: Collection[str]) -> None:
-        """Any thread may call this. `taken` holds the names of the other events."""
-        now = perf_counter()
-        if fault := name_fault(name, taken):
-            raise SettingError(f"cannot mark {name!r:.60}: {fault}")
-        if self._ended:
+        """Mark this moment. `taken` holds the names of the other events. Any thread may call this."""
+        marked_at = perf_counter()
+        try:
+            check_event_name(name, taken)
+        except SettingError as error:
+            raise SettingError(f"cannot mark {name!r:.60}: {error}") from None
+        if self._has_ended:
             log.warning("the marker %r came after the end of the run, so it is not recorded", name)
         else:
-            self._waiting.append((name, now))
+            self._waiting.append((name, marked_at))
 
     def add_to(self, result: Result) -> Result:
+        """The next result, with the waiting markers ahead of its own events."""
         if self._waiting:
-            result = replace(result, events=(*self._take(self._last or result), *result.events))
-        self._last = result
+            markers = self._take_waiting(self._last_result or result)
+            result = replace(result, events=(*markers, *result.events))
+        self._last_result = result
         return result
 
     def finish(self, outputs: Iterable[Output]) -> None:
         """No result is left to carry those that came after the last frame, so they go straight to the files."""
-        self._ended = True
-        for marker in self._take(self._last) if self._last else ():
-            for output in outputs:
-                if isinstance(output, EventsOutput):
-                    output.mark(marker)
+        self._has_ended = True
+        if self._last_result is None:
+            return
+        files = [output for output in outputs if isinstance(output, EventsOutput)]
+        for marker in self._take_waiting(self._last_result):
+            for file in files:
+                file.mark(marker)
 
-    def _take(self, clock: Result) -> list[Event]:
-        marked = [self._waiting.popleft() for _ in range(len(self._waiting))]
-        times = [clock.time + (moment - clock.arrived if self._live else 0) for _, moment in marked]
-        return [Event(name, "marker", time, math.nan, NO_FACE) for (name, _), time in zip(marked, times, strict=True)]
+    def _take_waiting(self, reference: Result) -> list[Event]:
+        """`reference` ties `perf_counter` to the table's clock."""
+        markers = []
+        for _ in range(len(self._waiting)):  # another thread may be adding more
+            name, marked_at = self._waiting.popleft()
+            time = reference.time
+            if self._is_live:
+                time += marked_at - reference.arrived
+            markers.append(Event(name, "marker", time, math.nan, NO_FACE))
+        return markers

@@ -12,7 +12,9 @@ from typing import Any, Self, TypeVar
 
 from rtau.errors import SettingError
 from rtau.estimator.events import event_rules
-from rtau.events.triggers import Column, Trigger, as_texts, columns_of, find_column
+from rtau.events.columns import Column, columns_of, find_column
+from rtau.events.trigger_parser import as_texts
+from rtau.events.triggers import Trigger
 from rtau.files import PathLike
 from rtau.pipeline.background import Background
 from rtau.pipeline.calls import checked_settings

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from numbers import Real
 
 from rtau.errors import SettingError
-from rtau.events.triggers import Column, Condition, Trigger
+from rtau.events.columns import Column
+from rtau.events.triggers import Condition, Trigger
 from rtau.results import Episode, Event, Face, Result
 
 FaceCallback = Callable[..., object]  # takes (face) or (face, event)

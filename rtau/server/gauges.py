@@ -6,7 +6,8 @@ from typing import Any
 
 from rtau.channels import OPTIONS, included, rounded
 from rtau.estimator.settings import Settings
-from rtau.events.triggers import Trigger, column_text, columns_of
+from rtau.events.columns import column_text, columns_of
+from rtau.events.triggers import Trigger
 from rtau.parts import doubted_parts, parts_of
 from rtau.results import AU_NAMES, MAX_INTENSITY, MOUTH_NAMES, TIME_DIGITS, Face, Result
 from rtau.server.gestures import taught_names

@@ -22,17 +22,31 @@ REFRESH_S = 0.5  # how stale the row of an event under way may be in a recording
 
 
 class EventsOutput:
-    """Writes a row for each event, to a `.csv` table or an ELAN `.eaf` file, with a sidecar.
+    """Writes a row for each event, in the order in which they ended, with a sidecar beside the file.
 
-    `live` and `overwrite` are as for `TableOutput`. A recording ends in the events that are under way, as they stand,
-    so that a run that is killed keeps them.
+    A recording ends in the events that are under way, as they stand, so that a run that is killed keeps them.
+
+    Args:
+        path: a `.csv` table, or an ELAN `.eaf` file, which needs the extra `elan`.
+        live: keep the rows however the run ends, as for a camera. See `TableOutput`.
+        overwrite: replace a file that rtau would otherwise refuse to.
+
+    Attributes:
+        path: as it was given.
+
+    Raises:
+        SettingError: the name ends in neither `.csv` nor `.eaf`.
+
+    Example:
+        >>> table = rtau.process("talk.mp4", outputs=[rtau.EventsOutput("talk.events.csv")])
     """
 
     def __init__(self, path: PathLike, *, live: bool = False, overwrite: bool = False) -> None:
         if suffix_format(path) not in (Csv.format, Elan.format):
             raise SettingError(f"cannot tell an events format from the name {path}; end it in .csv or .eaf")
         self.path = path
-        self._live, self._overwrite = live, overwrite
+        self._live = live
+        self._overwrite = overwrite
         self._store: Store | None = None
         self._claim: OutputLock | None = None
 
@@ -42,11 +56,20 @@ class EventsOutput:
         return self._claim.published if self._claim else None
 
     def open(self, run: Run) -> None:
-        encoder = Elan(EVENT_COLUMNS, run, self.path) if suffix_format(self.path) == Elan.format else Csv(EVENT_COLUMNS)
-        self._episodes, self._refreshed = FinishedEvents(), 0.0
-        self._stills = run.stills
-        self._keeps_rows = self._live or run.live
-        sidecar, self._history = Sidecar.of(run, encoder.format), History(self._keeps_rows)
+        """Begin the file.
+
+        Raises:
+            OutputError: it cannot be written, or would replace one that rtau must keep.
+            SetupError: it is for ELAN, and that extra is not installed.
+        """
+        is_elan = suffix_format(self.path) == Elan.format
+        encoder = Elan(EVENT_COLUMNS, run, self.path) if is_elan else Csv(EVENT_COLUMNS)
+        self._events = FinishedEvents()
+        self._refreshed_at = 0.0
+        self._has_stills = run.stills
+        self._is_recording = self._live or run.live
+        self._history = History(self._is_recording)
+        sidecar = Sidecar.of(run, encoder.format)
         self._store = open_store(
             self.path, encoder, sidecar, live=self._live, paced=run.live, overwrite=self._overwrite
         )
@@ -55,31 +78,48 @@ class EventsOutput:
             log.warning("%s stays empty: separate images have no events. Give --fps to make them a sequence", self.path)
 
     def write(self, result: Result) -> None:
+        """Take the next result. An event's row is written once its fall is known."""
         assert self._store, "write() before open()"
-        if news := self._history.news(result):
+        news = self._history.news(result)
+        if news:
             self._store.record(news)
-        if self._stills:
+        if self._has_stills:
             return
-        rows, unfinished = event_rows(self._episodes.add(result)), None
-        if self._keeps_rows and (rows or result.events or abs(result.time - self._refreshed) >= REFRESH_S):
-            unfinished, self._refreshed = event_rows(self._episodes.unfinished()), result.time
-        self._store.add(rows, unfinished)
+        rows = event_rows(self._events.add(result))
+        unfinished_rows = None
+        has_changed = bool(rows or result.events)
+        is_stale = abs(result.time - self._refreshed_at) >= REFRESH_S
+        if self._is_recording and (has_changed or is_stale):
+            unfinished_rows = event_rows(self._events.unfinished())
+            self._refreshed_at = result.time
+        self._store.add(rows, unfinished_rows)
 
     def mark(self, marker: Event) -> None:
-        """Take a marker that came after the last frame."""
-        self._episodes.mark(marker)
+        """For the rest of rtau: take a marker that came after the last frame."""
+        self._events.mark(marker)
 
     def close(self, finished: bool) -> None:
-        store, self._store = self._store, None
-        if not store:
+        """Add the events that are under way, and give the file its name.
+
+        Args:
+            finished: whether the run reached its end. If not, only a recording is kept.
+        """
+        store = self._store
+        if store is None:
             return
+        self._store = None
         try:
-            if (finished or self._keeps_rows) and (rows := event_rows(self._episodes.unfinished())):
-                store.add(rows)
+            if finished or self._is_recording:
+                self._add_unfinished(store)
         except BaseException:
             store.close(False)
             raise
         store.close(finished)
+
+    def _add_unfinished(self, store: Store) -> None:
+        rows = event_rows(self._events.unfinished())
+        if rows:
+            store.add(rows)
 
 
 def event_rows(events: list[MeasuredEvent]) -> list[Row]:

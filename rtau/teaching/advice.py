@@ -9,9 +9,10 @@ import numpy as np
 
 from rtau.estimator.settings import SMOOTH_MS
 from rtau.estimator.smoother import RESTART_S, Smoother
+from rtau.events.columns import column_text, columns_of
 from rtau.events.tracker import EventTracker
 from rtau.events.trigger_state import TriggerState
-from rtau.events.triggers import Condition, Trigger, column_text, columns_of
+from rtau.events.triggers import Condition, Trigger
 from rtau.limits import MAX_NAME_LENGTH
 from rtau.results import Floats
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rtau.errors import SettingError
-from rtau.events.triggers import TriggerError, column_text, columns_of, parse_triggers
+from rtau.events.columns import column_text, columns_of
+from rtau.events.trigger_parser import TriggerError, parse_triggers
 from rtau.limits import MAX_TRIGGER_LENGTH, MAX_TRIGGERS
 from rtau.results import AUS
 

@@ -8,7 +8,8 @@ from click.testing import CliRunner
 import rtau
 from rtau.cli import main
 from rtau.errors import InputError, SettingError
-from rtau.events.triggers import columns_of, parse_triggers
+from rtau.events.columns import columns_of
+from rtau.events.trigger_parser import parse_triggers
 from rtau.teaching.advice import advise
 from rtau.teaching.others import check_others
 

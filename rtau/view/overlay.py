@@ -7,41 +7,60 @@ from rtau.results import PARTS, Face, Floats, Image
 from rtau.view.paint import SUBPIXEL_BITS, subpixels
 from rtau.view.style import INK, PAPER, Colour
 
-CONTACT_LEVEL = 0.5
-SHOWN_SHAPES, SHOWN_FROM = 4, 0.15
-_PIXEL = 2**SUBPIXEL_BITS
+POINT_RADIUS_PX = 2
+RING_RADIUS_PX = 5
+EYE_CONTACT_LEVEL = 0.5  # from here up, the rays take the face's colour
+MAX_LISTED_SHAPES = 4
+MIN_LISTED_WEIGHT = 0.15  # of a blend shape, 0-1
 
 
 def draw_points(canvas: Image, points: Floats, colour: Colour) -> None:
+    """A dot at each of `points`: (n, 2) pixels."""
     for point in subpixels(points).tolist():
-        cv2.circle(canvas, point, 2 * _PIXEL, colour, cv2.FILLED, cv2.LINE_AA, SUBPIXEL_BITS)
+        cv2.circle(canvas, point, POINT_RADIUS_PX << SUBPIXEL_BITS, colour, cv2.FILLED, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
 def draw_rays(canvas: Image, rays: Floats, colour: Colour) -> None:
-    """`rays` as `gaze_rays` gives them. Each ends in a ring, so that one that points at the viewer still shows."""
-    for ink, thickness in ((PAPER, 3), (colour, 1)):
-        for pupil, end in subpixels(rays).tolist():
-            cv2.line(canvas, pupil, end, ink, thickness + 1, cv2.LINE_AA, SUBPIXEL_BITS)
-            cv2.circle(canvas, end, 5 * _PIXEL, ink, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
+    """The rays that `gaze_rays` gives. Each ends in a ring, so that one that points at the viewer still shows."""
+    _stroke_rays(canvas, rays, PAPER, thickness=3)  # a dark edge
+    _stroke_rays(canvas, rays, colour, thickness=1)
 
 
-def ray_colour(face: Face, colour: Colour) -> Colour:
-    return colour if face.gaze and face.gaze.contact >= CONTACT_LEVEL else INK
+def _stroke_rays(canvas: Image, rays: Floats, colour: Colour, thickness: int) -> None:
+    for pupil, end in subpixels(rays).tolist():
+        cv2.line(canvas, pupil, end, colour, thickness + 1, cv2.LINE_AA, SUBPIXEL_BITS)
+        cv2.circle(canvas, end, RING_RADIUS_PX << SUBPIXEL_BITS, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
 
 
-def doubt_words(face: Face) -> list[str]:
-    """Why a face is doubtful, and what is hidden of it."""
-    hidden = " and ".join(part for part in PARTS if part in face.hidden)
-    return [f"doubtful: {face.doubt}"] * bool(face.doubt) + [f"{hidden} hidden"] * bool(hidden)
+def ray_colour(face: Face, own_colour: Colour) -> Colour:
+    """The face's own colour while it looks at the camera, and otherwise that of text."""
+    has_eye_contact = face.gaze is not None and face.gaze.contact >= EYE_CONTACT_LEVEL
+    return own_colour if has_eye_contact else INK
+
+
+def doubt_phrases(face: Face) -> list[str]:
+    """Why a face is doubtful, and what is hidden of it. Empty for a clear face."""
+    phrases = []
+    if face.doubt:
+        phrases.append(f"doubtful: {face.doubt}")
+    hidden_parts = [part for part in PARTS if part in face.hidden]
+    if hidden_parts:
+        phrases.append(f"{' and '.join(hidden_parts)} hidden")
+    return phrases
 
 
 def readout(face: Face) -> list[str]:
-    """A short line for each optional channel that the face has, and for each of its strongest shapes."""
+    """A short line for each optional channel that the face has, and for each of its strongest blend shapes."""
     lines = []
     if face.gaze:
         right, down = np.degrees(face.gaze.angles)
-        lines += [f"eye contact {face.gaze.contact:.2f}", f"gaze {right:+.0f}, {down:+.0f} degrees"]
+        lines.append(f"eye contact {face.gaze.contact:.2f}")
+        lines.append(f"gaze {right:+.0f}, {down:+.0f} degrees")
     if face.position:
         lines.append(f"{face.position.z / 10:.0f} cm away")
-    strongest = sorted((face.shapes or {}).items(), key=lambda shape: -shape[1])[:SHOWN_SHAPES]
-    return lines + [f"{name} {weight:.2f}" for name, weight in strongest if weight >= SHOWN_FROM]
+    weights = face.shapes or {}
+    strongest_first = sorted(weights, key=lambda name: -weights[name])
+    for name in strongest_first[:MAX_LISTED_SHAPES]:
+        if weights[name] >= MIN_LISTED_WEIGHT:
+            lines.append(f"{name} {weights[name]:.2f}")
+    return lines

@@ -1,9 +1,13 @@
-"""Rectangles and text on a BGR canvas. Text is rendered once by Pillow, and then only copied."""
+"""Rectangles and text on a canvas, which is an (h, w, 3) BGR image. All lengths are in pixels.
 
+Text is rendered once by Pillow, and then only copied.
+"""
+
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
 from math import ceil
-from typing import NamedTuple
+from typing import Literal
 
 import cv2
 import numpy as np
@@ -16,74 +20,103 @@ from rtau.view.fonts import font_for
 from rtau.view.style import INK, PAPER, Colour
 
 SUBPIXEL_BITS = 4  # OpenCV takes fractions of a pixel as fixed-point numbers
+LINE_SPACING = 1.3  # the height of a line of text, over the size of its font
+TAG_PADDING_X_PX = 7
+TAG_PADDING_Y_PX = 3
+
+Align = Literal["left", "centre", "right"]
+_SHARE_LEFT_OF_X = {"left": 0, "centre": 0.5, "right": 1}
 
 
-class Area(NamedTuple):
+@dataclass(frozen=True)
+class Area:
+    """A rectangle of a canvas."""
+
     x: int
     y: int
     width: int
     height: int
 
     def of(self, canvas: Image) -> Image:
-        """A view, so that drawing on it is clipped to the area."""
+        """That part of `canvas`. It is a view, so that drawing on it is clipped to the area."""
         return canvas[self.y : self.y + self.height, self.x : self.x + self.width]
 
 
 def blank(width: int, height: int, colour: Colour = PAPER) -> Image:
+    """A new canvas of one colour."""
     canvas = np.empty((height, width, 3), np.uint8)
     fill(canvas, 0, 0, width, height, colour)
     return canvas
 
 
 def fill(canvas: Image, x: int, y: int, width: int, height: int, colour: Colour) -> None:
+    """Paint a rectangle, which may be empty or reach past the canvas."""
     if width > 0 and height > 0:
         cv2.rectangle(canvas, (x, y, width, height), colour, cv2.FILLED)
 
 
 def subpixels(points: np.ndarray) -> np.ndarray:
+    """Pixel coordinates, of any shape, as OpenCV takes them with `shift=SUBPIXEL_BITS`."""
     return np.ascontiguousarray(points * 2**SUBPIXEL_BITS, np.int32)
 
 
 @lru_cache(maxsize=2048)
-def text(words: str, colour: Colour = INK, ground: Colour = PAPER, size: int = 14, room: int = 2000) -> Image:
-    """`words` on a plain ground, cut short if they are wider than `room` pixels."""
-    words = drawable(words)
-    while len(words) > 1 and sum(font.getlength(run) for font, run in _runs(words, size)) > room:
-        words = words[:-2] + "…"
-    runs = [(font, run, font.getlength(run)) for font, run in _runs(words, size)]
-    picture = PIL.Image.new("RGB", (ceil(sum(width for *_, width in runs)) + 1, round(size * 1.3)), ground)
-    pen, x = ImageDraw.Draw(picture), 0.0
-    for font, run, width in runs:
-        pen.text((x, size), run, colour, font, anchor="ls")
-        x += width
+def render_text(
+    text: str, colour: Colour = INK, background: Colour = PAPER, size: int = 14, max_width: int = 2000
+) -> Image:
+    """A picture of one line of text, which ends in an ellipsis if it would be too wide. It is shared, so read-only."""
+    text = drawable(text)
+    while len(text) > 1 and _text_width(text, size) > max_width:
+        text = text[:-2] + "…"
+    width = ceil(_text_width(text, size)) + 1
+    picture = PIL.Image.new("RGB", (width, round(size * LINE_SPACING)), background)
+    pen = ImageDraw.Draw(picture)
+    x = 0.0
+    for font, letters in _split_by_font(text, size):
+        pen.text((x, size), letters, colour, font, anchor="ls")
+        x += font.getlength(letters)
     return np.asarray(picture)
 
 
-def tag(words: str, colour: Colour, ground: Colour, size: int = 14, room: int = 2000) -> Image:
+def render_tag(text: str, colour: Colour, background: Colour, size: int = 14) -> Image:
     """Text with a margin, to stand on a picture."""
     padded: np.ndarray = cv2.copyMakeBorder(
-        text(words, colour, ground, size, room), 3, 3, 7, 7, cv2.BORDER_CONSTANT, value=ground
+        render_text(text, colour, background, size),
+        top=TAG_PADDING_Y_PX,
+        bottom=TAG_PADDING_Y_PX,
+        left=TAG_PADDING_X_PX,
+        right=TAG_PADDING_X_PX,
+        borderType=cv2.BORDER_CONSTANT,
+        value=background,
     )
     return padded
 
 
-def put(canvas: Image, piece: Image, x: int, middle: int, align: float = 0) -> int:
-    """Copy `piece` to `x`, which is its left edge (`align` 0), its centre (0.5) or its right edge (1).
+def paste(canvas: Image, piece: Image, x: int, middle_y: int, align: Align = "left") -> int:
+    """Copy `piece` onto `canvas`, with its left edge, its centre or its right edge at `x`.
 
     It is moved as far as it must be to lie on the canvas. Returns the x of its right edge.
     """
-    piece = piece[: canvas.shape[0], : canvas.shape[1]]
+    canvas_height, canvas_width = canvas.shape[:2]
+    piece = piece[:canvas_height, :canvas_width]
     height, width = piece.shape[:2]
-    left = min(max(x - round(align * width), 0), canvas.shape[1] - width)
-    top = min(max(middle - height // 2, 0), canvas.shape[0] - height)
+    wanted_left = x - round(_SHARE_LEFT_OF_X[align] * width)
+    wanted_top = middle_y - height // 2
+    left = min(max(wanted_left, 0), canvas_width - width)
+    top = min(max(wanted_top, 0), canvas_height - height)
     canvas[top : top + height, left : left + width] = piece
     return left + width
 
 
-def _runs(words: str, size: int) -> list[tuple[ImageFont.FreeTypeFont, str]]:
-    return [(_font(path, size), "".join(letters)) for path, letters in groupby(words, font_for)]
+def _text_width(text: str, size: int) -> float:
+    return sum(font.getlength(letters) for font, letters in _split_by_font(text, size))
+
+
+def _split_by_font(text: str, size: int) -> list[tuple[ImageFont.FreeTypeFont, str]]:
+    """Each run of letters that one font can draw, with that font."""
+    return [(_load_font(font_file, size), "".join(letters)) for font_file, letters in groupby(text, font_for)]
 
 
 @lru_cache(maxsize=64)
-def _font(path: str, size: int) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(path, size)
+def _load_font(font_file: str, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(font_file, size)

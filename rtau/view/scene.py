@@ -7,112 +7,200 @@ import numpy as np
 
 from rtau.results import Face, Floats, Image, Result
 from rtau.view.bars import Bars
-from rtau.view.overlay import doubt_words, draw_points, draw_rays, ray_colour, readout
-from rtau.view.paint import Area, blank, put, tag, text
+from rtau.view.overlay import doubt_phrases, draw_points, draw_rays, ray_colour, readout
+from rtau.view.paint import Area, blank, paste, render_tag, render_text
 from rtau.view.rays import gaze_rays
 from rtau.view.style import AMBER, FAINT, INK, PAPER, RULE, bgr, face_colour, mix
-from rtau.view.trace import Trace
+from rtau.view.trace import ScrollingTrace
 from rtau.view.wireframe import Wireframe
 
-HEIGHT, MARGIN, FOOTER, HEADER, LINE = 720, 16, 40, 30, 25  # pixels
-WIDEST, NARROWEST, TRACE_HEIGHT = 864, 280, 164  # the first two are of the picture
-UPRIGHT_SIDE = 520
+HEIGHT_PX = 720
+MARGIN_PX = 16
+HEADER_HEIGHT_PX = 30
+HEADER_GAP_PX = 6  # of the header's height, kept free above the bars
+FOOTER_HEIGHT_PX = 40
+FOOTER_MIDDLE_PX = HEIGHT_PX - FOOTER_HEIGHT_PX // 2
+TRACE_HEIGHT_PX = 164
+MIN_PICTURE_WIDTH_PX = 280
+MAX_PICTURE_WIDTH_PX = 864
+PORTRAIT_PANEL_WIDTH_PX = 520  # the least width of the bars where the trace lies under them
+READOUT_LINE_PX = 25
+MAX_SPELLED_FACES = 4  # with more, the header's key has only their numbers
 
 
 class Scene:
     """The picture with its faces, the bars, the trace and a footer. The first frame's shape decides the layout.
 
-    Every result goes to `add`, and `draw` shows the last one. `mesh` and `flipped` may be changed at any time.
+        landscape            portrait
+        picture | header     picture | header
+        picture | bars       picture | bars
+        trace   | bars       picture | trace
+        footer               footer
+
+    Every result goes to `add`, and `draw` shows the last one.
+
+    Args:
+        names: the outputs, which get a bar each.
+        shape: that of the frames, starting with their height and width.
+
+    Attributes:
+        mesh: whether the landmarks are drawn on each face. It may be changed at any time.
+        flipped: whether the picture is mirrored. It may be changed at any time.
     """
 
     def __init__(self, names: Sequence[str], shape: tuple[int, ...]) -> None:
-        self.mesh, self.flipped = True, False
-        self._net, self._trace, self._result = Wireframe(), Trace(names), Result(0, 0.0, ())
-        aspect, inner = shape[1] / shape[0], HEIGHT - MARGIN - FOOTER
-        above = inner - TRACE_HEIGHT - MARGIN
-        upright = aspect < 1  # then the picture takes the full height, and the trace goes under the bars
-        height = inner if upright else above
-        width = min(max(2 * round(height * aspect / 2), NARROWEST), WIDEST)  # even, as H.264 demands
-        self._bars = Bars(names, (above if upright else inner) - HEADER, UPRIGHT_SIDE if upright else 0)
-        side = self._bars.width
-        x = width + 2 * MARGIN
-        self._picture_area = Area(MARGIN, MARGIN, width, height)
-        self._header_area = Area(x, MARGIN, side, HEADER - 6)
-        self._bars_area = Area(x, MARGIN + HEADER, side, self._bars.empty.shape[0])
-        self._trace_area = Area(x if upright else MARGIN, above + 2 * MARGIN, side if upright else width, TRACE_HEIGHT)
-        self._empty = blank(x + side + MARGIN, HEIGHT)
-        self._bars_area.of(self._empty)[:] = self._bars.empty
+        self.mesh = True
+        self.flipped = False
+        self._wireframe = Wireframe()
+        self._trace = ScrollingTrace(names)
+        self._result = Result(0, 0.0, ())
+
+        aspect = shape[1] / shape[0]
+        full_height = HEIGHT_PX - MARGIN_PX - FOOTER_HEIGHT_PX
+        height_above_trace = full_height - TRACE_HEIGHT_PX - MARGIN_PX
+        is_portrait = aspect < 1
+        if is_portrait:
+            self._picture_area = _picture_area(aspect, full_height)
+            self._bars = Bars(names, height_above_trace - HEADER_HEIGHT_PX, PORTRAIT_PANEL_WIDTH_PX)
+        else:
+            self._picture_area = _picture_area(aspect, height_above_trace)
+            self._bars = Bars(names, full_height - HEADER_HEIGHT_PX)
+
+        panel_x = self._picture_area.width + 2 * MARGIN_PX
+        panel_height, panel_width = self._bars.background.shape[:2]
+        self._header_area = Area(panel_x, MARGIN_PX, panel_width, HEADER_HEIGHT_PX - HEADER_GAP_PX)
+        self._bars_area = Area(panel_x, MARGIN_PX + HEADER_HEIGHT_PX, panel_width, panel_height)
+        over_trace = self._bars_area if is_portrait else self._picture_area
+        self._trace_area = Area(over_trace.x, height_above_trace + 2 * MARGIN_PX, over_trace.width, TRACE_HEIGHT_PX)
+        self._background = blank(panel_x + panel_width + MARGIN_PX, HEIGHT_PX)
+        self._bars_area.of(self._background)[:] = self._bars.background
 
     def add(self, result: Result) -> None:
+        """Take the next result, whether or not it will be drawn."""
         self._result = result
         self._trace.add(result)
 
     def draw(self, image: Image, status: str = "", banner: str = "", in_step: bool = True) -> Image:
-        """`image`: (h, w, 3) BGR. Unless it is `in_step`, it is not the result's own frame, and gets no marks."""
-        canvas, faces = self._empty.copy(), self._result.faces
-        picture = self._fit(image, self._picture_area.of(canvas))
-        for face in faces if in_step else ():
-            self._mark(picture, face, picture.shape[1] / image.shape[1], picture.shape[0] / image.shape[0])
-        for line, words in enumerate(readout(faces[0]) if len(faces) == 1 else ()):
-            put(self._picture_area.of(canvas), tag(words, INK, PAPER, 13), 8, 18 + LINE * line)
+        """A new canvas, (720, w, 3) BGR, that shows the latest result.
+
+        Args:
+            image: (h, w, 3) BGR.
+            status: text for the footer.
+            banner: text to stand over the picture.
+            in_step: whether `image` is the result's own frame. If not, no face is marked on it.
+        """
+        canvas = self._background.copy()
+        faces = self._result.faces
+        picture_area = self._picture_area.of(canvas)
+        picture = self._draw_picture(picture_area, image)
+        if in_step:
+            for face in faces:
+                self._mark_face(picture, face, image.shape)
+        if len(faces) == 1:
+            _draw_readout(picture_area, faces[0])
+            _draw_face_summary(self._header_area.of(canvas), faces[0])
+        else:
+            _draw_colour_key(self._header_area.of(canvas), faces)
         if banner or not faces:
-            notice = tag(banner or "No face found", INK, PAPER, 18)
-            put(self._picture_area.of(canvas), notice, self._picture_area.width // 2, 28, 0.5)
-        _summarise(self._header_area.of(canvas), faces)
+            _draw_banner(picture_area, banner or "No face found")
         self._bars.draw(self._bars_area.of(canvas), faces)
         self._trace.draw(self._trace_area.of(canvas))
-        right = canvas.shape[1] - MARGIN
-        put(canvas, text(status, FAINT, size=13, room=right - MARGIN), right, HEIGHT - FOOTER // 2, 1)
+        _draw_status(canvas, status)
         return canvas
 
-    def _fit(self, image: Image, room: Image) -> Image:
-        """Draw `image` in the middle of `room`, as large as it fits, and give the part that it covers."""
-        scale = min(room.shape[0] / image.shape[0], room.shape[1] / image.shape[1])
-        height, width = (max(round(scale * length), 1) for length in image.shape[:2])
-        picture = Area((room.shape[1] - width) // 2, (room.shape[0] - height) // 2, width, height).of(room)
+    def _draw_picture(self, area: Image, image: Image) -> Image:
+        """Draw `image` in the middle of `area`, as large as it fits, and give the part that it covers."""
+        area_height, area_width = area.shape[:2]
+        scale = min(area_height / image.shape[0], area_width / image.shape[1])
+        height = max(round(scale * image.shape[0]), 1)
+        width = max(round(scale * image.shape[1]), 1)
+        picture = Area((area_width - width) // 2, (area_height - height) // 2, width, height).of(area)
         cv2.resize(image, (width, height), dst=picture)
         if self.flipped:
             cv2.flip(picture, 1, dst=picture)
         return picture
 
-    def _mark(self, picture: Image, face: Face, across: float, down: float) -> None:
-        def placed(pixels: Floats) -> Floats:
-            points = pixels * np.array([across, down, across])[: pixels.shape[-1]]
-            if self.flipped:
-                points[..., 0] = picture.shape[1] - points[..., 0]
-            return points
-
-        points, colour = placed(face.landmarks), AMBER if face.doubt else bgr(face_colour(face.id))
+    def _mark_face(self, picture: Image, face: Face, frame_shape: tuple[int, ...]) -> None:
+        """Draw a face's mesh or points, its gaze and its caption."""
+        colour = AMBER if face.doubt else bgr(face_colour(face.id))
+        mesh_colour = mix(colour, INK, 0.7)
+        landmarks = self._to_picture(face.landmarks, frame_shape, picture)
         if self.mesh and face.points:
-            draw_points(picture, placed(face.points.pixels), mix(colour, INK, 0.7))
+            draw_points(picture, self._to_picture(face.points.pixels, frame_shape, picture), mesh_colour)
         elif self.mesh:
-            self._net.draw(picture, points, mix(colour, INK, 0.7))
-        if (rays := gaze_rays(face)) is not None:
-            draw_rays(picture, placed(rays), ray_colour(face, colour))
-        words = [f"face {face.id}"] if face.id or len(self._result.faces) > 1 else []
-        if words := words + doubt_words(face):
-            centre, top = int(points[:, 0].mean()), int(points[:, 1].min())
-            put(picture, tag(" · ".join(words), PAPER, colour), centre, top - 18, 0.5)
+            self._wireframe.draw(picture, landmarks, mesh_colour)
+        rays = gaze_rays(face)
+        if rays is not None:
+            draw_rays(picture, self._to_picture(rays, frame_shape, picture), ray_colour(face, colour))
+        caption = self._caption(face)
+        if caption:
+            centre_x = int(landmarks[:, 0].mean())
+            top = int(landmarks[:, 1].min())
+            paste(picture, render_tag(caption, PAPER, colour), centre_x, top - 18, "centre")
+
+    def _to_picture(self, pixels: Floats, frame_shape: tuple[int, ...], picture: Image) -> Floats:
+        """Points of the frame, (..., 2) or (..., 3) pixels, as points of the scaled and perhaps mirrored picture."""
+        x_scale = picture.shape[1] / frame_shape[1]
+        y_scale = picture.shape[0] / frame_shape[0]
+        scales = np.array([x_scale, y_scale, x_scale])
+        points = pixels * scales[: pixels.shape[-1]]
+        if self.flipped:
+            points[..., 0] = picture.shape[1] - points[..., 0]
+        return points
+
+    def _caption(self, face: Face) -> str:
+        """A face's number and what is wrong with it. Face 0 needs no number while it is alone."""
+        phrases = doubt_phrases(face)
+        if face.id or len(self._result.faces) > 1:
+            phrases.insert(0, f"face {face.id}")
+        return " · ".join(phrases)
 
 
 def list_keys(canvas: Image, keys: Mapping[str, str]) -> None:
     """Write what each key does in the footer of a scene."""
-    x, middle = MARGIN, HEIGHT - FOOTER // 2
+    x = MARGIN_PX
     for key, action in keys.items():
-        x = put(canvas, tag(key.upper(), INK, RULE, 12), x, middle)
-        x = put(canvas, text(action, FAINT, size=13), x + 6, middle) + MARGIN
+        x = paste(canvas, render_tag(key.upper(), INK, RULE, size=12), x, FOOTER_MIDDLE_PX)
+        x = paste(canvas, render_text(action, FAINT, size=13), x + 6, FOOTER_MIDDLE_PX) + MARGIN_PX
 
 
-def _summarise(header: Image, faces: Sequence[Face]) -> None:
-    """One face's confidence and blinks, or the key to several faces' colours."""
-    middle, x = header.shape[0] // 2, 0
-    if len(faces) == 1:
-        face = faces[0]
-        words = f"confidence {face.quality:.2f}" + (f" · {face.doubt}" if face.doubt else "")
-        put(header, text(words, AMBER if face.doubt else INK), 0, middle)
-        put(header, text(f"blinks {face.blinks}", FAINT), header.shape[1], middle, 1)
-        return
+def _picture_area(aspect: float, height: int) -> Area:
+    even_width = 2 * round(height * aspect / 2)  # as H.264 demands
+    width = min(max(even_width, MIN_PICTURE_WIDTH_PX), MAX_PICTURE_WIDTH_PX)
+    return Area(MARGIN_PX, MARGIN_PX, width, height)
+
+
+def _draw_readout(picture_area: Image, face: Face) -> None:
+    for row, line in enumerate(readout(face)):
+        paste(picture_area, render_tag(line, INK, PAPER, size=13), x=8, middle_y=18 + READOUT_LINE_PX * row)
+
+
+def _draw_banner(picture_area: Image, text: str) -> None:
+    centre_x = picture_area.shape[1] // 2
+    paste(picture_area, render_tag(text, INK, PAPER, size=18), centre_x, middle_y=28, align="centre")
+
+
+def _draw_face_summary(header: Image, face: Face) -> None:
+    """The confidence and the blinks of a face that is alone."""
+    middle_y = header.shape[0] // 2
+    confidence = f"confidence {face.quality:.2f}"
+    if face.doubt:
+        confidence += f" · {face.doubt}"
+    paste(header, render_text(confidence, AMBER if face.doubt else INK), 0, middle_y)
+    paste(header, render_text(f"blinks {face.blinks}", FAINT), header.shape[1], middle_y, "right")
+
+
+def _draw_colour_key(header: Image, faces: Sequence[Face]) -> None:
+    """Each face's number on its colour, as far as they fit."""
+    height, width = header.shape[:2]
+    x = 0
     for face in faces:
-        chip = tag(f"face {face.id}" if len(faces) <= 4 else str(face.id), PAPER, bgr(face_colour(face.id)), 12)
-        if x + chip.shape[1] <= header.shape[1]:
-            x = put(header, chip, x, middle) + 4
+        name = f"face {face.id}" if len(faces) <= MAX_SPELLED_FACES else str(face.id)
+        tag = render_tag(name, PAPER, bgr(face_colour(face.id)), size=12)
+        if x + tag.shape[1] <= width:
+            x = paste(header, tag, x, height // 2) + 4
+
+
+def _draw_status(canvas: Image, status: str) -> None:
+    right = canvas.shape[1] - MARGIN_PX
+    paste(canvas, render_text(status, FAINT, size=13, max_width=right - MARGIN_PX), right, FOOTER_MIDDLE_PX, "right")

@@ -1,4 +1,8 @@
-"""Laying a result table out along the x axis of a plot."""
+"""Laying a result table out along the x axis of a plot.
+
+A table may have millions of rows, so it is neither copied nor sorted. Only the positions of its rows are, and in the
+smallest types that will do. A *part* of a table is one of its recordings or images.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,118 +17,195 @@ from rtau.errors import InputError
 from rtau.results import DOUBT_LEVEL, Floats
 
 BINS = 2000  # more than the pixels across a plot
-GAP_SECONDS, GAP_STEPS = 0.25, 3  # rows that are further apart than both are not joined
-PARTS = ("video", "subject", "condition", "source")  # the columns that tell recordings or images apart
-UNITS = ((3 * 3600, 3600, "hours"), (300, 60, "minutes"), (0, 1, "seconds"))  # from this length, in these units
+# Rows that are further apart than both of these are not joined.
+GAP_SECONDS = 0.25
+GAP_USUAL_STEPS = 3
+PART_COLUMNS = ("video", "subject", "condition", "source")  # those that tell recordings or images apart
+PART_SPACING = 0.02  # the space before each recording, as a share of the length of them all
+HOURS_FROM_SECONDS = 3 * 3600  # an axis this long is marked in hours
+MINUTES_FROM_SECONDS = 300
+NO_ROW = -1
+
+Rows = NDArray[np.int32]  # positions in a table
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Trace:
-    """One face's rows in order of time, with a blank one in the middle of every gap."""
+    """One face's rows of a table in order of time, with a blank one in the middle of every gap."""
 
     table: pd.DataFrame
-    rows: NDArray[np.int32]  # places in `table`; -1 in a gap
-    x: Floats
+    rows: Rows  # (n,) NO_ROW in a gap
+    x: Floats  # (n,) in the unit of the timeline
 
     def values(self, column: str) -> Floats:
+        """(n,) the column's values, with NaN in each gap."""
         values = self.table[column].to_numpy()[self.rows].astype(np.float32)
-        values[self.rows < 0] = np.nan
+        values[self.rows == NO_ROW] = np.nan
         return values
 
     @cached_property
-    def doubtful(self) -> NDArray[np.bool_]:
+    def doubtful(self) -> Mask:
+        """(n,) where the confidence is low."""
         return self.values("confidence") < DOUBT_LEVEL
 
     def thinned(self, values: Floats) -> tuple[Floats, Floats]:
-        """x, and the least and the greatest of `values` in each bin of it, so that no peak is lost."""
-        x = self.x
-        if len(x) <= 2 * BINS:
-            return x, values
-        firsts = np.unique(np.searchsorted(x, np.linspace(x[0], x[-1], BINS, endpoint=False)))
-        lasts = np.append(firsts[1:], len(x)) - 1
-        ends = np.column_stack([np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)])
-        return np.column_stack([x[firsts], x[lasts]]).ravel(), ends.ravel()
+        """The x and y of few enough points to draw. Each bin of x keeps its least and greatest, so no peak is lost."""
+        if len(self.x) <= 2 * BINS:
+            return self.x, values
+        bin_edges = np.linspace(self.x[0], self.x[-1], BINS, endpoint=False)
+        firsts = np.unique(np.searchsorted(self.x, bin_edges))
+        lasts = np.append(firsts[1:], len(self.x)) - 1
+        x = np.column_stack([self.x[firsts], self.x[lasts]])
+        extremes = np.column_stack([np.fmin.reduceat(values, firsts), np.fmax.reduceat(values, firsts)])
+        return x.ravel(), extremes.ravel()
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """A table may have millions of rows, so it is neither copied nor sorted; only the places of its rows are."""
+    """Where each row of a table lies on the x axis. Several recordings or images lie one after another."""
 
     table: pd.DataFrame
-    faces: dict[int, Trace]
+    faces: dict[int, Trace]  # by face id
     ends: tuple[float, float]  # of the x axis
-    unit: str
-    parts: dict[float, str]  # where each image lies, or each of several recordings begins
-    stills: bool
+    unit: str  # of x: "seconds", "minutes", "hours", "frames" or "images"
+    parts: dict[float, str]  # from the x at which a part begins to its name; empty for a table of one recording
+    stills: bool  # whether the rows are of independent images
 
     @classmethod
     def of(cls, table: pd.DataFrame, name: object) -> "Timeline":
+        """Lay out `table`. Errors call it `name`."""
         if table.empty:
             raise InputError(f"{name} has no rows, so there is nothing to plot")
-        clockless = not table["timestamp"].any()
-        stills = clockless and "source" in table
-        timed = not clockless or (not stills and np.ptp(table["frame"].to_numpy()) == 0)
-        keys = [key for key in PARTS if key in table and (table[key].nunique(dropna=False) > 1 or stills)]
-        part = np.zeros(len(table), np.int8)
-        if keys:
-            part = table.groupby(keys, sort=False, dropna=False, observed=True).ngroup().to_numpy(np.int32)
-        rows = _in_order(table, part, name)
-        starts = _changes(part[rows])
-        # OpenFace gives every image of a folder the time 0.
-        x = table["timestamp" if timed else "frame"].to_numpy()[rows].astype(float, copy=False)
-        pause = np.diff(x, prepend=x[0]).astype(np.float32)
-        pause[starts] = 0
-        usual = np.median(pause[pause > 0], overwrite_input=True) if (pause > 0).any() else 0
-        broken = starts | (pause > max(GAP_SECONDS, GAP_STEPS * usual))
-        unit = "images" if stills else "frames"
+        has_clock = table["timestamp"].any()
+        stills = not has_clock and "source" in table
+        # OpenFace gives every image of a folder the time 0, so such a table is laid out by its frame numbers.
+        by_frame = not has_clock and (stills or np.ptp(table["frame"].to_numpy()) > 0)
+
+        part_columns = _part_columns(table, stills)
+        part_numbers = _part_numbers(table, part_columns)
+        rows = _ordered_rows(table, part_numbers, name)
+        starts_part = _differs_from_previous(part_numbers[rows])
+
+        x = table["frame" if by_frame else "timestamp"].to_numpy()[rows].astype(float, copy=False)
+        steps = np.diff(x, prepend=x[0]).astype(np.float32)
+        steps[starts_part] = 0
+        follows_gap = starts_part | _is_long_step(steps)
         if stills:
-            x = part[rows] + 1.0
-        elif keys:
-            x = (pause + starts * 0.02 * pause.sum()).cumsum()
-        del pause
-        if timed:
-            _, seconds, unit = next(each for each in UNITS if np.ptp(x) >= each[0])
-            x /= seconds
-        labels = table[keys].iloc[rows[starts]].astype(object).itertuples(index=False) if keys else ()
-        parts = {
-            at: " ".join(str(cell) for cell in cells if pd.notna(cell))
-            for at, cells in zip(x[starts], labels, strict=False)
-        }
-        step = (_changes(table["frame"].to_numpy()[rows]) + np.int8(2) * broken).cumsum(dtype=np.int32)
-        return cls(table, dict(_traces(table, rows, x, step)), (x.min(), x.max()), unit, parts, stills)
+            x = part_numbers[rows] + 1.0
+        elif part_columns:
+            x = (steps + starts_part * PART_SPACING * steps.sum()).cumsum()
+        del steps
+
+        if by_frame:
+            unit = "images" if stills else "frames"
+        else:
+            unit, unit_seconds = _time_unit(np.ptp(x))
+            x /= unit_seconds
+        parts = {}
+        if part_columns:
+            parts = dict(zip(x[starts_part], _part_names(table, part_columns, rows[starts_part]), strict=True))
+        faces = dict(_face_traces(table, rows, x, follows_gap))
+        return cls(table, faces, ends=(x.min(), x.max()), unit=unit, parts=parts, stills=stills)
 
 
-def _traces(
-    table: pd.DataFrame, rows: NDArray[np.int32], x: Floats, step: NDArray[np.int32]
-) -> Iterator[tuple[int, Trace]]:
-    """`step` rises by 1 only between frames that are to be joined."""
-    ids, found = table["face_id"].to_numpy()[rows], table["success"].to_numpy()[rows] == 1
-    for face_id in sorted(pd.unique(ids[found]).tolist()):
-        own = found & (ids == face_id)
-        gaps, along = np.flatnonzero(np.diff(step[own]) > 1) + 1, x[own]
-        along = np.insert(along, gaps, (along[gaps - 1] + along[gaps]) / 2)
-        yield face_id, Trace(table, np.insert(rows[own], gaps, -1), along)
+def _part_columns(table: pd.DataFrame, stills: bool) -> list[str]:
+    """The columns that tell this table's parts apart. An image is named even if it is the only one."""
+    present = [column for column in PART_COLUMNS if column in table]
+    if stills:
+        return present
+    return [column for column in present if table[column].nunique(dropna=False) > 1]
 
 
-def _changes(values: NDArray[Any]) -> NDArray[np.bool_]:
+def _part_numbers(table: pd.DataFrame, part_columns: list[str]) -> NDArray[np.integer]:
+    """Each row's part, numbered from 0 in order of appearance."""
+    if not part_columns:
+        return np.zeros(len(table), np.int8)
+    return table.groupby(part_columns, sort=False, dropna=False, observed=True).ngroup().to_numpy(np.int32)
+
+
+def _part_names(table: pd.DataFrame, part_columns: list[str], first_rows: Rows) -> Iterator[str]:
+    for cells in table[part_columns].iloc[first_rows].astype(object).itertuples(index=False):
+        yield " ".join(str(cell) for cell in cells if pd.notna(cell))
+
+
+def _is_long_step(steps: NDArray[np.float32]) -> Mask:
+    is_forward = steps > 0
+    usual_step = np.median(steps[is_forward], overwrite_input=True) if is_forward.any() else 0
+    return steps > max(GAP_SECONDS, GAP_USUAL_STEPS * usual_step)
+
+
+def _time_unit(length_seconds: float) -> tuple[str, int]:
+    """The unit in which to mark an axis of this length, and its seconds."""
+    if length_seconds >= HOURS_FROM_SECONDS:
+        return "hours", 3600
+    if length_seconds >= MINUTES_FROM_SECONDS:
+        return "minutes", 60
+    return "seconds", 1
+
+
+def _face_traces(table: pd.DataFrame, rows: Rows, x: Floats, follows_gap: Mask) -> Iterator[tuple[int, Trace]]:
+    """Each face's id and trace. `x` and `follows_gap` have a value for each of `rows`."""
+    # This count rises by 1 from a frame to the next, and by more across a gap. So a face's line is broken wherever
+    # the count rises by more than 1 between two of its rows, whether the face was away or the frames were missing.
+    starts_frame = _differs_from_previous(table["frame"].to_numpy()[rows])
+    frame_count = (starts_frame + np.int8(2) * follows_gap).cumsum(dtype=np.int32)
+    del starts_frame
+    face_ids = table["face_id"].to_numpy()[rows]
+    has_face = table["success"].to_numpy()[rows] == 1
+    for face_id in sorted(pd.unique(face_ids[has_face]).tolist()):
+        is_own = has_face & (face_ids == face_id)
+        after_gaps = np.flatnonzero(np.diff(frame_count[is_own]) > 1) + 1
+        own_x = x[is_own]
+        gap_middles = (own_x[after_gaps - 1] + own_x[after_gaps]) / 2
+        own_x = np.insert(own_x, after_gaps, gap_middles)
+        yield face_id, Trace(table, np.insert(rows[is_own], after_gaps, NO_ROW), own_x)
+
+
+def _differs_from_previous(values: NDArray[Any]) -> Mask:
+    """True for the first value, and for each that is not the same as the one before."""
     return np.append(True, values[1:] != values[:-1])
 
 
-def _in_order(table: pd.DataFrame, part: NDArray[np.integer], name: object) -> NDArray[np.int32]:
-    """The places of the rows by part, time, frame and face. Of a row that is repeated, one is kept."""
-    time, frame, face = (table[key].to_numpy() for key in ("timestamp", "frame", "face_id"))
-    later = (frame[1:] > frame[:-1]) | ((frame[1:] == frame[:-1]) & (face[1:] > face[:-1]))
-    if ((part[1:] > part[:-1]) | ((part[1:] == part[:-1]) & later & (time[1:] >= time[:-1]))).all():
+def _ordered_rows(table: pd.DataFrame, part_numbers: NDArray[np.integer], name: object) -> Rows:
+    """The positions of the rows by part, time, frame and face. Of a row that is repeated, one is kept."""
+    if _is_in_order(table, part_numbers):
         return np.arange(len(table), dtype=np.int32)
-    rows = np.lexsort((face, frame, part))
-    repeated = ~(_changes(part[rows]) | _changes(frame[rows]) | _changes(face[rows]))
-    again, first = rows[repeated], rows[np.roll(repeated, -1)]
+    frames = table["frame"].to_numpy()
+    face_ids = table["face_id"].to_numpy()
+    rows = np.lexsort((face_ids, frames, part_numbers))
+    is_new = _differs_from_previous(part_numbers[rows])
+    is_new |= _differs_from_previous(frames[rows])
+    is_new |= _differs_from_previous(face_ids[rows])
+    _check_repeats_agree(table, repeats=rows[~is_new], originals=rows[np.roll(~is_new, -1)], name=name)
+    rows = rows[is_new]
+    times = table["timestamp"].to_numpy()
+    return rows[np.lexsort((times[rows], part_numbers[rows]))].astype(np.int32)
+
+
+def _is_in_order(table: pd.DataFrame, part_numbers: NDArray[np.integer]) -> bool:
+    """Whether each row comes strictly after the one before, as in a table that rtau wrote."""
+    times = table["timestamp"].to_numpy()
+    frames = table["frame"].to_numpy()
+    face_ids = table["face_id"].to_numpy()
+    is_next_face = (frames[1:] == frames[:-1]) & (face_ids[1:] > face_ids[:-1])
+    is_later = ((frames[1:] > frames[:-1]) | is_next_face) & (times[1:] >= times[:-1])
+    is_same_part = part_numbers[1:] == part_numbers[:-1]
+    is_next_part = part_numbers[1:] > part_numbers[:-1]
+    return bool((is_next_part | (is_same_part & is_later)).all())
+
+
+def _check_repeats_agree(
+    table: pd.DataFrame, repeats: NDArray[np.integer], originals: NDArray[np.integer], name: object
+) -> None:
+    """Refuse a table in which two rows for one frame of one face differ."""
     for column in table:
         values = table[column].to_numpy()
-        if (differs := (values[again] != values[first]) & ~(pd.isna(values[again]) & pd.isna(values[first]))).any():
+        both_blank = pd.isna(values[repeats]) & pd.isna(values[originals])
+        differs = (values[repeats] != values[originals]) & ~both_blank
+        if differs.any():
+            frame = table["frame"].iloc[repeats[differs.argmax()]]
             raise InputError(
-                f"{name} has two different rows for frame {frame[again[differs.argmax()]]} of one face; "
+                f"{name} has two different rows for frame {frame} of one face; "
                 "if it joins recordings, add a column `video` that tells them apart"
             )
-    rows = rows[~repeated]
-    return rows[np.lexsort((time[rows], part[rows]))].astype(np.int32)

@@ -1,4 +1,4 @@
-"""The scrolling trace: the last seconds of the outputs that moved most, a lane for each."""
+"""The scrolling trace: the last seconds of the outputs that moved most, with a lane for each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,90 +6,145 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from rtau.results import MAX_INTENSITY, ON_LEVEL, Doubt, Floats, Image, Result
-from rtau.view.paint import SUBPIXEL_BITS, fill, put, subpixels, text
+from rtau.results import MAX_INTENSITY, ON_LEVEL, Doubt, Face, Floats, Image, Result
+from rtau.view.paint import SUBPIXEL_BITS, fill, paste, render_text, subpixels
 from rtau.view.style import AMBER, FAINT, PAPER, RULE, WELL, bgr, face_colour, label, mix
 
-SECONDS = 10.0
-LANES = 4
-FIRST_LANES = ("AU01", "AU04", "AU12", "AU45")
-MAX_SAMPLES = 1200  # of one stretch; it bounds the memory where the clock stands still
+SHOWN_SECONDS = 10.0
 GAP_SECONDS = 1.0  # frames further apart are not joined
-LEAD = 0.5  # by which an output must outdo a lane's to take its place, so that lanes do not flicker
-NAME = 170  # pixels
-SHADE = mix(AMBER, WELL, 0.16)
+MAX_SAMPLES = 1200  # in a segment, and of segments: it bounds the memory where the clock stands still
+LANE_COUNT = 4
+FIRST_LANES = ("AU01", "AU04", "AU12", "AU45")
+LEAD_INTENSITY = 0.5  # by which an output must outdo a lane's to take its place, so that lanes do not flicker
+
+NAME_WIDTH_PX = 170
+PADDING_ABOVE_PX = 3  # in a lane, over the highest intensity
+PADDING_BELOW_PX = 4  # in a lane, under intensity 0; this includes the divider
+DIVIDER_PX = 2
+DOUBT_SHADE = mix(AMBER, WELL, 0.16)
+DOUBTFUL_LINE = mix(AMBER, RULE, 0.45)
 
 
 @dataclass
-class _Stretch:
+class _Segment:
     """Frames in a row in which one face was clear, or doubtful for one reason."""
 
     face_id: int
     doubt: Doubt | None
     samples: Floats  # (frames, 1 + outputs): the time, then the intensities
 
+    @property
+    def times(self) -> Floats:
+        return self.samples[:, 0]
 
-class Trace:
+    @property
+    def intensities(self) -> Floats:
+        return self.samples[:, 1:]
+
+    def append(self, sample: Floats, now: float) -> None:
+        """Add a (1, 1 + outputs) sample, and forget those that have scrolled out."""
+        visible = self.samples[np.searchsorted(self.times, now - SHOWN_SECONDS) :]
+        self.samples = np.vstack([visible[-MAX_SAMPLES:], sample])
+
+
+class ScrollingTrace:
+    """The recent intensities of a few of the outputs `names`. Every result goes to `add`, and `draw` shows them."""
+
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
-        self._lanes = sorted(sorted(range(len(names)), key=lambda at: names[at] not in FIRST_LANES)[:LANES])
-        self._stretches: list[_Stretch] = []
-        self._growing: dict[int, _Stretch] = {}
+        preferred_first = sorted(range(len(names)), key=lambda output: names[output] not in FIRST_LANES)
+        self._lane_outputs = sorted(preferred_first[:LANE_COUNT])  # indices into `names`, from the top lane down
+        self._segments: list[_Segment] = []
+        self._open_segments: dict[int, _Segment] = {}  # by face id: those that reach the latest frame
         self._now = 0.0
 
     @property
     def shown(self) -> list[str]:
-        return [self._names[at] for at in self._lanes]
+        """The outputs that have a lane, from the top down."""
+        return [self._names[output] for output in self._lane_outputs]
 
     def add(self, result: Result) -> None:
-        if result.source:  # an independent image has no past
-            self._stretches, self._growing = [], {}
-        before = self._growing if result.time - self._now <= GAP_SECONDS else {}
-        self._now, self._growing = result.time, {}
-        for face in result.faces:
-            sample = np.array([[result.time, *face.aus.values()]])
-            stretch = before.get(face.id)
-            if stretch and stretch.doubt == face.doubt:
-                kept = stretch.samples[np.searchsorted(stretch.samples[:, 0], self._now - SECONDS) :]
-                stretch.samples = np.vstack([kept[-MAX_SAMPLES:], sample])
-            else:
-                stretch = _Stretch(
-                    face.id, face.doubt, np.vstack([stretch.samples[-1:], sample]) if stretch else sample
-                )
-                self._stretches.append(stretch)
-            self._growing[face.id] = stretch
-        self._stretches = [each for each in self._stretches[-MAX_SAMPLES:] if each.samples[-1, 0] > self._now - SECONDS]
+        """Scroll on to the time of `result`, and take its intensities."""
+        is_independent_image = bool(result.source)
+        if is_independent_image:  # it has no past
+            self._segments = []
+        if is_independent_image or result.time - self._now > GAP_SECONDS:
+            self._open_segments = {}
+        self._now = result.time
+        self._open_segments = {face.id: self._extend(face) for face in result.faces}
+        left_edge = self._now - SHOWN_SECONDS
+        self._segments = [segment for segment in self._segments[-MAX_SAMPLES:] if segment.times[-1] > left_edge]
         self._choose_lanes()
 
     def draw(self, canvas: Image) -> None:
-        height, field = canvas.shape[0] // len(self._lanes), canvas[:, NAME:]
-        width = field.shape[1]
-        fill(field, 0, 0, width, field.shape[0], WELL)
-        placed = [(each, (each.samples[:, 0] - self._now) / SECONDS * width + width - 1) for each in self._stretches]
-        shaded = [(each, max(int(x[0]), 0), int(x[-1]) + 1) for each, x in placed if each.doubt]
-        for _, left, right in shaded:
-            fill(field, left, 0, right - left, field.shape[0], SHADE)
-        for lane, at in enumerate(self._lanes):
-            floor = (lane + 1) * height - 4
-            put(canvas, text(label(self._names[at]), FAINT, size=12, room=NAME - 6), 0, floor - height // 2 + 2)
-            fill(field, 0, floor + 2, width, 2, PAPER)
-            for each, x in placed:
-                points = subpixels(np.column_stack([x, floor - each.samples[:, at + 1] * (height - 7) / MAX_INTENSITY]))
-                colour = mix(AMBER, RULE, 0.45) if each.doubt else bgr(face_colour(each.face_id))
-                if not each.doubt and len(self._growing) <= 1:
-                    feet = subpixels(np.array([[x[-1], floor], [x[0], floor]]))
-                    cv2.fillPoly(field, [np.vstack([points, feet])], mix(colour, WELL, 0.3), shift=SUBPIXEL_BITS)
-                cv2.polylines(field, [points], False, colour, 1, cv2.LINE_AA, SUBPIXEL_BITS)
-        for each, left, right in shaded:
-            whose = f"face {each.face_id} " if len(self._growing) > 1 else ""
-            if (reason := text(f"{whose}{each.doubt}", AMBER, SHADE, 12)).shape[1] + 8 < right - left:
-                put(field, reason, left + 4, 10)
+        """Fill `canvas`, (h, w, 3) BGR: the lanes' names on the left, and the latest frame at the right edge."""
+        lane_height = canvas.shape[0] // len(self._lane_outputs)
+        chart = canvas[:, NAME_WIDTH_PX:]
+        height, width = chart.shape[:2]
+        placed = [(segment, self._x_of(segment.times, width)) for segment in self._segments]
+        doubtful = [(segment, max(int(x[0]), 0), int(x[-1]) + 1) for segment, x in placed if segment.doubt]
+
+        fill(chart, 0, 0, width, height, WELL)
+        for _, left, right in doubtful:
+            fill(chart, left, 0, right - left, height, DOUBT_SHADE)
+        for lane, output in enumerate(self._lane_outputs):
+            lane_bottom = (lane + 1) * lane_height
+            zero_y = lane_bottom - PADDING_BELOW_PX
+            full_scale = lane_height - PADDING_BELOW_PX - PADDING_ABOVE_PX
+            name = render_text(label(self._names[output]), FAINT, size=12, max_width=NAME_WIDTH_PX - 6)
+            paste(canvas, name, 0, lane_bottom - DIVIDER_PX - lane_height // 2)
+            fill(chart, 0, lane_bottom - DIVIDER_PX, width, DIVIDER_PX, PAPER)
+            for segment, x in placed:
+                y = zero_y - segment.intensities[:, output] * full_scale / MAX_INTENSITY
+                self._draw_curve(chart, segment, x, y, zero_y)
+        for segment, left, right in doubtful:
+            self._name_doubt(chart, segment, left, right)
+
+    @property
+    def _has_several_faces(self) -> bool:
+        return len(self._open_segments) > 1
+
+    def _extend(self, face: Face) -> _Segment:
+        """Add the latest frame to a face's open segment, or else to a new one. Gives that segment."""
+        sample = np.array([[self._now, *face.aus.values()]])
+        previous = self._open_segments.get(face.id)
+        if previous and previous.doubt == face.doubt:
+            previous.append(sample, self._now)
+            return previous
+        if previous:  # begin where it ended, so that the line is unbroken
+            sample = np.vstack([previous.samples[-1:], sample])
+        segment = _Segment(face.id, face.doubt, sample)
+        self._segments.append(segment)
+        return segment
 
     def _choose_lanes(self) -> None:
-        if clear := [each.samples[:, 1:].max(axis=0) for each in self._stretches if not each.doubt]:
-            peaks = np.max(clear, axis=0)
-            weakest = min(self._lanes, key=lambda at: peaks[at])
-            bar = max(peaks[weakest] + LEAD, ON_LEVEL)
-            peaks[self._lanes] = 0
-            if peaks.max() >= bar:
-                self._lanes[self._lanes.index(weakest)] = int(peaks.argmax())
+        """Give the lane whose output has moved least to an output that has clearly moved more, if there is one."""
+        clear_peaks = [segment.intensities.max(axis=0) for segment in self._segments if not segment.doubt]
+        if not clear_peaks:
+            return
+        peaks = np.max(clear_peaks, axis=0)
+        weakest = min(self._lane_outputs, key=lambda output: peaks[output])
+        needed_peak = max(peaks[weakest] + LEAD_INTENSITY, ON_LEVEL)
+        peaks[self._lane_outputs] = 0  # only the outputs without a lane compete
+        if peaks.max() >= needed_peak:
+            self._lane_outputs[self._lane_outputs.index(weakest)] = int(peaks.argmax())
+
+    def _x_of(self, times: Floats, width: int) -> Floats:
+        return (times - self._now) / SHOWN_SECONDS * width + width - 1
+
+    def _draw_curve(self, chart: Image, segment: _Segment, x: Floats, y: Floats, zero_y: int) -> None:
+        """A line through these pixels. Under a clear face that is alone, it is filled down to `zero_y`."""
+        points = subpixels(np.column_stack([x, y]))
+        colour = DOUBTFUL_LINE if segment.doubt else bgr(face_colour(segment.face_id))
+        if not segment.doubt and not self._has_several_faces:
+            base = subpixels(np.array([[x[-1], zero_y], [x[0], zero_y]]))
+            cv2.fillPoly(chart, [np.vstack([points, base])], mix(colour, WELL, 0.3), shift=SUBPIXEL_BITS)
+        cv2.polylines(chart, [points], False, colour, 1, cv2.LINE_AA, SUBPIXEL_BITS)
+
+    def _name_doubt(self, chart: Image, segment: _Segment, left: int, right: int) -> None:
+        """Write the reason in a doubtful segment's shade, if it fits."""
+        whose = f"face {segment.face_id} " if self._has_several_faces else ""
+        reason = render_text(f"{whose}{segment.doubt}", AMBER, DOUBT_SHADE, size=12)
+        padding = 4
+        if reason.shape[1] + 2 * padding < right - left:
+            paste(chart, reason, left + padding, middle_y=10)

@@ -10,21 +10,23 @@ import cv2
 
 from rtau.errors import SetupError
 from rtau.results import Image
-from rtau.view.paint import blank, put, text
+from rtau.view.paint import blank, paste, render_text
 from rtau.view.style import FAINT
 
-QUIT, ESCAPE = "q", 27
-SPLASH = 640, 360
+QUIT = "q"
+ESCAPE_CODE = 27
+SPLASH_SIZE_PX = (640, 360)
 
 
 def has_screen() -> bool:
+    """Whether a window can be opened where the user would see it."""
     if sys.platform in ("win32", "darwin"):
         return "SSH_CONNECTION" not in os.environ
     return bool(os.environ.get("DISPLAY")) and _display_answers()
 
 
 def _display_answers() -> bool:
-    """OpenCV's Qt aborts the process if DISPLAY is stale, as it often is in tmux."""
+    """Whether the X server is there. OpenCV's Qt aborts the process if DISPLAY is stale, as it often is in tmux."""
     try:
         xcb = ctypes.CDLL("libxcb.so.1")
     except OSError:
@@ -37,36 +39,38 @@ def _display_answers() -> bool:
 
 
 class Window:
-    """Open it before any video: with some Linux wheels, a first window that comes after `import av` freezes."""
+    """A window that shows canvases and reads keys.
+
+    Open it before any video: with some Linux wheels, a first window that comes after `import av` freezes.
+    """
 
     def __init__(self, title: str) -> None:
-        self._title, self._shape = title, (0, 0)
+        self._title = title
+        self._canvas_size = (0, 0)
         try:
             cv2.namedWindow(title, cv2.WINDOW_NORMAL | cv2.WINDOW_GUI_NORMAL)
         except cv2.error as error:
             raise SetupError(
                 "this OpenCV cannot open a window; add --no-window, or replace the headless OpenCV with opencv-python"
             ) from error
-        splash = blank(*SPLASH)
-        put(splash, text("Starting…", FAINT, size=18), SPLASH[0] // 2, SPLASH[1] // 2, 0.5)
-        self.show(splash)
+        self.show(_splash())
         cv2.waitKey(1)
 
     def show(self, canvas: Image) -> None:
-        """It appears at the next call of `key`."""
+        """Set what the window shows, (h, w, 3) BGR. It appears at the next call of `key`."""
         cv2.imshow(self._title, canvas)
-        if canvas.shape[:2] != self._shape:
-            self._shape = canvas.shape[:2]
-            cv2.resizeWindow(self._title, *self._shape[::-1])
+        height, width = canvas.shape[:2]
+        if (width, height) != self._canvas_size:
+            self._canvas_size = (width, height)
+            cv2.resizeWindow(self._title, width, height)
 
     def key(self, seconds: float = 0) -> str:
-        """Wait for a key, and give it in lower case, or "". Escape and closing the window give QUIT."""
-        code = cv2.waitKey(max(round(1000 * seconds), 1))
-        try:
-            closed = cv2.getWindowProperty(self._title, cv2.WND_PROP_AUTOSIZE) < 0
-        except cv2.error:
-            closed = True
-        return QUIT if closed or code == ESCAPE else chr(code).lower() if code > 0 else ""
+        """Wait this long for a key, and give it in lower case, or "". Escape and closing the window give QUIT."""
+        milliseconds = max(round(1000 * seconds), 1)  # with 0, OpenCV would wait for ever
+        code = cv2.waitKey(milliseconds)
+        if self._was_closed() or code == ESCAPE_CODE:
+            return QUIT
+        return chr(code).lower() if code > 0 else ""
 
     def close(self) -> None:
         with suppress(cv2.error):  # the user may have closed it
@@ -78,3 +82,17 @@ class Window:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _was_closed(self) -> bool:
+        try:
+            return cv2.getWindowProperty(self._title, cv2.WND_PROP_AUTOSIZE) < 0
+        except cv2.error:
+            return True
+
+
+def _splash() -> Image:
+    """What the window shows until the first frame."""
+    width, height = SPLASH_SIZE_PX
+    canvas = blank(width, height)
+    paste(canvas, render_text("Starting…", FAINT, size=18), width // 2, height // 2, "centre")
+    return canvas

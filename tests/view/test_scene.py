@@ -10,11 +10,11 @@ from rtau.limits import MAX_FACES, MAX_OUTPUTS
 from rtau.results import AUS, Box, Gaze, Position, Result
 from rtau.view import fonts
 from rtau.view.bars import Bars
-from rtau.view.overlay import doubt_words, readout
-from rtau.view.paint import blank, text
+from rtau.view.overlay import doubt_phrases, readout
+from rtau.view.paint import blank, render_text
 from rtau.view.scene import Scene
 from rtau.view.style import AMBER, WELL, bgr, face_colour
-from rtau.view.trace import NAME, SHADE, Trace
+from rtau.view.trace import DOUBT_SHADE, NAME_WIDTH_PX, ScrollingTrace
 from tests.rig import coloured, face
 
 FIRST, SECOND = bgr(face_colour(0)), bgr(face_colour(1))
@@ -36,17 +36,17 @@ def drawn(faces, shape=(360, 640), names=AUS, **switches):
 
 def bars(*faces, names=AUS):
     panel = Bars(names, 634)
-    canvas = panel.empty.copy()
+    canvas = panel.background.copy()
     panel.draw(canvas, faces)
     return canvas
 
 
 def traced(results):
-    trace, canvas = Trace(AUS), blank(NAME + 500, 160)
+    trace, canvas = ScrollingTrace(AUS), blank(NAME_WIDTH_PX + 500, 160)
     for result in results:
         trace.add(result)
     trace.draw(canvas)
-    return trace, canvas[:, NAME:]
+    return trace, canvas[:, NAME_WIDTH_PX:]
 
 
 @pytest.mark.parametrize("shape", [(360, 640), (2160, 3840), (1920, 1080), (27, 33), (480, 480), (100, 2000)])
@@ -95,13 +95,13 @@ def test_the_most_outputs_and_faces_all_get_their_bars(landmarks):
 
 @pytest.mark.parametrize("pair", [("щ", "ж"), ("é", "è"), ("頬", "眉")])
 def test_names_in_other_scripts_are_drawn_as_letters_not_boxes(pair):
-    if not fonts._has(fonts.font_for(pair[0]), pair[0]):
+    if not fonts.has_letter(fonts.font_for(pair[0]), pair[0]):
         pytest.skip("no installed font has this script")
-    assert not np.array_equal(*map(text, pair))
+    assert not np.array_equal(*map(render_text, pair))
 
 
 def test_a_long_name_is_cut_to_its_room():
-    assert 150 < text("W" * 100, room=180).shape[1] <= 181
+    assert 150 < render_text("W" * 100, max_width=180).shape[1] <= 181
 
 
 def test_the_trace_shows_gaps_and_doubt_where_they_happened():
@@ -112,7 +112,7 @@ def test_the_trace_shows_gaps_and_doubt_where_they_happened():
     lane = canvas[82:115]  # AU12's, 50 pixels a second
     assert coloured(lane[:, 105:195], WELL).all()
     assert not coloured(lane[:, 210:290], WELL).all(axis=0).any()
-    assert np.flatnonzero(coloured(lane, SHADE).any(axis=0))[[0, -1]] == pytest.approx([300, 400], abs=7)
+    assert np.flatnonzero(coloured(lane, DOUBT_SHADE).any(axis=0))[[0, -1]] == pytest.approx([300, 400], abs=7)
 
 
 def test_the_trace_takes_up_an_output_that_moves_but_not_a_doubtful_one():
@@ -121,7 +121,7 @@ def test_the_trace_takes_up_an_output_that_moves_but_not_a_doubtful_one():
 
 
 def test_the_trace_forgets_what_has_scrolled_out():
-    trace = Trace(AUS)
+    trace = ScrollingTrace(AUS)
     tracemalloc.start()
     for n in range(1000):
         trace.add(Result(n, n / 2, (face(0, AU12=2), face(1 + n // 5))))
@@ -147,4 +147,4 @@ def test_the_readout_names_what_is_included():
     shapes = {"jawOpen": 0.3, "tongueOut": 0.0, "mouthSmileLeft": 0.9}
     whole = replace(face(), position=Position(0, 0, 612), shapes=shapes, hidden=frozenset({"eyes", "brows"}))
     assert readout(face()) == [] and readout(whole) == ["61 cm away", "mouthSmileLeft 0.90", "jawOpen 0.30"]
-    assert doubt_words(whole) == ["brows and eyes hidden"]
+    assert doubt_phrases(whole) == ["brows and eyes hidden"]

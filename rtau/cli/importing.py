@@ -47,8 +47,11 @@ def command(
         fill_zero=fill_zero,
         overwrite=overwrite,
     )
+    if labels.subjects_named:
+        subjects = f"{len(set(labels.subjects)):,}"
+    else:
+        subjects = "not named; rtau evaluate --folds needs them, so give --subject or fill in that column"
     click.echo(f"Wrote {output}")
     click.echo(f"  frames    {len(labels):,}")
-    unnamed = "not named; rtau evaluate --folds needs them, so give --subject or fill in that column"
-    click.echo(f"  subjects  {f'{len(set(labels.subjects)):,}' if labels.subjects_named else unnamed}")
+    click.echo(f"  subjects  {subjects}")
     click.echo(f"  labels    {' '.join(labels.names)}")

@@ -1,0 +1,1 @@
+"""Labelled frames: rtau's label file, and importers that make one from other data sets."""

@@ -2,48 +2,100 @@
 
 import logging
 from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
 from rtau.datasets.importers.job import ImportJob
-from rtau.datasets.labels import intensity
+from rtau.datasets.intensities import parse_intensity
 from rtau.datasets.names import label_names
 from rtau.errors import InputError
 from rtau.extras import require
+from rtau.files.media import is_video
 from rtau.files.spreadsheets import quoted, to_whole
-from rtau.video.names import is_video
 from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)
 
-Span = tuple[int, int, float]  # start and end in milliseconds, and the intensity
+_MediaLink = dict[str, str]  # the attributes of an ELAN file's MEDIA_DESCRIPTOR
 
 
-def elan(job: ImportJob) -> None:
-    """An annotation labels the frames from its start up to its end, by the video's own clock."""
-    for file, _ in job.named(r".+\.eaf", "talk.eaf"):
+@dataclass(frozen=True)
+class _Annotation:
+    """An intensity that holds from its start up to its end, by ELAN's clock."""
+
+    start_ms: int
+    end_ms: int
+    intensity: float  # NaN if it cannot be scored
+
+
+@dataclass(frozen=True)
+class _FrameTimes:
+    """When each frame of a video comes on the screen, by ELAN's clock."""
+
+    numbers: list[int]
+    times_ms: list[int]
+
+    @classmethod
+    def read(cls, video: Path, origin_ms: int) -> "_FrameTimes":
+        """`origin_ms` is the video's time at ELAN's zero."""
+        numbers = []
+        times_ms = []
+        with frames(video) as source:
+            for frame in source:
+                media_seconds = frame.time + source.offset  # ELAN counts from the start of the sound, if that is first
+                numbers.append(frame.number)
+                times_ms.append(round(media_seconds * 1000) - origin_ms)
+        return cls(numbers, times_ms)
+
+    @property
+    def end_ms(self) -> int:
+        """When the video ends, if the last frame lasts as long as the one before it."""
+        last_step_ms = self.times_ms[-1] - self.times_ms[-2] if len(self.times_ms) > 1 else 0
+        return self.times_ms[-1] + last_step_ms
+
+    def numbers_within(self, annotation: _Annotation) -> list[int]:
+        """The frames that start during an annotation. One too short to hold any takes the frame then on the screen."""
+        if annotation.end_ms <= self.times_ms[0]:
+            return []
+        first = bisect_left(self.times_ms, annotation.start_ms)
+        after_last = bisect_left(self.times_ms, annotation.end_ms)
+        on_screen = max(bisect_right(self.times_ms, annotation.start_ms) - 1, 0)
+        return self.numbers[first:after_last] or [self.numbers[on_screen]]
+
+
+def import_elan(job: ImportJob) -> None:
+    """Read each `.eaf` file. An annotation labels the frames from its start up to its end, by the video's own clock."""
+    for file, _ in job.find_label_files(r".+\.eaf", "talk.eaf"):
         document = _parse(file)
-        tiers = _tiers(file, document)
-        links = (media for media in document.media_descriptors if is_video(_linked_path(media)))
-        linked: dict[str, str] = next(links, {})
-        if not (video := job.only(_candidates(job, file, linked), file.name)):
+        tiers = _read_tiers(file, document)
+        link = _video_link(document)
+        video = job.choose_media(_candidate_videos(job, file, link), file.name)
+        if not video:
             continue
-        origin = to_whole(str(file), "TIME_ORIGIN", linked.get("TIME_ORIGIN", "0"))  # the video's time at ELAN's zero
-        with frames(video) as source:  # ELAN counts from the start of the media, which may be that of its sound
-            shown = {frame.number: round((frame.time + source.offset) * 1000) - origin for frame in source}
-        numbers, times = list(shown), list(shown.values())
-        subject = job.subject_of(video)
-        for name, spans in tiers.items():
-            covered = set()
-            for start, end, value in spans:
-                where = _place(file, start)
-                for index in _frames_within(times, start, end, f"{where}: {name}", video):
-                    covered.add(index)
-                    job.add(where, video, numbers[index], subject, {name: value})
-            for index in range(len(times)) if job.fill_zero else ():
-                if index not in covered:
-                    job.add(file, video, numbers[index], subject, {name: 0.0})
+        origin_ms = to_whole(str(file), "TIME_ORIGIN", link.get("TIME_ORIGIN", "0"))
+        frame_times = _FrameTimes.read(video, origin_ms)
+        for name, annotations in tiers.items():
+            _add_tier(job, file, video, frame_times, name, annotations)
+
+
+def _add_tier(
+    job: ImportJob, file: Path, video: Path, frame_times: _FrameTimes, name: str, annotations: list[_Annotation]
+) -> None:
+    subject = job.subject_of(video)
+    annotated = set()
+    for annotation in annotations:
+        place = _place(file, annotation.start_ms)
+        if annotation.start_ms > frame_times.end_ms:
+            raise InputError(f"{place}: {name} starts after the end of {video}; check that it is the right video")
+        for number in frame_times.numbers_within(annotation):
+            annotated.add(number)
+            job.add(place, video, number, subject, {name: annotation.intensity})
+    if job.fill_zero:
+        for number in frame_times.numbers:
+            if number not in annotated:
+                job.add(file, video, number, subject, {name: 0.0})
 
 
 def _parse(file: Path) -> Any:
@@ -54,18 +106,18 @@ def _parse(file: Path) -> Any:
         raise InputError(f"{file} cannot be read as an ELAN file; open it in ELAN and save it again") from error
 
 
-def _tiers(file: Path, document: Any) -> dict[str, list[Span]]:
-    tiers: dict[str, list[Span]] = {}
+def _read_tiers(file: Path, document: Any) -> dict[str, list[_Annotation]]:
+    """The annotations of each label, from the tiers that are named like one."""
+    label_of_tier = label_names(str(file), [tier.strip() for tier in document.get_tier_names()])
+    tiers: dict[str, list[_Annotation]] = {}
     ignored = []
-    names = label_names(str(file), [tier.strip() for tier in document.get_tier_names()])
     for tier in document.get_tier_names():
-        try:
-            annotations = [annotation[:3] for annotation in document.get_annotation_data_for_tier(tier)]
-        except KeyError:  # an annotation refers to one that has no times
-            annotations = [(None, None, "")]
-        if name := names.get(tier.strip()):
-            tiers.setdefault(name, []).extend(_span(file, name, *annotation) for annotation in annotations)
-        elif annotations:
+        entries = _tier_entries(document, tier)
+        name = label_of_tier.get(tier.strip())
+        if name:
+            annotations = [_annotation(file, name, start_ms, end_ms, text) for start_ms, end_ms, text in entries]
+            tiers.setdefault(name, []).extend(annotations)
+        elif entries:
             ignored.append(quoted(tier))
     if not tiers:
         raise InputError(f"{file} has no tier of intensities; name one like AU12, or like pain_r")
@@ -74,36 +126,42 @@ def _tiers(file: Path, document: Any) -> dict[str, list[Span]]:
     return tiers
 
 
-def _span(file: Path, name: str, start: int | None, end: int | None, text: str) -> Span:
-    if start is None or end is None:
+def _tier_entries(document: Any, tier: str) -> list[tuple[int | None, int | None, str]]:
+    """The start and end in milliseconds, and the text, of each annotation."""
+    try:
+        return [entry[:3] for entry in document.get_annotation_data_for_tier(tier)]
+    except KeyError:  # an annotation refers to one that has no times
+        return [(None, None, "")]
+
+
+def _annotation(file: Path, name: str, start_ms: int | None, end_ms: int | None, text: str) -> _Annotation:
+    if start_ms is None or end_ms is None:
         raise InputError(f"{file}: an annotation of {name} has no times of its own; align it in ELAN")
-    return start, end, intensity(_place(file, start), name, text.strip())
+    return _Annotation(start_ms, end_ms, parse_intensity(_place(file, start_ms), name, text.strip()))
 
 
 def _place(file: Path, milliseconds: int) -> str:
     return f"{file} at {milliseconds / 1000:.3f} s"
 
 
-def _frames_within(times: list[int], start: int, end: int, what: str, video: Path) -> range:
-    """Indices of frames. An annotation too short to hold the start of any frame takes the one then on the screen."""
-    last_shown_for = times[-1] - times[-2] if len(times) > 1 else 0
-    if start > times[-1] + last_shown_for:
-        raise InputError(f"{what} starts after the end of {video}; check that it is the right video")
-    if end <= times[0]:
-        return range(0)
-    shown = max(bisect_right(times, start) - 1, 0)
-    return range(bisect_left(times, start), bisect_left(times, end)) or range(shown, shown + 1)
+def _video_link(document: Any) -> _MediaLink:
+    """The first of the linked media that is a video. Empty if there is none."""
+    for link in document.media_descriptors:
+        if is_video(_linked_path(link)):
+            return link
+    return {}
 
 
-def _linked_path(media: dict[str, str]) -> PurePosixPath:
-    return PurePosixPath(media.get("RELATIVE_MEDIA_URL") or media.get("MEDIA_URL", "").replace("\\", "/"))
+def _linked_path(link: _MediaLink) -> PurePosixPath:
+    return PurePosixPath(link.get("RELATIVE_MEDIA_URL") or link.get("MEDIA_URL", "").replace("\\", "/"))
 
 
-def _candidates(job: ImportJob, file: Path, linked: dict[str, str]) -> list[Path]:
+def _candidate_videos(job: ImportJob, file: Path, link: _MediaLink) -> list[Path]:
     """The video at the relative link, or else those of its name, or with no link those named like the file."""
-    if not linked:
+    if not link:
         return [video for video in job.videos if video.stem == file.stem]
-    link = _linked_path(linked)
-    if job.media is None and "RELATIVE_MEDIA_URL" in linked and (file.parent / link).is_file():
-        return [file.parent / link]
-    return [video for video in job.videos if video.name in (link.name, unquote(link.name))]
+    linked = _linked_path(link)
+    may_follow_link = job.media is None and "RELATIVE_MEDIA_URL" in link
+    if may_follow_link and (file.parent / linked).is_file():
+        return [file.parent / linked]
+    return [video for video in job.videos if video.name in (linked.name, unquote(linked.name))]

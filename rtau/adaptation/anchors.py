@@ -1,4 +1,4 @@
-"""Between a model's blocks, which hold bare arrays, and the refit's own types."""
+"""Conversions between a head group, which stores bare arrays, and the refit's `Parameters` and `Anchor`."""
 
 from dataclasses import replace
 
@@ -8,26 +8,29 @@ from rtau.learn.refit import Anchor, Parameters
 from rtau.model.head_group import HeadGroup
 from rtau.results import Floats
 
-
-def factor(moments: Floats) -> Floats:
-    """R with RᵀR = moments, and only as many rows as their rank: few frames make a small file."""
-    values, vectors = np.linalg.eigh(moments)
-    kept = values > 1e-9 * values[-1]
-    return (vectors[:, kept] * np.sqrt(values[kept])).T
+_RANK_TOLERANCE = 1e-9  # an eigenvalue below this share of the largest counts as 0
 
 
 def with_anchor(head_group: HeadGroup, anchor: Anchor) -> HeadGroup:
-    labelled = None if anchor.label_moments is None else factor(anchor.label_moments)
-    counts, spread = anchor.label_counts, anchor.label_sd
-    return replace(
-        head_group, anchor=factor(anchor.moments), label_anchor=labelled, label_counts=counts, label_sd=spread
-    )
+    """A copy of the head group that stores `anchor`, and so can be refitted."""
+    label_anchor = None if anchor.label_moments is None else _factor(anchor.label_moments)
+    return replace(head_group, anchor=_factor(anchor.moments), label_anchor=label_anchor)
 
 
 def from_head_group(head_group: HeadGroup) -> tuple[Parameters, Anchor]:
-    """What a refit starts from, for a block that has an anchor."""
+    """What a refit starts from, in float64. The head group must have an anchor."""
     arrays = {name: array.astype(np.float64) for name, array in head_group.arrays().items()}
-    moments = [arrays[name].T @ arrays[name] if name in arrays else None for name in ("anchor", "label_anchor")]
-    assert moments[0] is not None
-    learnt = Parameters(*(arrays[name] for name in ("basis", "encoder", "weights", "bias")))
-    return learnt, Anchor(moments[0], arrays["label_counts"], arrays["label_sd"], moments[1])
+    parameters = Parameters(arrays["basis"], arrays["encoder"], arrays["weights"], arrays["bias"])
+    label_moments = _moments(arrays["label_anchor"]) if "label_anchor" in arrays else None
+    return parameters, Anchor(_moments(arrays["anchor"]), label_moments)
+
+
+def _factor(moments: Floats) -> Floats:
+    """R with RᵀR = moments, and only as many rows as their rank: few frames make a small file."""
+    values, vectors = np.linalg.eigh(moments)
+    kept = values > _RANK_TOLERANCE * values[-1]
+    return (vectors[:, kept] * np.sqrt(values[kept])).T
+
+
+def _moments(factor: Floats) -> Floats:
+    return factor.T @ factor

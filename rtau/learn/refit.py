@@ -33,8 +33,6 @@ class Anchor:
     """What a block remembers of its training frames."""
 
     moments: Floats  # (D + 1, D + 1) mean of aaᵀ over all frames, a = [z, 1]
-    label_counts: Floats  # (H,)
-    label_sd: Floats  # (H,)
     label_moments: Floats | None = None  # (D + 2, D + 2) of [z, 1, y] over labelled frames; None anchors on predictions
 
 
@@ -87,8 +85,7 @@ def make_anchor(z: ArrayLike, labels: ArrayLike, settings: HeadSettings) -> Anch
     if targets.shape[1] == 1 and settings.loss == "squared":
         rows = known[:, 0]
         label_moments = _moments(np.column_stack([frames[rows], np.ones(rows.sum())]), targets[rows, 0])
-    counts = known.sum(axis=0, dtype=np.float64)
-    return Anchor(_moments(frames, np.ones(len(frames))), counts, np.nanstd(targets, axis=0), label_moments)
+    return Anchor(_moments(frames, np.ones(len(frames))), label_moments)
 
 
 def refit(

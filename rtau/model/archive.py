@@ -4,11 +4,13 @@ import io
 import json
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from rtau.errors import ModelError
 from rtau.face.feature_sets import FEATURE_SETS
@@ -17,79 +19,114 @@ from rtau.files.output_lock import OutputLock
 from rtau.limits import MAX_MODEL_BYTES
 from rtau.results import Floats
 
-FORMAT_VERSION = 2
+Header = dict[str, Any]
 
-_HEADER = "header"
+FEATURE_SET_KEY = "recipe"  # under which a header names a feature set
+
+_HEADER_MEMBER = "header"
 _MAX_HEADER_BYTES = 2**22
 _MAX_VALUE = 1e12  # keeps every float32 sum finite
+_MAX_CAUSE_CHARACTERS = 200  # of a library's message, when ours quotes it
 
 
-def pack(kind: str, feature_set: str, header: Mapping[str, Any], arrays: Mapping[str, Floats]) -> bytes:
-    """The same content always gives the same bytes."""
+@dataclass(frozen=True)
+class ArchiveFormat:
+    """One kind of archive."""
+
+    kind: str  # as the header and messages name it
+    version: int  # the one that is written, and the newest that is read
+
+
+def pack(file_format: ArchiveFormat, feature_set: str, header: Header, arrays: Mapping[str, Floats]) -> bytes:
+    """The bytes of an archive. The same content always gives the same bytes."""
     if sum(array.nbytes for array in arrays.values()) > MAX_MODEL_BYTES - _MAX_HEADER_BYTES:
-        raise ModelError(f"the {kind} would be larger than the limit of {MAX_MODEL_BYTES >> 20} MB; use fewer outputs")
-    text = json.dumps(
-        {"kind": kind, "format_version": FORMAT_VERSION, "recipe": feature_set, **header}, allow_nan=False
-    )
-    members: dict[str, Any] = {_HEADER: np.frombuffer(text.encode(), np.uint8), **arrays}
+        raise ModelError(
+            f"the {file_format.kind} would be larger than the limit of {MAX_MODEL_BYTES >> 20} MB; use fewer outputs"
+        )
+    preamble = {"kind": file_format.kind, "format_version": file_format.version, FEATURE_SET_KEY: feature_set}
+    text = json.dumps(preamble | header, allow_nan=False)
+    members: dict[str, Any] = {_HEADER_MEMBER: np.frombuffer(text.encode(), np.uint8), **arrays}
     buffer = io.BytesIO()
     np.savez_compressed(buffer, **members)
     return buffer.getvalue()
 
 
 def save(path: PathLike, content: bytes, overwrite: bool) -> None:
-    """A file that already holds `content` is left as it is. Any other is refused, unless `overwrite` is true."""
-    with suppress(OSError):
-        if Path(path).stat().st_size == len(content) and Path(path).read_bytes() == content:
-            return
-    with OutputLock(path, overwrite=overwrite) as claim:
-        claim.write(content)
+    """Write an archive. A file that already holds `content` is left as it is; any other needs `overwrite`."""
+    if _already_holds(Path(path), content):
+        return
+    with OutputLock(path, overwrite=overwrite) as lock:
+        lock.write(content)
 
 
 @contextmanager
-def unpack(path: PathLike, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, Floats]]]:
-    """The header and the arrays. Whatever the block finds wrong with them is reported as damage to the file."""
+def unpack(path: PathLike, file_format: ArchiveFormat) -> Iterator[tuple[Header, dict[str, Floats]]]:
+    """Yield the header and the arrays. Any error in the `with` block is reported as damage to the file."""
+    kind = file_format.kind
     try:
-        with Path(path).open("rb") as file:
-            if not zipfile.is_zipfile(file):
-                raise ModelError(f"{path} is not an rtau {kind}, or was cut short; copy or make it again")
-            file.seek(0)
-            with np.load(file, allow_pickle=False) as stored:
-                if sum(member.file_size for member in stored.zip.infolist()) > MAX_MODEL_BYTES:
-                    raise ModelError(f"{path} is larger than the limit of {MAX_MODEL_BYTES >> 20} MB for a {kind}")
-                header = _header(stored, path, kind)
-                arrays = {name: _numbers(stored[name], name) for name in stored.files if name != _HEADER}
-        yield header, arrays
+        yield _read(path, file_format)
     except ModelError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise ModelError(f"cannot read the {kind} {path}: {error.strerror}") from None
     except Exception as error:  # zipfile, zlib, NumPy and json each have several errors for damage
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else " ".join(str(error).split())
-        cause = "it holds pickled objects" if "pickle" in cause else cause[:200]
-        raise ModelError(f"{path} is a damaged {kind} ({cause}); copy or make it again") from error
+        raise ModelError(f"{path} is a damaged {kind} ({_cause(error)}); copy or make it again") from error
 
 
-def _header(stored: Any, path: PathLike, kind: str) -> dict[str, Any]:
-    if _HEADER not in stored.files:
-        raise ModelError(f"{path} is not an rtau {kind}: it has no header")
-    if (text := stored[_HEADER]).nbytes > _MAX_HEADER_BYTES:
+def _already_holds(path: Path, content: bytes) -> bool:
+    try:
+        return path.stat().st_size == len(content) and path.read_bytes() == content
+    except OSError:
+        return False
+
+
+def _read(path: PathLike, file_format: ArchiveFormat) -> tuple[Header, dict[str, Floats]]:
+    kind = file_format.kind
+    with Path(path).open("rb") as file:
+        if not zipfile.is_zipfile(file):
+            raise ModelError(f"{path} is not an rtau {kind}, or was cut short; copy or make it again")
+        file.seek(0)
+        with np.load(file, allow_pickle=False) as stored:
+            if sum(member.file_size for member in stored.zip.infolist()) > MAX_MODEL_BYTES:
+                raise ModelError(f"{path} is larger than the limit of {MAX_MODEL_BYTES >> 20} MB for a {kind}")
+            header = _read_header(stored, path, file_format)
+            arrays = {name: _read_numbers(stored, name) for name in stored.files if name != _HEADER_MEMBER}
+    return header, arrays
+
+
+def _read_header(stored: NpzFile, path: PathLike, file_format: ArchiveFormat) -> Header:
+    """The header, if it is of the kind that was asked for, and not too new."""
+    if _HEADER_MEMBER not in stored.files:
+        raise ModelError(f"{path} is not an rtau {file_format.kind}: it has no header")
+    text = stored[_HEADER_MEMBER]
+    if text.nbytes > _MAX_HEADER_BYTES:
         raise ValueError("its header is too long")
     header = json.loads(text.tobytes())
-    if (version := header["format_version"]) > FORMAT_VERSION:
+    if header["kind"] != file_format.kind:
+        raise ModelError(f"{path} is a {header['kind']!r}, not a {file_format.kind}")
+    version = header["format_version"]
+    if version > file_format.version:
         raise ModelError(
-            f"{path} has format version {version}, newer than the {FORMAT_VERSION} read here; upgrade rtau"
+            f"{path} has format version {version}, newer than the {file_format.version} read here; upgrade rtau"
         )
-    if header["kind"] != kind:
-        raise ModelError(f"{path} is a {header['kind']!r}, not a {kind}")
-    if header["recipe"] not in FEATURE_SETS:
-        raise ModelError(f"{path} needs the features {header['recipe']!r}, which are newer than this rtau; upgrade it")
+    feature_set = header[FEATURE_SET_KEY]
+    if feature_set not in FEATURE_SETS:
+        raise ModelError(f"{path} needs the features {feature_set!r}, which are newer than this rtau; upgrade it")
     return header
 
 
-def _numbers(array: Floats, name: str) -> Floats:
+def _read_numbers(stored: NpzFile, name: str) -> Floats:
+    """One array as float32, if it holds ordinary numbers."""
+    array = stored[name]
     if array.dtype.kind != "f":
         raise ValueError(f"{name} holds {array.dtype}, not real numbers")
     if not (np.abs(array) < _MAX_VALUE).all():
         raise ValueError(f"{name} holds NaN, infinity or an absurd number")
     return np.ascontiguousarray(array, np.float32)
+
+
+def _cause(error: Exception) -> str:
+    """What was wrong, in part of a line."""
+    if isinstance(error, KeyError):
+        return f"it lacks {error}"[:_MAX_CAUSE_CHARACTERS]
+    return " ".join(str(error).split())[:_MAX_CAUSE_CHARACTERS]

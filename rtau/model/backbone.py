@@ -1,4 +1,4 @@
-"""Learnt features: rectified units between a recipe's features and a block's basis."""
+"""A model's backbone: the learnt, rectified units between a face's features and the head groups."""
 
 from dataclasses import dataclass
 
@@ -13,62 +13,75 @@ from rtau.results import SIDED_AUS, Floats
 
 @dataclass(frozen=True, eq=False)
 class Backbone(Part):
-    """Each kind of unit is max(0, weights @ input + bias). A layer on `face-1` has only the first kind.
+    """Three kinds of unit, each of which is max(0, weights @ input + bias).
 
-    Side units read one side of a face, and are averaged over both. Whole units read the landmark network's
-    activations. Joint units read all of those.
+    The S *side units* read one side of a face, and are averaged over both sides. The W *whole units* read the landmark
+    network's activations. The J *joint units* read all of those.
+
+    A backbone on `face-1` has side units alone, and none of the optional arrays. One on `face-2` has them all.
     """
 
-    weights: Floats  # (S, FEATURES)
-    bias: Floats
+    weights: Floats  # (S, FEATURES), of the side units
+    bias: Floats  # (S,)
     whole_weights: Floats | None = None  # (W, ACTIVATIONS)
-    whole_bias: Floats | None = None
+    whole_bias: Floats | None = None  # (W,)
     joint_weights: Floats | None = None  # (J, S + W)
-    joint_bias: Floats | None = None
+    joint_bias: Floats | None = None  # (J,)
     sided: Floats | None = None  # (len(SIDED_AUS), S): what one side's units say of that side
-    stand_in: Floats | None = None  # (W, S + 1): the whole units' sums, guessed from [side units, 1]
-    spread: Floats | None = None  # (FEATURES,) each side feature's standard deviation over many faces
+    stand_in: Floats | None = None  # (W, S + 1): see `migrations.current_features`
+    spread: Floats | None = None  # (FEATURES,): each side feature's standard deviation over many faces
 
     @property
     def feature_set(self) -> str:
+        """The name of the oldest feature set that holds all that it reads."""
         return FACE_1.name if self.whole_weights is None else FACE_2.name
 
     @property
     def width(self) -> int:
-        return sum(len(bias) for bias in (self.bias, self.whole_bias, self.joint_bias) if bias is not None)
+        """The number of units."""
+        return len(self.bias) + sum(len(bias) for _, bias in self.whole_and_joint_layers)
+
+    @property
+    def whole_and_joint_layers(self) -> list[tuple[Floats, Floats]]:
+        """The weights and the bias of the whole units, then those of the joint units. Empty on `face-1`."""
+        if self.whole_weights is None:
+            return []
+        arrays = self.arrays()
+        return [(arrays["whole_weights"], arrays["whole_bias"]), (arrays["joint_weights"], arrays["joint_bias"])]
 
     def check(self) -> None:
+        """Raise a `ValueError` if the arrays do not fit together, or a `KeyError` that names a missing one."""
         side = len(self.bias)
         self.expect(weights=(side, FEATURES), bias=(side,))
-        if len(parts := self.arrays()) > 2:
-            whole, joint = len(parts["whole_bias"]), len(parts["joint_bias"])
-            self.expect(whole_weights=(whole, ACTIVATIONS), whole_bias=(whole,), stand_in=(whole, side + 1))
-            self.expect(joint_weights=(joint, side + whole), joint_bias=(joint,))
-            self.expect(sided=(len(SIDED_AUS), side), spread=(FEATURES,))
+        arrays = self.arrays()
+        if arrays.keys() == {"weights", "bias"}:
+            return
+        whole = len(arrays["whole_bias"])
+        joint = len(arrays["joint_bias"])
+        self.expect(
+            whole_weights=(whole, ACTIVATIONS),
+            whole_bias=(whole,),
+            joint_weights=(joint, side + whole),
+            joint_bias=(joint,),
+            sided=(len(SIDED_AUS), side),
+            stand_in=(whole, side + 1),
+            spread=(FEATURES,),
+        )
 
     def side_units(self, features: Floats) -> Floats:
-        """(n, 2, S) for n faces under either recipe."""
-        sides = sides_of(features)
-        return np.maximum(sides.reshape(-1, FEATURES) @ self.weights.T + self.bias, 0).reshape(-1, 2, len(self.bias))
+        """(n, 2, S): the units of the right and the left side of n faces, from either feature set."""
+        sides = sides_of(features).reshape(-1, FEATURES)
+        return _rectified(sides, self.weights, self.bias).reshape(-1, 2, len(self.bias))
 
     def units(self, features: Floats) -> Floats:
-        """(n, width) for n faces under its recipe or a newer one."""
-        side, parts = self.side_units(features).mean(axis=1), self.arrays()
-        if self.whole_weights is None:
-            return side
-        both = np.hstack(
-            [side, np.maximum(features[:, 2 * FEATURES :] @ self.whole_weights.T + parts["whole_bias"], 0)]
-        )
-        return np.hstack([both, np.maximum(both @ parts["joint_weights"].T + parts["joint_bias"], 0)])
+        """(n, width): all the units of n faces, from its feature set or a newer one."""
+        side_units = self.side_units(features).mean(axis=1)
+        if not self.whole_and_joint_layers:
+            return side_units
+        whole, joint = self.whole_and_joint_layers
+        side_and_whole = np.hstack([side_units, _rectified(features[:, 2 * FEATURES :], *whole)])
+        return np.hstack([side_and_whole, _rectified(side_and_whole, *joint)])
 
-    def completed(self, features: Floats) -> Floats:
-        """`face-2` features for n faces of which only `face-1`'s were kept, as in a profile of version 1.
 
-        The activations are the least that give the whole units their guessed sums, so they serve this layer alone.
-        """
-        activations = np.zeros((len(features), ACTIVATIONS))
-        if self.whole_weights is not None and self.stand_in is not None:
-            guessed = self.side_units(features).mean(axis=1) @ self.stand_in[:, :-1].T + self.stand_in[:, -1]
-            weights = self.whole_weights.astype(np.float64)
-            activations = np.linalg.lstsq(weights @ weights.T, (guessed - self.whole_bias).T)[0].T @ weights
-        return np.hstack([features.reshape(len(features), -1), activations], dtype=np.float32)
+def _rectified(inputs: Floats, weights: Floats, bias: Floats) -> Floats:
+    return np.maximum(inputs @ weights.T + bias, 0)

@@ -1,4 +1,4 @@
-"""The frozen model and its file."""
+"""`Model`: a trained model, which never changes."""
 
 import hashlib
 from collections.abc import Mapping
@@ -15,132 +15,164 @@ from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
 from rtau.model import archive
 from rtau.model.backbone import Backbone
 from rtau.model.head_group import HeadGroup
-from rtau.model.part import Part
-from rtau.results import AUXILIARY_OUTPUTS, MOUTH_AUS, Floats
+from rtau.model.model_file import MODEL_FORMAT, pack_model, read_fields
+from rtau.results import AUXILIARY_OUTPUTS, MOUTH_AUS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A trained model. `names`, `card`, `hash`, `load` and `save` are public; its other parts are not.
+    """A trained model, which turns a face into intensities.
 
-    Where two blocks have an output of the same name, the later one gives it.
+    Get one from `Model.load`, `rtau.teach` or `Estimator.model`, and pass it as the `model` of an
+    `Estimator` or of `rtau.process`. It never changes: teaching and refitting make a new one. Only `names`, `card`,
+    `hash`, `load` and `save` are public.
+
+    Attributes:
+        card: how the model was made, from what, and how well it reads, as JSON values. `rtau info MODEL` prints it.
+
+    Example:
+        >>> model = rtau.Model.load()
+        >>> model.names[:3]
+        ('AU01', 'AU02', 'AU04')
+        >>> model.save("copy.npz")
     """
 
-    head_groups: tuple[HeadGroup, ...]
+    head_groups: tuple[HeadGroup, ...]  # where two have an output of the same name, the later one gives it
     backbone: Backbone | None = None
-    card: Mapping[str, Any] = field(default_factory=dict)  # JSON: how it was made, from what, and how well it reads
-    auxiliary_heads: HeadGroup | None = (
-        None  # the mouth actions and the cues; a model that has none borrows the default model's
-    )
+    card: Mapping[str, Any] = field(default_factory=dict)
+    # The mouth actions, the hidden parts and gaze. A model that has none borrows those of its `base_model`.
+    auxiliary_heads: HeadGroup | None = None
 
     def __post_init__(self) -> None:
-        if not 0 < len(self.names) <= MAX_OUTPUTS or len(self.head_groups) > 2 * MAX_OUTPUTS:
-            raise ValueError(
-                f"it has {len(self.names)} outputs in {len(self.head_groups)} blocks; the limit is {MAX_OUTPUTS}"
-            )
-        if not all(
-            isinstance(name, str) and name.isprintable() and 0 < len(name) <= MAX_NAME_LENGTH for name in self.names
-        ):
-            raise ValueError(f"an output's name is not a line of 1 to {MAX_NAME_LENGTH} characters")
+        self._check_names()
         if self.backbone:
             self.backbone.check()
         for head_group in self.head_groups:
             head_group.check(self.backbone)
         if self.auxiliary_heads:
-            self.auxiliary_heads.check(self.backbone)
-            if (
-                self.auxiliary_heads.names != (*MOUTH_AUS, *AUXILIARY_OUTPUTS)
-                or not self.backbone
-                or self.backbone.feature_set != FACE_2.name
-            ):
-                raise ValueError("its aids are not those that this rtau reads")
+            self._check_auxiliary_heads(self.auxiliary_heads)
 
     def __repr__(self) -> str:
         return f"<rtau.Model: {', '.join(self.names)}>"
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """The outputs, in the order of the table's columns."""
+        """The outputs, such as "AU12" or a taught gesture's name, in the order of the table's columns."""
         return tuple(dict.fromkeys(name for head_group in self.head_groups for name in head_group.names))
+
+    @cached_property
+    def hash(self) -> str:
+        """The SHA-256, in hexadecimal, of the file that it was loaded from, or else of the file that `save` writes.
+
+        A table's sidecar records it, which tells what model made the table.
+        """
+        return hashlib.sha256(self.packed()).hexdigest()
 
     @property
     def base_model(self) -> "Model":
-        """The model whose aids serve this one."""
+        """The model whose auxiliary heads serve this one: itself if it has any, or else the default model."""
         return self if self.auxiliary_heads else default_model()
 
     @property
     def feature_set(self) -> str:
-        """What a face is observed under. The aids read it, and it holds the features of every older recipe."""
         return FACE_2.name
-
-    @cached_property
-    def hash(self) -> str:
-        """The SHA-256 of its file."""
-        return hashlib.sha256(self.packed()).hexdigest()
-
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        """Without `overwrite`, the only file that is replaced is a model to which this one adds gestures."""
-        archive.save(path, self.packed(), overwrite or self._adds_to(path))
-
-    def _adds_to(self, path: PathLike) -> bool:
-        try:
-            old = Model.load(path)
-        except ModelError:
-            return False
-        kept, added = self.head_groups[: len(old.head_groups)], self.head_groups[len(old.head_groups) :]
-        renewed = any(name in old.names for head_group in added for name in head_group.names)
-        return bool(added) and not renewed and replace(self, head_groups=kept, card=old.card).packed() == old.packed()
 
     @classmethod
     def load(cls, path: PathLike | None = None) -> "Model":
-        """The model in a file, or the default model. A file that cannot be trusted is a `ModelError`."""
-        path = DEFAULT_MODEL if path is None else path
-        with archive.unpack(path, "model") as (header, arrays):
+        """Read a model that this or an earlier release wrote. The file holds only numbers and JSON, never code.
 
-            def named(entry: Mapping[str, Any]) -> dict[str, Any]:
-                return {name: arrays[member] for name, member in entry["arrays"].items()}
+        Args:
+            path: an `.npz` file. Leave it out for the default model, which ships with rtau.
 
-            def head_group(entry: Mapping[str, Any]) -> HeadGroup:
-                names, settings = tuple(entry["names"]), dict(entry["settings"])
-                feature_set = entry.get("recipe", header["recipe"])  # version 1 names it once, for all blocks
-                return HeadGroup(names, entry["view"], settings=settings, feature_set=feature_set, **named(entry))
+        Returns:
+            The model.
 
-            head_groups = tuple(map(head_group, header["blocks"]))
-            backbone = Backbone(**named(header["layer"])) if header["layer"] else None
-            model = cls(
-                head_groups, backbone, dict(header["card"]), head_group(header["aids"]) if header.get("aids") else None
-            )
-            vars(model)["hash"] = sha256(path)
+        Raises:
+            ModelError: the file cannot be read, is damaged, is not a model, or is from a newer release.
+
+        Example:
+            >>> model = rtau.Model.load("grin.npz")
+        """
+        if path is None:
+            path = DEFAULT_MODEL
+        with archive.unpack(path, MODEL_FORMAT) as (header, arrays):
+            model = cls(**read_fields(header, arrays))
+            vars(model)["hash"] = sha256(path)  # fills the cached property
         return model
 
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the model to a file, whole or not at all.
+
+        Without `overwrite`, a file that holds this very model is left as it is, and the only file that is replaced is
+        a model to which this one adds gestures.
+
+        Args:
+            path: the file, which by custom ends in `.npz`.
+            overwrite: replace whatever is there.
+
+        Raises:
+            OutputError: the file exists and holds something else, or cannot be written.
+            ModelError: the model is too large to be loaded again.
+
+        Example:
+            >>> model.save("grin.npz")
+        """
+        content = self.packed()
+        existing = None if overwrite else _model_in(path)
+        if existing and existing.packed() == content:  # the file's own bytes differ if an earlier release wrote it
+            return
+        may_replace = overwrite or (existing is not None and self._only_adds_to(existing))
+        archive.save(path, content, may_replace)
+
     def packed(self) -> bytes:
-        """The content of its file."""
-        members: dict[bytes, tuple[str, Floats]] = {}  # by content: blocks with a basis each still share a scaler
+        """The content of the file that `save` writes."""
+        return pack_model(self.head_groups, self.backbone, self.card, self.auxiliary_heads)
 
-        def entry(part: Part, prefix: str) -> dict[str, Any]:
-            stored = {}
-            for name, array in part.arrays().items():
-                key = hashlib.sha256(array.data).digest() + repr(array.shape).encode()
-                stored[name], _ = members.setdefault(key, (f"{prefix}.{name}", array))
-            return {"arrays": stored}
+    def _only_adds_to(self, older: "Model") -> bool:
+        """Whether this model is `older` with further outputs, so that nothing is lost by replacing that."""
+        kept = self.head_groups[: len(older.head_groups)]
+        added = self.head_groups[len(older.head_groups) :]
+        added_names = {name for head_group in added for name in head_group.names}
+        if not added_names or not added_names.isdisjoint(older.names):
+            return False
+        return replace(self, head_groups=kept, card=older.card).packed() == older.packed()
 
-        def block_entry(head_group: HeadGroup, prefix: str) -> dict[str, Any]:
-            described = {"names": head_group.names, "view": head_group.view, "recipe": head_group.feature_set}
-            return {**described, "settings": dict(head_group.settings), **entry(head_group, prefix)}
+    def _check_names(self) -> None:
+        outputs = len(self.names)
+        groups = len(self.head_groups)
+        if not 0 < outputs <= MAX_OUTPUTS or groups > 2 * MAX_OUTPUTS:
+            raise ValueError(f"it has {outputs} outputs in {groups} head groups; the limit is {MAX_OUTPUTS}")
+        for name in self.names:
+            is_one_line = isinstance(name, str) and name.isprintable()
+            if not (is_one_line and 0 < len(name) <= MAX_NAME_LENGTH):
+                raise ValueError(f"an output's name is not a line of 1 to {MAX_NAME_LENGTH} characters")
 
-        header = {
-            "card": dict(self.card),
-            "blocks": [block_entry(head_group, f"block{at}") for at, head_group in enumerate(self.head_groups)],
-            "layer": entry(self.backbone, "layer") if self.backbone else None,
-            "aids": block_entry(self.auxiliary_heads, "aids") if self.auxiliary_heads else None,
-        }
-        return archive.pack("model", FACE_2.name, header, dict(members.values()))
+    def _check_auxiliary_heads(self, heads: HeadGroup) -> None:
+        heads.check(self.backbone)
+        has_expected_names = heads.names == (*MOUTH_AUS, *AUXILIARY_OUTPUTS)
+        has_full_backbone = self.backbone is not None and self.backbone.feature_set == FACE_2.name
+        if not (has_expected_names and has_full_backbone):
+            raise ValueError("its auxiliary heads are not those that this rtau reads")
 
 
 @cache
 def default_model() -> Model:
+    """The model that ships with rtau, loaded once for the process."""
     return Model.load()
 
 
-def as_model(model: "Model | PathLike | None") -> Model:
-    return default_model() if model is None else model if isinstance(model, Model) else Model.load(model)
+def as_model(model: Model | PathLike | None) -> Model:
+    """The model that a `model` argument means: itself, the one in a file, or the default one."""
+    if model is None:
+        return default_model()
+    if isinstance(model, Model):
+        return model
+    return Model.load(model)
+
+
+def _model_in(path: PathLike) -> Model | None:
+    """The model in a file, or None if there is no such file or it holds something else."""
+    try:
+        return Model.load(path)
+    except ModelError:
+        return None

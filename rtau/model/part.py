@@ -1,24 +1,28 @@
-"""What the parts of a model share. Each keeps its arrays as float32, so that it reads the same once it is saved."""
+"""The base class of everything that is stored as named arrays: a backbone, a head group, a profile."""
 
-from dataclasses import fields
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from rtau.results import Floats
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Part:
+    """A frozen dataclass that keeps its arrays as float32, so that it reads the same once it has been saved."""
+
     def __post_init__(self) -> None:
         for name, array in self.arrays().items():
             object.__setattr__(self, name, np.ascontiguousarray(array, np.float32))
 
     def arrays(self) -> dict[str, Floats]:
-        values = {each.name: getattr(self, each.name) for each in fields(self)}  # type: ignore[arg-type]
+        """The fields that hold an array, by name."""
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
         return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
 
     def expect(self, **shapes: tuple[int, ...]) -> None:
+        """Raise a `ValueError` unless each named field is an array of that shape, and not empty."""
         for name, shape in shapes.items():
-            if (found := np.shape(getattr(self, name))) != shape or 0 in shape:
-                raise ValueError(f"{name} of a {type(self).__name__.lower()} has shape {found}, not {shape}")
-        if "scale" in shapes and not np.all(self.arrays()["scale"] > 1e-12):
-            raise ValueError("a scale is not positive")
+            found = np.shape(getattr(self, name))
+            if found != shape or 0 in shape:
+                raise ValueError(f"{type(self).__name__}.{name} has shape {found}, not {shape}")

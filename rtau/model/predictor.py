@@ -1,7 +1,10 @@
-"""A model laid out for the kernels: a list of steps over buffers that are made once."""
+"""Scoring one face at a time, fast: features ─► backbone ─► codes ─► heads.
 
-from collections.abc import Callable
-from functools import partial
+`Backbone.units` and `HeadGroup.scaled` do the same in plain NumPy, for many faces at once.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -9,178 +12,236 @@ import numpy as np
 
 from rtau.face.feature_sets import FACE_2
 from rtau.face.features import FEATURES
-from rtau.model import kernels
+from rtau.model import migrations
 from rtau.model.backbone import Backbone
 from rtau.model.frozen import Model
-from rtau.model.head_group import HeadGroup, View
+from rtau.model.head_group import HeadGroup, view_width
+from rtau.model.part import Part
 from rtau.model.profile import Profile
+from rtau.model.quantised import DenseLayer, QuantisedWeights, dense_layer, quantise
 from rtau.results import AUXILIARY_OUTPUTS, MOUTH_AUS, SIDED_AUS, Floats
 
-_Packed = tuple[np.ndarray, ...]  # the first four arguments of `kernels.affine`
-_PACKED: WeakKeyDictionary[Backbone | HeadGroup, dict[str, _Packed]] = WeakKeyDictionary()  # models share their parts
-_HALVES = np.array([[0.5, 0.5], [0.5, -0.5]], np.float32)  # the mean of the two sides, and half of right minus left
-_LEAST = 1e-20  # weights below this, as of a unit that died in training, become 0
+# A head reads one of the four views that `head_group.View` lists, or one of these vectors.
+_CODES = "codes"  # of the first head group
+_BASE_UNITS = "base units"  # of the base model's backbone, where that is not the model's own
+_UNIT_ASYMMETRY = "unit asymmetry"  # half of right minus left, of the backbone's side units
+_FEATURE_ASYMMETRY = "feature asymmetry"  # the same, of the side features
+
+# Each of these multiplies the rows [right, left].
+_MEAN_AND_ASYMMETRY = np.array([[0.5, 0.5], [0.5, -0.5]], np.float32)
+_ASYMMETRY_AND_MEAN = _MEAN_AND_ASYMMETRY[::-1].copy()
 
 
 class Prediction(NamedTuple):
-    scores: Floats  # unclipped: `Predictor.names`, half of right minus left for each of `sided`, the auxiliary outputs
-    codes: Floats  # φ of the first block, or its z if it has no basis
+    """What a model makes of one face."""
 
-
-class _Row(NamedTuple):
-    """One score: weights @ inputs + bias."""
-
-    inputs: Floats
-    weights: Floats
-    bias: float = 0.0
-    rest: float = 0.0
+    scores: Floats  # float32, unclipped, in the order that `Predictor` describes
+    codes: Floats  # φ of the first head group, or its z if it has no basis
 
 
 class Predictor:
-    """The first block predicts from its codes; later ones are folded into one affine map each. Not for two threads."""
+    """A model made ready for the live path. It works in buffers that it makes once, so each thread needs its own.
+
+    A prediction's scores are those of `names`, then half of right minus left for each of `sided`, then the auxiliary
+    outputs.
+
+    Attributes:
+        model: the model that it runs.
+        names: the model's outputs, then the mouth actions that it takes from the auxiliary heads.
+        sided: those of its outputs that are also read for each side of the face.
+        rest: the scores of an ordinary resting face, without the auxiliary outputs.
+        auxiliary_index: the place of each auxiliary output among the scores.
+    """
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.names = (*model.names, *(name for name in MOUTH_AUS if name not in model.names))
         self.sided = tuple(name for name in SIDED_AUS if name in model.names)
-        self._features = _zeros(*FACE_2.shape)
-        self._steps: list[Callable[[], object]] = []
-        self._laid_out: dict[Backbone | None, tuple[Floats, Floats]] = {}
-        self._all: Floats | None = None
 
-        lender, first = model.base_model, model.head_groups[0]
-        assert lender.auxiliary_heads
-        auxiliary_heads = self._rows(lender.auxiliary_heads, lender.backbone)
-        self._codes = self._project(first, self._view(first.view, model.backbone)[0])
-        outputs = dict(auxiliary_heads)
-        asymmetries: dict[str, _Row] = {}
-        for head_group in model.head_groups:
-            rows = self._rows(head_group, model.backbone)
-            asymmetries |= {name: self._asymmetry(name, head_group, rows[name]) for name in self.sided if name in rows}
-            if head_group is first:
-                heads = map(partial(_Row, self._codes), head_group.weights, head_group.bias, head_group.rest)
-                rows = dict(zip(head_group.names, heads, strict=True))
-            outputs |= rows
-        scored = [*(outputs[name] for name in self.names), *(asymmetries[name] for name in self.sided)]
-        self.rest = np.array([row.rest for row in scored], np.float64)  # the scores of an ordinary resting face
-        self.auxiliary_index = {
-            name: at for at, name in enumerate(AUXILIARY_OUTPUTS, len(scored))
-        }  # where each is among the scores
-        self._scores, self._order = self._score([*scored, *(auxiliary_heads[name] for name in AUXILIARY_OUTPUTS)])
+        heads = _heads_by_name(model)
+        scored = [heads[name] for name in self.names] + [_asymmetry_head(model, name) for name in self.sided]
+        self.rest = np.array([head.rest for head in scored], np.float64)
+        self.auxiliary_index = {name: place for place, name in enumerate(AUXILIARY_OUTPUTS, len(scored))}
+        scored += [heads[name] for name in AUXILIARY_OUTPUTS]
+
+        first_group = model.head_groups[0]
+        self._views = _Views(model, needed={first_group.view, *(head.reads for head in scored)})
+        self._encoder = _Encoder(first_group, self._views.vectors[first_group.view])
+        self._heads = _OutputLayers(scored, self._views.vectors | {_CODES: self._encoder.codes})
 
     def predict(self, features: Floats) -> Prediction:
-        """`features` are one face's under `face-2`."""
-        self._features[:] = features
-        for step in self._steps:
-            step()
-        return Prediction(self._scores[self._order], self._codes.copy())
+        """Score one face, whose `features` are those of `face-2`."""
+        self._views.update(features)
+        self._encoder.update()
+        return Prediction(self._heads.scores(), self._encoder.codes.copy())
 
     def resting(self, profile: Profile) -> Floats:
         """A person's own `rest`: the median over their profile's frames, which a blink among them does not move."""
-        frames = profile.features
-        if profile.feature_set != FACE_2.name:
-            backbone = self.model.base_model.backbone
-            assert backbone
-            frames = backbone.completed(frames)
-        return np.median([self.predict(frame).scores[: len(self.rest)] for frame in frames], axis=0).astype(np.float64)
-
-    def _rows(self, head_group: HeadGroup, backbone: Backbone | None) -> dict[str, _Row]:
-        inputs = self._view(head_group.view, backbone)[0]
-        return dict(
-            zip(head_group.names, map(partial(_Row, inputs), *head_group.folded(), head_group.rest), strict=True)
-        )
-
-    def _asymmetry(self, name: str, head_group: HeadGroup, row: _Row) -> _Row:
-        backbone = self.model.backbone
-        differences = self._view(head_group.view, backbone)[1]
-        if head_group.view == "layer" and backbone and backbone.sided is not None:
-            return _Row(differences, backbone.sided[SIDED_AUS.index(name)])
-        return _Row(differences, _zeros(FEATURES) if head_group.view in ("both", "all") else row.weights)
-
-    def _view(self, view: View, backbone: Backbone | None) -> tuple[Floats, Floats]:
-        """The buffers of a block's input, and of half the difference between the sides' own."""
-        if view == "all":
-            (both, differences), (units, _) = self._view("both", None), self._view("layer", backbone)
-            if self._all is None:
-                self._all = _zeros(len(both) + len(units))
-                self._steps.append(partial(np.concatenate, (both, units), out=self._all))
-            return self._all, differences
-        source = backbone if view == "layer" else None
-        if source not in self._laid_out:
-            self._laid_out[source] = self._units(source) if source else self._plain()
-        inputs, differences = self._laid_out[source]
-        return inputs[:FEATURES] if view == "mean" else inputs, differences
-
-    def _plain(self) -> tuple[Floats, Floats]:
-        both = _zeros(2, FEATURES)
-        self._steps.append(partial(_HALVES.dot, self._features[: 2 * FEATURES].reshape(2, -1), both))
-        return both.ravel(), both[1]
-
-    def _units(self, backbone: Backbone) -> tuple[Floats, Floats]:
-        def rectify(kind: str, inputs: Floats, out: Floats) -> Callable[[], object]:
-            return _affine(_packed_once(backbone, f"{kind}weights"), getattr(backbone, f"{kind}bias"), inputs, out, 0.0)
-
-        side, features = len(backbone.bias), self._features
-        sides, values = _zeros(2, side), _zeros(side + backbone.width)
-        differences, units = values[:side], values[side:]
-        self._steps += [
-            rectify("", features[:FEATURES], sides[0]),
-            rectify("", features[FEATURES : 2 * FEATURES], sides[1]),
-            partial(_HALVES[::-1].copy().dot, sides, values[: 2 * side].reshape(2, side)),
-        ]
-        if backbone.whole_bias is not None:
-            both = side + len(backbone.whole_bias)
-            self._steps += [
-                rectify("whole_", features[2 * FEATURES :], units[side:both]),
-                rectify("joint_", units[:both], units[both:]),
-            ]
-        return units, differences
-
-    def _project(self, head_group: HeadGroup, inputs: Floats) -> Floats:
-        """φ = E z, with z = (x - mean) / scale. E holds the ridge solve (BBᵀ + diag(p))⁻¹B."""
-        z = codes = _zeros(len(inputs))
-        self._steps += [partial(np.subtract, inputs, head_group.mean, z), partial(np.divide, z, head_group.scale, z)]
-        if head_group.encoder is not None:
-            codes = _zeros(len(head_group.encoder))
-            self._steps.append(_affine(_packed_once(head_group, "encoder"), _zeros(len(codes)), z, codes))
-        return codes
-
-    def _score(self, rows: list[_Row]) -> tuple[Floats, np.ndarray]:
-        """One step for each buffer that the rows read. Returns their scores, and where each row's is."""
-        groups: dict[tuple[int, int], list[int]] = {}
-        for at, row in enumerate(rows):
-            groups.setdefault((row.inputs.ctypes.data, len(row.inputs)), []).append(at)
-        scores, order = _zeros(len(rows)), [at for group in groups.values() for at in group]
-        for group in groups.values():
-            weights = np.array([rows[at].weights for at in group], np.float32)
-            bias, out = np.array([rows[at].bias for at in group], np.float32), scores[order.index(group[0]) :]
-            self._steps.append(_affine(_packed(weights), bias, rows[group[0]].inputs, out[: len(group)]))
-        return scores, np.argsort(order)
+        frames = migrations.current_features(profile, self.model.base_model.backbone)
+        scores = [self.predict(frame).scores[: len(self.rest)] for frame in frames]
+        return np.median(scores, axis=0).astype(np.float64)
 
 
-def _affine(packed: _Packed, bias: Floats, inputs: Floats, out: Floats, least: float = -np.inf) -> Callable[[], object]:
-    return partial(kernels.affine, *packed, bias, least, _zeros(len(packed[0])), inputs, out)
+@dataclass(frozen=True)
+class _Head:
+    """One score: weights @ the vector that it reads + bias."""
+
+    reads: str
+    weights: Floats
+    bias: float = 0.0
+    rest: float = 0.0  # the score of an ordinary resting face
 
 
-def _packed_once(part: Backbone | HeadGroup, name: str) -> _Packed:
-    packed = _PACKED.setdefault(part, {})
-    packed[name] = packed.get(name) or _packed(getattr(part, name))
-    return packed[name]
+def _heads_by_name(model: Model) -> dict[str, _Head]:
+    """A head for every output. The first group's read its codes; the others are folded, and read their views."""
+    base = model.base_model
+    assert base.auxiliary_heads
+    auxiliary_reads = base.auxiliary_heads.view if base.backbone is model.backbone else _BASE_UNITS
+    heads = _named_heads(base.auxiliary_heads, auxiliary_reads, *base.auxiliary_heads.folded())
+    first, *later = model.head_groups
+    heads |= _named_heads(first, _CODES, first.weights, first.bias)
+    for group in later:
+        heads |= _named_heads(group, group.view, *group.folded())
+    return heads
 
 
-def _packed(weights: Floats) -> _Packed:
-    """Fetching weights takes longer than using them, so they get 16 bits."""
-    reads = weights != 0
-    firsts = np.flatnonzero((reads[1:] != reads[:-1]).any(axis=1)) + 1  # of each run of units that read alike
-    columns, steps, numbers, spans, held = [], [], [], [], 0
-    for group in np.split(weights, firsts):
-        read = np.flatnonzero(group[0])
-        spans += [(held, len(read))] * len(group)
-        held += len(read)
-        columns.append(read.astype(np.uint32))
-        steps.append(np.abs(group[:, read]).max(axis=0, initial=_LEAST) / np.float32(np.iinfo(np.int16).max))
-        numbers.append(np.rint(group[:, read] / steps[-1]).astype(np.int16).ravel())
-    return *map(np.concatenate, (columns, steps, numbers)), np.array(spans, np.uint64)
+def _named_heads(group: HeadGroup, reads: str, weights: Floats, bias: Floats) -> dict[str, _Head]:
+    return {name: _Head(reads, weights[row], bias[row], group.rest[row]) for row, name in enumerate(group.names)}
+
+
+def _asymmetry_head(model: Model, name: str) -> _Head:
+    """The head that gives half of right minus left for one output."""
+    group = next(group for group in reversed(model.head_groups) if name in group.names)
+    if group.view in ("both", "all"):  # it reads the asymmetry as evidence, so it has no score for one side alone
+        return _Head(_FEATURE_ASYMMETRY, np.zeros(FEATURES))
+    if group.view == "layer" and model.backbone and model.backbone.sided is not None:
+        return _Head(_UNIT_ASYMMETRY, model.backbone.sided[SIDED_AUS.index(name)])
+    # The score is linear in the mean of the sides, so the same slopes serve their difference.
+    slopes, _ = group.folded()
+    reads = _UNIT_ASYMMETRY if group.view == "layer" else _FEATURE_ASYMMETRY
+    return _Head(reads, slopes[group.names.index(name)])
+
+
+class _Views:
+    """Step 1: from a face's features to those of the `vectors` that are `needed`, by name."""
+
+    def __init__(self, model: Model, needed: set[str]) -> None:
+        self._features = _zeros(*FACE_2.shape)
+        self._sides = self._features[: 2 * FEATURES].reshape(2, FEATURES)
+        self._both = _zeros(2, FEATURES)
+        self._needs_sides = bool(needed & {"mean", "both", "all", _FEATURE_ASYMMETRY})
+        self._backbones = []
+        self.vectors = {"mean": self._both[0], _FEATURE_ASYMMETRY: self._both[1], "both": self._both.ravel()}
+
+        if model.backbone and needed & {"layer", "all"}:
+            own = _BackboneUnits(model.backbone, self._features)
+            self._backbones.append(own)
+            self.vectors["layer"] = own.units
+            self.vectors[_UNIT_ASYMMETRY] = own.asymmetry
+        if model.base_model.backbone and _BASE_UNITS in needed:
+            base = _BackboneUnits(model.base_model.backbone, self._features)
+            self._backbones.append(base)
+            self.vectors[_BASE_UNITS] = base.units
+        if "all" in needed:
+            self.vectors["all"] = _zeros(view_width("all", model.backbone))
+
+    def update(self, features: Floats) -> None:
+        self._features[:] = features
+        for backbone in self._backbones:
+            backbone.update()
+        if self._needs_sides:
+            _MEAN_AND_ASYMMETRY.dot(self._sides, self._both)
+        if "all" in self.vectors:
+            np.concatenate([self.vectors["both"], self.vectors["layer"]], out=self.vectors["all"])
+
+
+class _BackboneUnits:
+    """`Backbone.units` of the face in the buffer `features`, and the `asymmetry` of its side units."""
+
+    def __init__(self, backbone: Backbone, features: Floats) -> None:
+        side = len(backbone.bias)
+        values = _zeros(side + backbone.width)  # side by side, so that one product fills the first two parts
+        self.asymmetry = values[:side]
+        self.units = values[side:]
+        self._asymmetry_and_mean = values[: 2 * side].reshape(2, side)
+        self._sides = _zeros(2, side)
+
+        self._right, self._left = self._sides
+        self._right_features, self._left_features, self._activations = np.split(features, [FEATURES, 2 * FEATURES])
+        self._side_layer = _shared_layer(backbone, "weights", backbone.bias, rectify=True)
+        self._has_whole_units = bool(backbone.whole_and_joint_layers)
+        if self._has_whole_units:
+            (_, whole_bias), (_, joint_bias) = backbone.whole_and_joint_layers
+            self._whole_layer = _shared_layer(backbone, "whole_weights", whole_bias, rectify=True)
+            self._joint_layer = _shared_layer(backbone, "joint_weights", joint_bias, rectify=True)
+            self._side_and_whole, self._joint = np.split(self.units, [side + len(whole_bias)])
+            self._whole = self._side_and_whole[side:]
+
+    def update(self) -> None:
+        self._side_layer(self._right_features, self._right)
+        self._side_layer(self._left_features, self._left)
+        _ASYMMETRY_AND_MEAN.dot(self._sides, self._asymmetry_and_mean)
+        if self._has_whole_units:
+            self._whole_layer(self._activations, self._whole)
+            self._joint_layer(self._side_and_whole, self._joint)
+
+
+class _Encoder:
+    """Step 2: the `codes` φ = E z, with z = (view - mean) / scale. E holds the ridge solve (BBᵀ + diag(p))⁻¹B."""
+
+    def __init__(self, group: HeadGroup, view: Floats) -> None:
+        self._group = group
+        self._view = view
+        self._z = _zeros(len(view))
+        self._layer = None
+        self.codes = self._z
+        if group.encoder is not None:
+            self.codes = _zeros(len(group.encoder))
+            self._layer = _shared_layer(group, "encoder", bias=_zeros(len(group.encoder)))
+
+    def update(self) -> None:
+        np.subtract(self._view, self._group.mean, self._z)
+        self._z /= self._group.scale
+        if self._layer:
+            self._layer(self._z, self.codes)
+
+
+class _OutputLayers:
+    """Step 3: the heads, as one layer for each of the `vectors` that some of them read."""
+
+    def __init__(self, heads: list[_Head], vectors: dict[str, Floats]) -> None:
+        places_by_vector = defaultdict(list)
+        for place, head in enumerate(heads):
+            places_by_vector[head.reads].append(place)
+
+        self._outputs = _zeros(len(heads))  # layer by layer
+        self._layers = []
+        place_of_output: list[int] = []
+        for reads, places in places_by_vector.items():
+            weights = quantise(np.array([heads[place].weights for place in places], np.float32))
+            bias = np.array([heads[place].bias for place in places])
+            out = self._outputs[len(place_of_output) :][: len(places)]
+            self._layers.append((dense_layer(weights, bias), vectors[reads], out))
+            place_of_output += places
+        self._output_of_place = np.argsort(place_of_output)
+
+    def scores(self) -> Floats:
+        """A new array, in the order of the heads."""
+        for layer, vector, out in self._layers:
+            layer(vector, out)
+        return self._outputs[self._output_of_place]
+
+
+# Quantising is slow, and a refitted or a taught model shares most of its parts with the model that it came from.
+_QUANTISED: WeakKeyDictionary[Part, dict[str, QuantisedWeights]] = WeakKeyDictionary()
+
+
+def _shared_layer(part: Part, array_name: str, bias: Floats, rectify: bool = False) -> DenseLayer:
+    """A layer whose weights, one of the part's arrays, are quantised only once however many predictors use them."""
+    quantised = _QUANTISED.setdefault(part, {})
+    if array_name not in quantised:
+        quantised[array_name] = quantise(part.arrays()[array_name])
+    return dense_layer(quantised[array_name], bias, rectify)
 
 
 def _zeros(*shape: int) -> Floats:

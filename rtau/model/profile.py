@@ -1,41 +1,80 @@
-"""A person's resting face."""
+"""`Profile`: a person's resting face."""
 
 import hashlib
 from dataclasses import dataclass
 
-from rtau.face.feature_sets import FACE_1, FEATURE_SETS
+from rtau.face.feature_sets import FACE_2, FEATURE_SETS
 from rtau.files import PathLike
 from rtau.model import archive
+from rtau.model.archive import FEATURE_SET_KEY, ArchiveFormat
 from rtau.model.part import Part
 from rtau.results import Floats
 
+PROFILE_FORMAT = ArchiveFormat("neutral profile", version=2)
 MAX_FRAMES = 64
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Profile(Part):
-    """A person's resting face. It holds features, not scores, so it works with any model. It holds no picture."""
+    """A person's resting face, with which their readings are calibrated.
 
-    features: Floats  # (frames, *Recipe.shape)
-    feature_set: str = FACE_1.name
+    It holds the features of a few frames. They are not scores, so a profile works with any model, and they are not a
+    picture. Get one from `rtau calibrate`, `Estimator.neutral` or `Profile.load`, and pass it as the `neutral` of an
+    `Estimator` or of `rtau.process`. Only `hash`, `load` and `save` are public.
+
+    Example:
+        >>> profile = rtau.Profile.load("me.npz")
+        >>> table = rtau.process("talk.mp4", neutral=profile)
+    """
+
+    features: Floats  # (frames, *FeatureSet.shape)
+    feature_set: str = FACE_2.name
 
     def __repr__(self) -> str:
         return f"<rtau.Profile: {len(self.features)} frames>"
 
     @property
     def hash(self) -> str:
+        """The SHA-256 of its features, in hexadecimal."""
         return hashlib.sha256(self.features.data).hexdigest()
-
-    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
-        archive.save(path, self.packed(), overwrite)
-
-    def packed(self) -> bytes:
-        """The content of its file."""
-        return archive.pack("neutral profile", self.feature_set, {}, self.arrays())
 
     @classmethod
     def load(cls, path: PathLike) -> "Profile":
-        with archive.unpack(path, "neutral profile") as (header, arrays):
-            profile = cls(arrays["features"], header["recipe"])
-            profile.expect(features=(min(len(profile.features), MAX_FRAMES), *FEATURE_SETS[profile.feature_set].shape))
+        """Read a profile that this or an earlier release wrote.
+
+        Args:
+            path: an `.npz` file.
+
+        Returns:
+            The profile.
+
+        Raises:
+            ModelError: the file cannot be read, is damaged, is not a profile, or is from a newer release.
+
+        Example:
+            >>> profile = rtau.Profile.load("me.npz")
+        """
+        with archive.unpack(path, PROFILE_FORMAT) as (header, arrays):
+            profile = cls(arrays["features"], header[FEATURE_SET_KEY])
+            allowed_frames = min(len(profile.features), MAX_FRAMES)
+            profile.expect(features=(allowed_frames, *FEATURE_SETS[profile.feature_set].shape))
         return profile
+
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the profile to a file, whole or not at all. A file that holds this very profile is left as it is.
+
+        Args:
+            path: the file, which by custom ends in `.npz`.
+            overwrite: replace whatever is there.
+
+        Raises:
+            OutputError: the file exists and holds something else, or cannot be written.
+
+        Example:
+            >>> estimator.neutral.save("me.npz")
+        """
+        archive.save(path, self.packed(), overwrite)
+
+    def packed(self) -> bytes:
+        """The content of the file that `save` writes."""
+        return archive.pack(PROFILE_FORMAT, self.feature_set, {}, self.arrays())

@@ -12,9 +12,9 @@ from rtau.face.picture import as_picture
 
 
 @pytest.fixture
-def face(follower, pictures):
+def face(find_landmarks, pictures):
     picture = as_picture(pictures["smile"])
-    landmarks = follower.follow(picture, 0)[0].mark.landmarks
+    landmarks = find_landmarks(picture).landmarks
     return aligned_crop(picture, landmarks), landmarks
 
 

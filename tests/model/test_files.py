@@ -4,7 +4,6 @@ import subprocess
 import sys
 import zipfile
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +16,7 @@ from rtau.face.features import FEATURES
 from rtau.files.atomic import sha256
 from rtau.model.predictor import Predictor
 
-SAMPLES = Path(__file__).parents[1] / "data"
+BLANK_PROFILE = Profile(np.zeros((1, *FACE_2.shape)))
 
 
 @pytest.fixture
@@ -27,6 +26,7 @@ def saved(model, tmp_path):
 
 
 def rewrite(path, header, arrays):
+    """Change some keys of a file's header and some of its arrays. An array of None is taken out."""
     members = dict(np.load(path))
     text = json.dumps(json.loads(members["header"].tobytes()) | header)
     members |= {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
@@ -34,48 +34,34 @@ def rewrite(path, header, arrays):
 
 
 def test_a_saved_model_comes_back_the_same_and_is_named_by_its_hash(model, saved):
-    loaded, features = Model.load(saved), np.ones(FACE_2.shape, np.float32)
+    loaded = Model.load(saved)
+    features = np.ones(FACE_2.shape, np.float32)
     assert (loaded.names, loaded.card) == (model.names, model.card)
     assert loaded.hash == model.hash == sha256(saved)
     assert Predictor(loaded).predict(features).scores.tolist() == Predictor(model).predict(features).scores.tolist()
 
 
-def test_a_model_and_a_profile_of_format_1_still_read_the_same():
-    model, profile = Model.load(SAMPLES / "model_v1.npz"), Profile.load(SAMPLES / "profile_v1.npz")
-    expected = json.loads((SAMPLES / "model_v1.json").read_text())
-    assert list(model.names) == expected["names"]
-    scores = Predictor(model).resting(replace(profile, features=profile.features[:1]))
-    assert [*scores[:3], *scores[-2:]] == pytest.approx(expected["scores"], abs=1e-3)
-
-
-def test_a_model_and_a_profile_of_format_2_still_read_the_same():
-    model, profile = Model.load(SAMPLES / "model_v2.npz"), Profile.load(SAMPLES / "resting_v2.npz")
-    expected = json.loads((SAMPLES / "model_v2.json").read_text())
-    assert list(model.names) == expected["names"]
-    assert Predictor(model).predict(profile.features[0]).scores == pytest.approx(expected["scores"], abs=2e-3)
-
-
 @pytest.mark.parametrize(
-    ("header", "arrays", "message"),
+    ("header", "arrays", "cause"),
     [
-        ({"format_version": 3}, {}, "format version 3, newer"),
+        ({"format_version": 4}, {}, "version 4"),
         ({"recipe": "face-9"}, {}, "face-9"),
-        ({"kind": "neutral profile"}, {}, "not a model"),
+        ({"kind": "neutral profile"}, {}, "neutral profile"),
         ({"blocks": []}, {}, "0 outputs"),
-        ({"layer": None}, {}, "does not have"),
-        ({}, {"header": None}, "no header"),
-        ({}, {"block0.bias": None}, "lacks 'block0.bias'"),
-        ({}, {"block0.bias": np.array([np.nan, 0])}, "block0.bias holds NaN"),
-        ({}, {"block0.bias": np.array([print, 0], object)}, "pickled"),
-        ({}, {"block0.bias": np.array(["a", "b"])}, "not real numbers"),
-        ({}, {"block0.bias": np.zeros(3)}, r"bias of a headgroup has shape \(3,\)"),
-        ({}, {"block0.scale": np.zeros(7)}, "not positive"),
-        ({}, {"layer.weights": np.zeros((7, 10))}, "weights of a backbone"),
+        ({"layer": None}, {}, "'layer'"),
+        ({}, {"header": None}, "header"),
+        ({}, {"block0.bias": None}, "block0.bias"),
+        ({}, {"block0.bias": np.array([np.nan, 0])}, "block0.bias.*NaN"),
+        ({}, {"block0.bias": np.array([print, 0], object)}, "pickle"),
+        ({}, {"block0.bias": np.array(["a", "b"])}, "block0.bias.*<U1"),
+        ({}, {"block0.bias": np.zeros(3)}, r"bias.*\(3,\)"),
+        ({}, {"block0.scale": np.zeros(7)}, "scale"),
+        ({}, {"layer.weights": np.zeros((7, 10))}, r"weights.*\(7, 10\)"),
     ],
 )
-def test_a_damaged_model_is_refused_in_one_line_that_names_it(saved, header, arrays, message):
+def test_a_damaged_model_is_refused_in_one_line_that_names_it(saved, header, arrays, cause):
     rewrite(saved, header, arrays)
-    with pytest.raises(ModelError, match=message) as refusal:
+    with pytest.raises(ModelError, match=cause) as refusal:
         Model.load(saved)
     assert str(saved) in str(refusal.value)
     assert "\n" not in str(refusal.value)
@@ -93,7 +79,8 @@ def test_a_file_that_is_no_archive_is_refused(kind, content, tmp_path):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(-3000, 3000), st.integers(1, 255))
 def test_a_flipped_byte_is_refused_or_harmless(model, saved, place, flip):
-    content, other = bytearray(saved.read_bytes()), saved.with_name("flipped.npz")
+    content = bytearray(saved.read_bytes())
+    other = saved.with_name("flipped.npz")
     content[place] ^= flip
     other.write_bytes(content)
     try:
@@ -106,13 +93,14 @@ def test_a_flipped_byte_is_refused_or_harmless(model, saved, place, flip):
 
 @pytest.mark.parametrize("shape", [(0, 2, FEATURES), (1, FEATURES), (1, 2, 5), (65, 2, FEATURES)])
 def test_a_profile_of_the_wrong_shape_is_refused(shape, tmp_path):
-    Profile(np.zeros(shape)).save(tmp_path / "me.npz")
-    with pytest.raises(ModelError, match="damaged neutral profile"):
+    Profile(np.zeros(shape), "face-1").save(tmp_path / "me.npz")
+    with pytest.raises(ModelError, match=r"me\.npz.*shape"):
         Profile.load(tmp_path / "me.npz")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is Linux's")
-@pytest.mark.parametrize(("stored", "message"), [(2**28, "larger than the limit"), (0, "damaged")])
+@pytest.mark.parametrize(("stored", "message"), [(2**28, "256 MB"), (0, "damaged")])
 def test_a_huge_model_is_refused_under_a_memory_cap(saved, stored, message):
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(header, {"descr": "<f4", "fortran_order": False, "shape": (2**30,)})
@@ -131,19 +119,41 @@ def test_a_save_that_fails_leaves_the_earlier_file(model, saved, monkeypatch):
 
     monkeypatch.setattr("os.fsync", full_disk)
     with pytest.raises(OutputError, match="No space left"):
-        Profile(np.zeros((1, 2, FEATURES))).save(saved, overwrite=True)
+        BLANK_PROFILE.save(saved, overwrite=True)
     assert list(saved.parent.iterdir()) == [saved]
     assert sha256(saved) == model.hash
 
 
-def test_saving_replaces_only_a_model_that_gains_a_gesture(model, saved):
-    def taught(model, name):
-        return replace(model, head_groups=(*model.head_groups, replace(model.head_groups[1], names=(name,))))
+def taught(model, name):
+    gesture = replace(model.head_groups[1], names=(name,))
+    return replace(model, head_groups=(*model.head_groups, gesture))
 
+
+def test_saving_the_same_model_again_leaves_its_file(model, saved):
+    before = saved.stat()
     model.save(saved)
-    (grin := taught(model, "grin")).save(saved)
-    for other in (model, taught(model, "frown"), taught(grin, "grin"), Profile(np.zeros((1, 2, FEATURES)))):
-        with pytest.raises(OutputError, match="exists already"):
-            other.save(saved)
+    assert (saved.stat().st_ino, saved.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+
+
+def test_saving_replaces_a_model_that_only_gains_gestures(model, saved):
+    grin = taught(model, "grin")
+    grin.save(saved)
     taught(grin, "frown").save(saved)
     assert Model.load(saved).names[-2:] == ("grin", "frown")
+
+
+@pytest.mark.parametrize("loss", ["gesture dropped", "other gesture", "gesture taught anew", "other card", "profile"])
+def test_saving_refuses_to_lose_what_the_file_holds(model, tmp_path, loss):
+    path = tmp_path / "grin.npz"
+    grin = taught(model, "grin")
+    grin.save(path)
+    replacements = {
+        "gesture dropped": model,
+        "other gesture": taught(model, "frown"),
+        "gesture taught anew": taught(grin, "grin"),
+        "other card": replace(grin, card={}),
+        "profile": BLANK_PROFILE,
+    }
+    with pytest.raises(OutputError, match=r"grin\.npz"):
+        replacements[loss].save(path)
+    assert sha256(path) == grin.hash

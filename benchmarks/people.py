@@ -7,76 +7,152 @@ import argparse
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from models.rows import Rows, load_rows
 from models.work import held_out, shard_files
 from rtau import Model, Profile
+from rtau.adaptation.preview import preview_refit
 from rtau.estimator.settings import Settings
-from rtau.estimator.stages import Stages
+from rtau.face.feature_sets import FACE_2
 from rtau.face.features import ImageConditions
 from rtau.learn.evidence import total_intensity
 from rtau.learn.metrics import icc
-from rtau.notices import NoticeLog
 from rtau.pipeline.session import with_look_ahead
 from rtau.results import AUS
 from rtau.training.corpus import Clip
+from rtau.training.replay import replay_clip
 
 REST_FRAMES = 3  # on each side of the calmest labelled frame
-HELD_SHARE, HELD_FRAMES = 0.6, 15  # a held expression is the frames above this share of a clip's strongest label
+HELD_SHARE = 0.6  # a held expression is the frames above this share of a clip's strongest label ...
+MIN_HELD_FRAMES = 15  # ... if there are this many
 
 
-def clip_of(rows: Rows, chosen: np.ndarray) -> Clip:
-    table = rows.table.iloc[chosen]
-    stored = table.frame.to_numpy(), table.time.to_numpy(), np.zeros(len(table), bool), rows.features[chosen]
-    return Clip(Path(table.video.iloc[0]), frozenset(), *stored, table[list(ImageConditions._fields)].to_numpy())
+@dataclass(frozen=True)
+class Case:
+    """One clip of a person. The arrays of intensities are (frames, AUs)."""
+
+    row_indices: np.ndarray
+    clip: Clip
+    labels: np.ndarray  # NaN where a frame has none
+    frozen_readings: np.ndarray
+
+
+class Comparison(NamedTuple):
+    """One way of adapting, tried on one clip. Each array is (frames, AUs)."""
+
+    name: str
+    labels: np.ndarray
+    frozen_readings: np.ndarray
+    adapted_readings: np.ndarray
+
+
+def clip_of(rows: Rows, row_indices: np.ndarray) -> Clip:
+    table = rows.table.iloc[row_indices]
+    return Clip(
+        Path(table.video.iloc[0]),
+        frozenset(),
+        frames=table.frame.to_numpy(),
+        times=table.time.to_numpy(),
+        changed=np.zeros(len(table), bool),
+        features=rows.features[row_indices],
+        conditions=table[list(ImageConditions._fields)].to_numpy(),
+    )
+
+
+def case_of(rows: Rows, row_indices: np.ndarray, model: Model) -> Case:
+    clip = clip_of(rows, row_indices)
+    return Case(row_indices, clip, rows.targets[row_indices, : len(AUS)], read(model, clip))
 
 
 def read(model: Model, clip: Clip, profile: Profile | None = None) -> np.ndarray:
     """(frames, AUs) as `rtau process` writes them."""
-    stages = Stages(with_look_ahead(Settings(model)), {0: profile} if profile else {}, NoticeLog())
-    results = [result for frame in clip.observed() for result in stages.feed(frame)] + stages.flush()
-    return np.array([[result.faces[0].aus[name] for name in AUS] for result in results])
+    readings = []
+    for result in replay_clip(clip, with_look_ahead(Settings(model, neutral=profile))):
+        readings.append([result.faces[0].aus[name] for name in AUS])
+    return np.array(readings)
 
 
 def refitted(model: Model, clips: list[Clip]) -> Model:
     """As the first of the two passes of `rtau process --refit` leaves it."""
-    stages = Stages(Settings(model, refit=True), {}, NoticeLog())
-    stages.refit.waits = stages.refit.previewing = True
-    for clip in clips:
-        for frame in clip.observed():
-            stages.feed(frame)
-    stages.flush()
-    stages.close()
-    return stages.refit.model or model
+    frames = chain.from_iterable(clip.observed() for clip in clips)
+    return preview_refit(model, frames).model or model
 
 
-def trials(rows: Rows, model: Model, person: list[np.ndarray], every: int) -> Iterator[tuple]:
-    """(what was tried, the labels, the frozen model's readings, the adapted one's) for one person's clips."""
-    labels = [rows.targets[chosen, : len(AUS)] for chosen in person]
-    clips = [clip_of(rows, chosen) for chosen in person]
-    cases = list(zip(person, clips, labels, [read(model, clip) for clip in clips], strict=True))
-    if clips[0].video.parts[0] == "talk":
-        for _, clip, known, before in cases:
-            yield "Talkers, one clip", known, before, read(refitted(model, [clip]), clip)
-        return
-    calmest = int(np.argmin([np.nanmin(known.sum(axis=1)) for known in labels]))
-    rest = int(np.nanargmin(labels[calmest].sum(axis=1)))
-    profile = Profile(clips[calmest].features[max(rest - REST_FRAMES, 0) : rest + REST_FRAMES + 1], model.feature_set)
-    for _, clip, known, before in cases[:calmest] + cases[calmest + 1 :]:
-        yield "PEDFE, calibrated", known, before, read(model, clip, profile)
-    adapted = refitted(model, clips[::every])
-    for chosen, clip, known, before in cases[::every]:
-        yield "PEDFE, a person's clips together", known, before, read(adapted, clip)
-        yield "PEDFE, one clip", known, before, read(refitted(model, [clip]), clip)
-        total = total_intensity(before, AUS)
-        held = total >= HELD_SHARE * total[np.nanargmax(total_intensity(known, AUS))]
-        if held.sum() >= HELD_FRAMES:
-            cut = replace(clip_of(rows, chosen[held]), times=clip.times[: held.sum()])
-            yield "PEDFE, only a clip's expression", known[held], read(model, cut), read(refitted(model, [cut]), cut)
+def compare(name: str, case: Case, model: Model, profile: Profile | None = None) -> Comparison:
+    return Comparison(name, case.labels, case.frozen_readings, read(model, case.clip, profile))
+
+
+def compare_on_talker(model: Model, cases: list[Case]) -> Iterator[Comparison]:
+    for case in cases:
+        yield compare("Talkers, one clip", case, refitted(model, [case.clip]))
+
+
+def compare_calibrated(model: Model, cases: list[Case]) -> Iterator[Comparison]:
+    """The profile is from around the person's calmest labelled frame, and that clip is not scored."""
+    calmest = min(cases, key=lambda case: np.nanmin(case.labels.sum(axis=1)))
+    calmest_frame = int(np.nanargmin(calmest.labels.sum(axis=1)))
+    resting = slice(max(calmest_frame - REST_FRAMES, 0), calmest_frame + REST_FRAMES + 1)
+    profile = Profile(calmest.clip.features[resting], FACE_2.name)
+    for case in cases:
+        if case is not calmest:
+            yield compare("PEDFE, calibrated", case, model, profile)
+
+
+def compare_refitted(rows: Rows, model: Model, cases: list[Case]) -> Iterator[Comparison]:
+    on_all_clips = refitted(model, [case.clip for case in cases])
+    for case in cases:
+        yield compare("PEDFE, a person's clips together", case, on_all_clips)
+        yield compare("PEDFE, one clip", case, refitted(model, [case.clip]))
+        total = total_intensity(case.frozen_readings, AUS)
+        strongest_labelled = np.nanargmax(total_intensity(case.labels, AUS))
+        is_held = total >= HELD_SHARE * total[strongest_labelled]
+        if is_held.sum() >= MIN_HELD_FRAMES:
+            held = replace(clip_of(rows, case.row_indices[is_held]), times=case.clip.times[: is_held.sum()])
+            adapted_readings = read(refitted(model, [held]), held)
+            name = "PEDFE, only a clip's expression"
+            yield Comparison(name, case.labels[is_held], read(model, held), adapted_readings)
+
+
+def compare_on_person(rows: Rows, model: Model, clips: list[np.ndarray], every: int) -> Iterator[Comparison]:
+    """`clips` holds the row indices of each of the person's clips."""
+    cases = [case_of(rows, row_indices, model) for row_indices in clips]
+    if cases[0].clip.video.parts[0] == "talk":
+        yield from compare_on_talker(model, cases)
+    else:
+        yield from compare_calibrated(model, cases)
+        yield from compare_refitted(rows, model, cases[::every])
+
+
+def labelled_clips_by_person(rows: Rows) -> dict[tuple[str, int], list[np.ndarray]]:
+    """The row indices of each clip that has a fully labelled frame, by subject and fold."""
+    people = defaultdict(list)
+    for row_indices in rows.clips("fold >= 0"):
+        if np.isfinite(rows.targets[row_indices, : len(AUS)]).all(axis=1).any():
+            subject, fold = rows.table.loc[row_indices[0], ["subject", "fold"]]
+            people[subject, fold].append(row_indices)
+    return people
+
+
+def report(name: str, comparisons: list[Comparison]) -> None:
+    labels = np.concatenate([comparison.labels for comparison in comparisons])
+    is_labelled = np.isfinite(labels).all(axis=1)
+    labels = labels[is_labelled].astype(np.float64)
+    frozen = np.concatenate([comparison.frozen_readings for comparison in comparisons])[is_labelled]
+    adapted = np.concatenate([comparison.adapted_readings for comparison in comparisons])[is_labelled]
+    varying_aus = np.flatnonzero(labels.std(axis=0) > 0)
+
+    def mean_icc(readings: np.ndarray) -> float:
+        return np.mean([icc(labels[:, au], readings[:, au]) for au in varying_aus])
+
+    iccs = f"ICC {mean_icc(frozen):.3f} -> {mean_icc(adapted):.3f}"
+    errors = f"MAE {np.abs(frozen - labels).mean():.3f} -> {np.abs(adapted - labels).mean():.3f}"
+    print(f"{name} ({len(labels):,} frames): {iccs}, {errors}")
 
 
 def main() -> None:
@@ -84,24 +160,17 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--every", type=int, default=12, help="refit on one in this many of each person's PEDFE clips")
-    given = parser.parse_args()
+    arguments = parser.parse_args()
     logging.disable(logging.WARNING)
-    models, found = held_out(given.work), defaultdict(list)
-    rows = load_rows(given.data, shard_files(given.work, "talk") + shard_files(given.work, "pedfe"))
-    people = defaultdict(list)
-    for chosen in rows.clips("fold >= 0"):
-        if np.isfinite(rows.targets[chosen, : len(AUS)]).all(axis=1).any():
-            people[tuple(rows.table.loc[chosen[0], ["subject", "fold"]])].append(chosen)
-    for (_, fold), person in people.items():
-        for name, *columns in trials(rows, models[fold], person, given.every):
-            found[name].append(np.array(columns)[:, np.isfinite(columns[0]).all(axis=1)])
 
-    for name, parts in found.items():
-        labels, *readings = np.concatenate(parts, axis=1)
-        used = np.flatnonzero(labels.std(axis=0) > 0)
-        old, new = (np.mean([icc(labels[:, at], each[:, at]) for at in used]) for each in readings)
-        before, after = (np.abs(each - labels).mean() for each in readings)
-        print(f"{name} ({len(labels):,} frames): ICC {old:.3f} -> {new:.3f}, MAE {before:.3f} -> {after:.3f}")
+    models_by_fold = held_out(arguments.work)
+    rows = load_rows(arguments.data, shard_files(arguments.work, "talk") + shard_files(arguments.work, "pedfe"))
+    comparisons_by_name = defaultdict(list)
+    for (_, fold), clips in labelled_clips_by_person(rows).items():
+        for comparison in compare_on_person(rows, models_by_fold[fold], clips, arguments.every):
+            comparisons_by_name[comparison.name].append(comparison)
+    for name, comparisons in comparisons_by_name.items():
+        report(name, comparisons)
 
 
 if __name__ == "__main__":

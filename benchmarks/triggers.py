@@ -15,10 +15,10 @@ import rtau
 from benchmarks.teach import DESIGN_FOLDS, frames_of, lesson_of, shots, start
 from models.rows import Rows, load_rows
 from models.work import shard_files
+from rtau.estimator.preparation import prepare
 from rtau.estimator.settings import Settings
 from rtau.estimator.stages import Stages
 from rtau.face.features import ImageConditions
-from rtau.notices import NoticeLog
 from rtau.results import AUS, Result
 from rtau.teaching.teach import add_gesture
 from rtau.tracking.observer import Observation, ObservedFrame
@@ -34,7 +34,7 @@ class Player:
 
     def __init__(self, model: rtau.Model, trigger: str) -> None:
         self._stages, self._feature_set = (
-            Stages(Settings.of(model, triggers=trigger), {}, NoticeLog()),
+            Stages(prepare(Settings.of(model, triggers=trigger))),
             model.feature_set,
         )
         self._name = trigger.partition(":")[0]

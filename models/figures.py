@@ -9,10 +9,10 @@ from models.freeze import units_of
 from models.gather import SEEN, TRANSPLANTED
 from models.rows import FOLDS, INTENSITIES, OUTPUTS, Rows, read_labels
 from rtau import Model
-from rtau.estimator.quality import doubt_measures, judge
 from rtau.estimator.settings import SMOOTH_MS
 from rtau.estimator.smoother import smooth_clip, time_constants
 from rtau.face.features import ImageConditions
+from rtau.face.quality import doubt_measures, judge_quality
 from rtau.learn.metrics import icc, mae
 from rtau.model.predictor import Predictor
 from rtau.results import AU_NAMES, AUS, MAX_INTENSITY, MOUTH_AUS, MOUTH_NAMES, PARTS
@@ -70,7 +70,10 @@ class Figures:
     def _doubted(self, chosen: np.ndarray) -> np.ndarray:
         conditions = self._table.loc[chosen, list(ImageConditions._fields)].to_numpy()
         return np.array(
-            [bool(judge(doubt_measures(*each))[1]) for each in zip(conditions, self._hidden[chosen], strict=True)]
+            [
+                bool(judge_quality(doubt_measures(*each))[1])
+                for each in zip(conditions, self._hidden[chosen], strict=True)
+            ]
         )
 
     def _by_set(self) -> dict:

@@ -1,213 +1,211 @@
-"""Gathering people's resting faces, and correcting their scores by them."""
+"""Calibration while the frames arrive: who has which profile, and gathering new ones."""
 
 import math
 from collections import defaultdict
-from weakref import WeakKeyDictionary
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from rtau.adaptation.rest import Stretch, movement
-from rtau.estimator.people import People, Person
-from rtau.estimator.settings import AUTO
-from rtau.estimator.stage import Reading, Stage
-from rtau.model.predictor import Predictor
-from rtau.model.profile import MAX_FRAMES, Profile
+from rtau.adaptation.correction import Correction
+from rtau.adaptation.neutral import NeutralAuto, NeutralSpan
+from rtau.adaptation.profiles import MeasuredNeutral
+from rtau.adaptation.rest import CalmStretch, NeutralWindow, judge_rest
+from rtau.adaptation.sample import NeutralFace, NeutralSample
+from rtau.adaptation.scoring import ScoredFace
+from rtau.face.feature_sets import FACE_2
+from rtau.model.profile import Profile
 from rtau.notices import Notice, NoticeLog
-from rtau.results import Doubt, Floats
+from rtau.results import Floats
 from rtau.spans import Span
 from rtau.tracking.observer import ObservedFrame
 
-SHARE = 0.5  # of a person's departure from the ordinary resting face is taken off; all of it would overshoot
-REST_LEVEL = -0.25  # or more, to bring their resting score this low, where its jitter reads 0
-PLAIN_LEVEL, MIN_FADE = 2.0, 1.5  # a movement this strong, and this far above rest, needs no correction
-_SHUT = 3.5  # eyes that read more than this at rest were shut or lowered, and say nothing of how they are when open
-_CALMER = 0.5  # AUTO moves on to a stretch whose level is lower by this much
+_CALMER_BY_LEVEL = 0.5  # "auto" moves on to a stretch whose sum of intensities is lower by this much
 _PATIENCE_S = 10  # and takes one that looks like an expression only if nothing calmer follows for this long
 
-
-class Correction:
-    """Shifts a person's unclipped scores: fully at rest, and less and less as a movement grows plain."""
-
-    def __init__(self, predictor: Predictor, profile: Profile) -> None:
-        self.predictor, self.profile, outputs = predictor, profile, len(predictor.names)
-        self._rest = predictor.resting(profile)
-        self._shift, self._fade = SHARE * (predictor.rest - self._rest), np.maximum(PLAIN_LEVEL - self._rest, MIN_FADE)
-        self._shift[:outputs] = np.minimum(self._shift, REST_LEVEL - self._rest)[:outputs]
-        if "AU45" in predictor.names and self._rest[at := predictor.names.index("AU45")] > _SHUT:
-            self._shift[at] = 0
-        self._fade[outputs:] = np.inf  # the differences between the sides
-
-    def apply(self, scores: Floats) -> None:
-        own = scores[: len(self._rest)]
-        own += self._shift * (1 - np.minimum(np.maximum(own - self._rest, 0) / self._fade, 1))
+_NO_FACE = Notice("calibration-no-face", "no face was seen while calibrating, so nothing has changed")
+_UNUSED = Notice(
+    "neutral-unused", "someone who rests in the neutral was not seen again, so their calibration was not used"
+)
 
 
-class Sample:
-    """Frames spread evenly over however many are offered."""
+@dataclass(eq=False)
+class _PersonCalibration:
+    """What is known of one person's resting face."""
 
-    def __init__(self) -> None:
-        self.frames: list[Floats] = []
-        self._offered, self._stride = 0, 1
-
-    def offer(self, features: Floats) -> None:
-        if self._offered % self._stride == 0:
-            if len(self.frames) == MAX_FRAMES:
-                self.frames, self._stride = self.frames[::2], 2 * self._stride
-            self.frames.append(features)
-        self._offered += 1
+    face_id: int
+    profile: Profile | None = None
+    correction: Correction | None = None  # made from `profile` when it is first needed
+    window: NeutralWindow = field(default_factory=NeutralWindow)
+    auto_level: float = math.inf  # of the stretch that "auto" took
+    gathered: NeutralFace | None = None  # the face behind `profile`, if it was gathered from this video ...
+    replaced: Profile | None = None  # ... and the profile to go back to if that face turns out to have moved
 
 
-class NeutralSample:
-    """One person's frames while they are meant to be at rest."""
+class Calibrator:
+    """Gives each person of one video their profile, and corrects their scores by it.
 
-    def __init__(self) -> None:
-        self._samples: dict[Doubt | None, Sample] = defaultdict(Sample)
-        self._frames = self._masked = 0
-
-    def offer(self, reading: Reading) -> None:
-        self.predictor = reading.predictor
-        self._samples[reading.doubt].offer(reading.observation.features[self.predictor.model.feature_set])
-        self._frames += 1
-        self._masked += _masked(reading)
-
-    @property
-    def masked(self) -> bool:
-        """Whether the eyes or the mouth were covered for most of the time."""
-        return self._masked > self._frames / 2
-
-    @property
-    def doubt(self) -> Doubt | None:
-        """None if there is any clear frame, and otherwise what most of them look."""
-        samples = self._samples
-        return None if None in samples else max(samples, key=lambda doubt: len(samples[doubt].frames))
-
-    def profile(self, notices: NoticeLog) -> Profile:
-        """From the clear frames, or with a notice from doubtful ones if there are no others."""
-        if doubt := self.doubt:
-            notices.add(
-                Notice(
-                    "neutral-doubtful", f"the resting face looks {doubt} in every frame, so the calibration may mislead"
-                )
-            )
-        return Profile(np.array(self._samples[doubt].frames), self.predictor.model.feature_set)
-
-    def scores(self) -> Floats:
-        return np.median([self.predictor.predict(each).scores for each in self._samples[self.doubt].frames], axis=0)
-
-    def fault(self, calmest: Stretch | None) -> str:
-        """Why this is no resting face, given how the person looks elsewhere; or nothing."""
-        if self.masked or (self.doubt == "covered" and calmest):
-            return "is covered"
-        moved = calmest and movement(self.predictor.model.names, self.scores(), calmest)
-        return f"is not at rest: {moved}" if moved else ""
-
-
-def _masked(reading: Reading) -> bool:
-    """Hidden brows alone do not count: a fringe is part of a resting face."""
-    auxiliary_index, scores = reading.predictor.auxiliary_index, reading.prediction.scores
-    return reading.doubt == "covered" and bool(
-        max(scores[auxiliary_index["hidden_eyes"]], scores[auxiliary_index["hidden_mouth"]]) > 0
-    )
-
-
-class Calibrate(Stage):
-    """Gathers resting faces as the video goes, and corrects the scores of those who have a profile.
-
-    `wanted` is the seconds in which everyone rests, or AUTO to keep to each person's calmest stretch so far.
+    A profile is measured before the run, gathered during seconds that were asked for, or, under "auto", taken from
+    the person's calmest stretch so far. For each frame call `begin_frame`, and then `add` and `correct` for each face.
+    Any thread may call `request`, and read `is_gathering` and `profiles`.
     """
 
-    def __init__(self, people: People, wanted: Span | str | None, notices: NoticeLog) -> None:
-        self._people, self._notices, self._auto = people, notices, wanted == AUTO
-        self._wanted = wanted if isinstance(wanted, Span) else None  # counted from the next frame
-        self._span: Span | None = None  # by the clock
-        self.sittings: dict[int, NeutralSample] = defaultdict(NeutralSample)  # by face id
-        # The scores of each profile that was gathered here, and the profile that it replaced.
-        self._gathered: WeakKeyDictionary[Person, tuple[Floats, Profile | None]] = WeakKeyDictionary()
-        self._levels: WeakKeyDictionary[Person, float] = WeakKeyDictionary()  # of the stretches that AUTO took
-        self._unannounced: set[int] = set()  # the faces whose next reading is the first under another profile
+    def __init__(self, measured: MeasuredNeutral, notices: NoticeLog) -> None:
+        self._notices = notices
+        self._people: dict[int, _PersonCalibration] = {}  # by face id
+        self._changed_ids: set[int] = set()  # their next reading is the first under another profile
+
+        neutral = measured.neutral
+        self._first_profile = neutral if isinstance(neutral, Profile) else None  # waits for face 0 to appear
+        self._measured_profiles = measured.profiles  # by neutral id
+        self._unclaimed = dict(measured.profiles)  # of those, the ones whose owners are yet to appear
+
+        is_to_come = not measured.profiles
+        self._is_auto = is_to_come and isinstance(neutral, NeutralAuto)
+        # A request is in seconds from the next frame. The frame loop never writes it, so none is lost.
+        self._request = neutral.span if is_to_come and isinstance(neutral, NeutralSpan) else None
+        self._started_request: Span | None = None
+        self._span: Span | None = None  # the seconds that are being gathered, on the frames' clock
+        self._samples: dict[int, NeutralSample] = defaultdict(NeutralSample)  # by face id
 
     @property
-    def busy(self) -> bool:
-        return self._wanted is not None or self._span is not None
+    def is_gathering(self) -> bool:
+        return self._request is not self._started_request or self._span is not None
+
+    @property
+    def profiles(self) -> dict[int, Profile]:
+        """The profiles in use, by face id. Until anyone has one, those that wait for their owners."""
+        profiles = {}
+        first_profile = self._first_profile
+        if first_profile is not None:
+            profiles[0] = first_profile
+        for person in list(self._people.values()):
+            profile = person.profile
+            if profile is not None:
+                profiles[person.face_id] = profile
+        return profiles or dict(self._unclaimed)
+
+    def profile_of(self, face_id: int) -> Profile | None:
+        """The profile of someone in the current frame."""
+        return self._people[face_id].profile
 
     def request(self, seconds: float) -> None:
-        """Any thread may call this."""
-        self._wanted, self._auto = Span(0, seconds), False
+        """Take everyone's face in the next `seconds` as their resting one. This ends "auto"."""
+        self._is_auto = False
+        self._request = Span(0, seconds)
 
-    def begin(self, frame: ObservedFrame) -> None:
-        if wanted := self._wanted:
-            self._span, self._wanted = Span(frame.now + wanted.start, frame.now + wanted.end), None
-            self.sittings.clear()
-        if self._span and frame.now > self._span.end:
-            self.finish()
+    def begin_frame(self, frame: ObservedFrame) -> None:
+        """Hand the profiles to those who have come, and begin or end the gathering."""
+        self._update_people(frame)
+        request = self._request
+        if request is not None and request is not self._started_request:
+            self._span = Span(frame.now + request.start, frame.now + request.end)
+            self._started_request = request
+            self._samples.clear()
+        if self._span is not None and frame.now > self._span.end:
+            self._finish_gathering()
 
-    def measure(self, reading: Reading) -> None:
-        person, predictor = reading.person, reading.predictor
-        if self._span and reading.frame.now >= self._span.start:
-            self.sittings[person.id].offer(reading)
-        if reading.doubt:
-            person.calmest.interrupt()
-        elif reading.frame.now >= person.calmest.due:
-            self._compare(reading)
-        if person.id in self._unannounced:
-            self._unannounced.remove(person.id)
-            reading.changes.append("calibration")
+    def add(self, time: float, face: ScoredFace) -> bool:
+        """Learn from one face of the frame. True if this is the person's first reading under another profile."""
+        person = self._people[face.observation.id]
+        if self._span is not None and time >= self._span.start:
+            self._samples[person.face_id].add(face)
+        calmest_before = person.window.calmest
+        if person.window.follow(time, face) and person.window.calmest is not None:
+            self._compare_with_calmest(person, face, time, is_new=person.window.calmest is not calmest_before)
+        if person.face_id not in self._changed_ids:
+            return False
+        self._changed_ids.remove(person.face_id)
+        return True
+
+    def correct(self, face: ScoredFace, scores: Floats) -> None:
+        """Correct `scores`, a copy of the face's, in place. Without a profile they stay as they are."""
+        person = self._people[face.observation.id]
         if person.profile is None:
             return
-        correction = person.correction
-        if correction is None or correction.profile is not person.profile or correction.predictor is not predictor:
-            correction = person.correction = Correction(predictor, person.profile)
-        correction.apply(reading.values)  # the scores come first
+        if person.correction is None or person.correction.predictor is not face.predictor:
+            person.correction = Correction(face.predictor, person.profile)
+        person.correction.apply(scores)
 
     def finish(self) -> None:
-        if not self._span:
-            return
-        if not self.sittings:
-            self._notices.add(
-                Notice("calibration-no-face", "no face was seen while calibrating, so nothing has changed")
-            )
-        for face_id, sitting in self.sittings.items():
-            if not (person := self._people.known.get(face_id)):
-                continue
-            if fault := sitting.fault(person.calmest.stretch):
-                self._refuse(person, fault)
-            else:
-                self._gathered[person] = sitting.scores(), person.profile
-                self._adopt(person, sitting.profile(self._notices))
+        """The video has ended: complete a gathering with the frames that there are."""
+        if self._span is not None:
+            self._finish_gathering()
+        if self._people and self._unclaimed:
+            self._notices.add(_UNUSED)
+
+    def _update_people(self, frame: ObservedFrame) -> None:
+        if frame.fresh:
+            self._start_again()
+        for observation in frame.faces:
+            if observation.id not in self._people:
+                self._welcome(observation.id)
+            if observation.neutral_id in self._unclaimed:
+                person = self._people[observation.id]
+                person.profile = self._unclaimed.pop(observation.neutral_id)
+                person.correction = None
+        for face_id in frame.selection.forgotten:
+            self._people.pop(face_id, None)
+
+    def _welcome(self, face_id: int) -> None:
+        if face_id == 0:
+            self._people[0] = _PersonCalibration(0, self._first_profile)
+            self._first_profile = None
+        else:
+            self._people[face_id] = _PersonCalibration(face_id)
+
+    def _start_again(self) -> None:
+        """Ids begin again with another video or image. Face 0's profile stays, as that is what a neutral describes."""
+        first = self._people.get(0)
+        if first is not None and not self._measured_profiles:
+            self._first_profile = first.profile
+        self._people = {}
+        self._unclaimed = dict(self._measured_profiles)
+
+    def _finish_gathering(self) -> None:
+        if not self._samples:
+            self._notices.add(_NO_FACE)
+        for face_id, sample in self._samples.items():
+            if face_id in self._people:
+                self._adopt_if_at_rest(self._people[face_id], sample.finish())
         self._span = None
-        self.sittings.clear()
+        self._samples.clear()
 
-    def _compare(self, reading: Reading) -> None:
-        """A calmer stretch may be AUTO's new choice, or show that the face was not at rest when it was calibrated."""
-        person, model = reading.person, reading.predictor.model
-        scores, features = (
-            reading.prediction.scores[: len(model.names)],
-            reading.observation.features[model.feature_set],
-        )
-        calmer = person.calmest.offer(reading.frame.now, scores.copy(), features)
-        if not (stretch := person.calmest.stretch):
+    def _adopt_if_at_rest(self, person: _PersonCalibration, face: NeutralFace) -> None:
+        fault = face.judge(person.window.calmest).fault
+        if fault:
+            self._refuse(person, fault)
             return
-        if self._auto and stretch.level < self._levels.get(person, math.inf) - _CALMER:
-            if reading.frame.now - stretch.span.end > _PATIENCE_S or not movement(model.names, stretch.scores):
-                self._levels[person] = stretch.level
-                self._adopt(person, Profile(np.array(stretch.features), model.feature_set))
-        elif (
-            calmer
-            and (gathered := self._gathered.get(person))
-            and (moved := movement(model.names, gathered[0], stretch))
-        ):
-            self._refuse(person, f"is not at rest: {moved}")
-            self._adopt(person, self._gathered.pop(person)[1])
+        face.warn_if_doubtful(self._notices)
+        person.gathered = face
+        person.replaced = person.profile
+        self._adopt(person, face.profile)
 
-    def _adopt(self, person: Person, profile: Profile | None) -> None:
+    def _compare_with_calmest(self, person: _PersonCalibration, face: ScoredFace, time: float, is_new: bool) -> None:
+        """The calmest stretch may be the new choice of "auto", or show that a gathered face was not at rest."""
+        calmest = person.window.calmest
+        assert calmest is not None
+        names = face.predictor.model.names
+        if self._is_auto and calmest.level < person.auto_level - _CALMER_BY_LEVEL:
+            if _is_fit_for_auto(names, calmest, time):
+                person.auto_level = calmest.level
+                self._adopt(person, Profile(np.array(calmest.features), FACE_2.name))
+        elif is_new and person.gathered is not None:
+            fault = judge_rest(names, person.gathered.scores, calmest).fault
+            if fault:
+                self._refuse(person, fault)
+                person.gathered = None
+                self._adopt(person, person.replaced)
+
+    def _adopt(self, person: _PersonCalibration, profile: Profile | None) -> None:
         person.profile = profile
-        self._unannounced.add(person.id)
+        person.correction = None
+        self._changed_ids.add(person.face_id)
 
-    def _refuse(self, person: Person, fault: str) -> None:
-        self._notices.add(
-            Notice(
-                "calibration-refused",
-                f"the calibration was refused, as face {person.id} {fault}",
-                "relax, and calibrate again",
-            )
-        )
+    def _refuse(self, person: _PersonCalibration, fault: str) -> None:
+        text = f"the calibration was refused, as face {person.face_id} {fault}"
+        self._notices.add(Notice("calibration-refused", text, "relax, and calibrate again"))
+
+
+def _is_fit_for_auto(names: tuple[str, ...], calmest: CalmStretch, time: float) -> bool:
+    has_stood_long = time - calmest.span.end > _PATIENCE_S
+    return has_stood_long or not judge_rest(names, calmest.intensities).is_suspect

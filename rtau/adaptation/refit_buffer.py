@@ -1,14 +1,15 @@
-"""One person's buffered video, and the model that is refitted to it."""
+"""One person's buffered video, and the fit of the model to it. "The refit" in docs/method.md has the mathematics."""
 
 import logging
 import math
 from collections import deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from rtau.adaptation.anchors import from_head_group
+from rtau.adaptation.scoring import ScoredFace
 from rtau.errors import ModelError, SettingError
 from rtau.face.feature_sets import sides_of
 from rtau.face.geometry import YAW_COLUMN
@@ -17,127 +18,189 @@ from rtau.learn.refit import refit
 from rtau.learn.settings import BasisSettings
 from rtau.model.frozen import Model
 from rtau.model.head_group import HeadGroup, View, view_of
+from rtau.model.predictor import Predictor
 from rtau.results import Floats
 from rtau.tracking.clock import RESTART_S
-from rtau.tracking.observer import Observation
 
 log = logging.getLogger(__name__)
 
-MIN_FRAMES = 15  # fewer say too little of a person
-BUFFER_FRAMES = 1200
-STRETCH_FRAMES = 60  # the buffer is kept, and thinned, in stretches of at most this many
-CALM_SHARE = 0.25  # of the stretches are never dropped, so that a long expression does not push rest out
-MAX_WAITING = 600  # frames; the oldest go if the worker falls this far behind
+# A batch is due when a person's clear video has doubled since the last one, within these bounds.
+FIRST_BATCH_S = 2.5
+MAX_BATCH_S = 10.0
+MAX_BATCH_FRAMES = 600  # the oldest go if the fits fall this far behind
 MIN_STEP_S = 0.025  # a faster camera's frames are thinned
-_TURN, _LIGHT = 0.1, 0.2  # changes that matter: in radians, and in the logarithm of the contrast
+MAX_STEP_S = 1.0  # a longer gap does not count as clear video
+
+MIN_FRAMES = 15  # fewer say too little of a person
+MAX_FRAMES = 1200  # in the buffer
+MAX_CHUNK_FRAMES = 60  # the buffer is kept, and thinned, in unbroken chunks
+CALM_CHUNKS_SHARE = 0.25  # the calmest are never dropped, so that a long expression does not push rest out
+
+# The units of the covariates: the changes that matter.
+_TURN_UNIT_RAD = 0.1
+_LIGHT_UNIT_LOG_CONTRAST = 0.2
+_PITCH_COLUMN = YAW_COLUMN - 2
 
 
-class Seen(NamedTuple):
-    time: float
+class ClearFrame(NamedTuple):
+    """What a refit needs of one frame."""
+
+    time: float  # seconds
     features: Floats
-    contrast: float
+    contrast: float  # grey levels
 
 
-class _Stretch(NamedTuple):
-    inputs: dict[View, Floats]  # of the blocks
-    circumstances: Floats
-    total: Floats  # intensity, by the frozen model
+@dataclass(frozen=True, eq=False)
+class _Chunk:
+    """n frames without a gap."""
+
+    inputs: dict[View, Floats]  # (n, D) for each view that a refitted head group reads
+    covariates: Floats  # (n, 4): the head's turn and the light
+    total: Floats  # (n,) the total intensity, by the frozen model
 
 
-def refittable(model: Model) -> dict[int, BasisSettings]:
-    """How each block that has an anchor was fitted, by its index."""
-    try:
-        head_groups = {
-            at: head_group for at, head_group in enumerate(model.head_groups) if head_group.anchor is not None
-        }
-        found = {at: BasisSettings(**head_group.settings["basis"]) for at, head_group in head_groups.items()}
-    except (KeyError, TypeError, SettingError) as error:
-        raise ModelError(f"the model's settings for a refit are damaged ({error}); train it again") from error
-    if not found:
+def basis_settings(model: Model) -> dict[int, BasisSettings]:
+    """How the basis of each head group that can be refitted was fitted, by the group's index.
+
+    Raises:
+        SettingError: none can be refitted.
+        ModelError: the settings are damaged.
+    """
+    settings = {}
+    for index, head_group in enumerate(model.head_groups):
+        if head_group.anchor is None:
+            continue
+        try:
+            settings[index] = BasisSettings(**head_group.settings["basis"])
+        except (KeyError, TypeError, SettingError) as error:
+            raise ModelError(f"the model's settings for a refit are damaged ({error}); train it again") from error
+    if not settings:
         raise SettingError("this model has no basis to refit; only models trained with kjre have one")
-    return found
+    return settings
 
 
-class Adaptation:
-    """The frame loop calls `see` and `take`. One worker at a time calls `absorb` and `refit`."""
+class RefitBuffer:
+    """One person's clear frames, in bounded memory.
+
+    The frame loop calls `add` and `take_batch`, which are quick. One thread at a time calls `absorb` and `fit`.
+    """
 
     def __init__(self, frozen: Model) -> None:
-        self.seconds = 0.0  # of clear video so far ...
-        self.taken = 0.0  # ... and when `take` was last called
-        self._frozen, self._blocks = frozen, refittable(frozen)
-        self._waiting: deque[Seen] = deque(maxlen=MAX_WAITING)
-        self._last = -math.inf
-        self._stretches: list[_Stretch] = []
-        self._random, self._accepted = np.random.default_rng(0), 0
+        self._frozen = frozen
+        self._basis_settings = basis_settings(frozen)
+        # The frame loop's.
+        self._batch: deque[ClearFrame] = deque(maxlen=MAX_BATCH_FRAMES)
+        self._last_time = -math.inf
+        self._clear_s = 0.0  # of video so far
+        self._taken_s = 0.0  # of that, what earlier batches held
+        # The fitting thread's.
+        self._chunks: list[_Chunk] = []
+        self._random = np.random.default_rng(0)
+        self._accepted_count = 0
 
-    def see(self, now: float, observation: Observation) -> None:
-        if (step := abs(now - self._last)) >= MIN_STEP_S:
-            self._waiting.append(
-                Seen(now, observation.features[self._frozen.feature_set], observation.conditions.contrast)
-            )
-            self.seconds, self._last = self.seconds + (step if step <= 1 else 0), now
+    def add(self, time: float, face: ScoredFace) -> None:
+        """Put a clear frame into the next batch."""
+        step_s = abs(time - self._last_time)
+        if step_s < MIN_STEP_S:
+            return
+        self._batch.append(ClearFrame(time, face.features, face.observation.conditions.contrast))
+        self._last_time = time
+        if step_s <= MAX_STEP_S:
+            self._clear_s += step_s
 
-    def take(self) -> list[Seen]:
-        """The frames that were seen since the last call."""
-        batch, self.taken = list(self._waiting), self.seconds
-        self._waiting.clear()
+    @property
+    def is_batch_due(self) -> bool:
+        wanted_s = min(max(self._taken_s, FIRST_BATCH_S), MAX_BATCH_S)
+        return self._clear_s - self._taken_s >= wanted_s
+
+    def take_batch(self) -> list[ClearFrame]:
+        """The frames that were added since the last call."""
+        batch = list(self._batch)
+        self._batch.clear()
+        self._taken_s = self._clear_s
         return batch
 
-    def absorb(self, batch: list[Seen]) -> None:
-        breaks = 1 + np.flatnonzero(np.abs(np.diff([seen.time for seen in batch])) > RESTART_S)
-        for run in np.split(np.arange(len(batch)), breaks) if batch else ():
-            for rows in np.array_split(run, math.ceil(len(run) / STRETCH_FRAMES)):
-                self._stretches.append(self._stretch([batch[row] for row in rows]))
-        while self._frames() > BUFFER_FRAMES:
-            by_intensity = np.argsort([stretch.total.mean() for stretch in self._stretches])
-            del self._stretches[self._random.choice(by_intensity[int(CALM_SHARE * len(by_intensity)) :])]
+    def absorb(self, batch: list[ClearFrame]) -> None:
+        """Move a batch into the buffer, and drop chunks at random until that is within its bounds."""
+        for frames in _split_into_chunks(batch):
+            self._chunks.append(self._make_chunk(frames))
+        while self._frame_count() > MAX_FRAMES:
+            calmest_first = np.argsort([chunk.total.mean() for chunk in self._chunks])
+            droppable = calmest_first[int(CALM_CHUNKS_SHARE * len(calmest_first)) :]
+            del self._chunks[self._random.choice(droppable)]
 
-    def refit(self) -> Model | None:
-        """The frozen model adapted to the buffer, or None if that is too short or the guard accepts nothing."""
-        if self._frames() < MIN_FRAMES:
+    def fit(self) -> Predictor | None:
+        """The frozen model refitted to the buffer, or None if that is too short or fails the acceptance test."""
+        if self._frame_count() < MIN_FRAMES:
             return None
-        adapted = {at: head_group for at in self._blocks if (head_group := self._refit(at))}
-        if not adapted:
+        head_groups = list(self._frozen.head_groups)
+        is_changed = False
+        for index, settings in self._basis_settings.items():
+            refitted = self._fit_head_group(head_groups[index], settings)
+            if refitted is not None:
+                head_groups[index] = refitted
+                is_changed = True
+        if not is_changed:
             return None
-        self._accepted, frozen = self._accepted + 1, self._frozen
-        card = {**frozen.card, "refitted": {"from": frozen.hash, "accepted": self._accepted}}
-        return replace(
-            frozen, head_groups=tuple(adapted.get(at, each) for at, each in enumerate(frozen.head_groups)), card=card
-        )
+        self._accepted_count += 1
+        card = {**self._frozen.card, "refitted": {"from": self._frozen.hash, "accepted": self._accepted_count}}
+        return Predictor(replace(self._frozen, head_groups=tuple(head_groups), card=card))
 
-    def _frames(self) -> int:
-        return sum(len(stretch.total) for stretch in self._stretches)
+    def _frame_count(self) -> int:
+        return sum(len(chunk.total) for chunk in self._chunks)
 
-    def _stretch(self, frames: list[Seen]) -> _Stretch:
-        features, head_groups = (
-            np.array([seen.features for seen in frames]),
-            [self._frozen.head_groups[at] for at in self._blocks],
-        )
-        inputs = {
-            view: view_of(features, view, self._frozen.backbone)
-            for view in {head_group.view for head_group in head_groups}
-        }
+    def _make_chunk(self, frames: list[ClearFrame]) -> _Chunk:
+        features = np.array([frame.features for frame in frames])
+        head_groups = [self._frozen.head_groups[index] for index in self._basis_settings]
+        views = {head_group.view for head_group in head_groups}
+        inputs = {view: view_of(features, view, self._frozen.backbone) for view in views}
         total: Floats = np.zeros(len(frames))
         for head_group in head_groups:
             slopes, offsets = head_group.folded()
             total += total_intensity(inputs[head_group.view] @ slopes.T + offsets, head_group.names)
-        pitch, yaw = sides_of(features)[:, 0, [YAW_COLUMN - 2, YAW_COLUMN]].T / _TURN
-        light = np.log1p([seen.contrast for seen in frames]) / _LIGHT
-        return _Stretch(inputs, np.column_stack([pitch, yaw, yaw**2 / 4, light]), total)
+        return _Chunk(inputs, _covariates(features, [frame.contrast for frame in frames]), total)
 
-    def _refit(self, index: int) -> HeadGroup | None:
-        head_group, stretches = self._frozen.head_groups[index], self._stretches
-        z = (
-            np.concatenate([stretch.inputs[head_group.view] for stretch in stretches]) - head_group.mean
-        ) / head_group.scale
-        ends = np.cumsum([len(stretch.total) for stretch in stretches])
-        circumstances = np.concatenate([stretch.circumstances for stretch in stretches])
-        total = np.concatenate([stretch.total for stretch in stretches])
-        video = Video(z, circumstances, np.split(np.arange(len(z)), ends[:-1]))
+    def _fit_head_group(self, head_group: HeadGroup, settings: BasisSettings) -> HeadGroup | None:
+        inputs = np.concatenate([chunk.inputs[head_group.view] for chunk in self._chunks])
+        z = (inputs - head_group.mean) / head_group.scale
+        covariates = np.concatenate([chunk.covariates for chunk in self._chunks])
+        total = np.concatenate([chunk.total for chunk in self._chunks])
+        chunk_ends = np.cumsum([len(chunk.total) for chunk in self._chunks])
+        video = Video(z, covariates, np.split(np.arange(len(z)), chunk_ends[:-1]))
+
+        frozen_parameters, anchor = from_head_group(head_group)
         try:
-            learnt, verdict = refit(*from_head_group(head_group), head_group.names, video, total, self._blocks[index])
+            parameters, test = refit(frozen_parameters, anchor, head_group.names, video, total, settings)
         except (np.linalg.LinAlgError, SettingError) as error:
             log.info("the refit failed, and is dropped: %s", error)
             return None
-        log.info("refit on %d frames: %s", len(z), verdict)
-        return replace(head_group, **vars(learnt)) if verdict.accepted else None
+        log.info("refit on %d frames: %s", len(z), test)
+        if not test.accepted:
+            return None
+        return replace(
+            head_group,
+            basis=parameters.basis,
+            encoder=parameters.encoder,
+            weights=parameters.weights,
+            bias=parameters.bias,
+        )
+
+
+def _split_into_chunks(batch: list[ClearFrame]) -> list[list[ClearFrame]]:
+    """Cut at each gap, and then into even pieces of at most `MAX_CHUNK_FRAMES`."""
+    if not batch:
+        return []
+    steps_s = np.abs(np.diff([frame.time for frame in batch]))
+    after_gaps = 1 + np.flatnonzero(steps_s > RESTART_S)
+    chunks = []
+    for unbroken in np.split(np.arange(len(batch)), after_gaps):
+        for rows in np.array_split(unbroken, math.ceil(len(unbroken) / MAX_CHUNK_FRAMES)):
+            chunks.append([batch[row] for row in rows])
+    return chunks
+
+
+def _covariates(features: Floats, contrasts: list[float]) -> Floats:
+    """(n, 4): the pitch, the yaw, the yaw's square and the light, each in units of a change that matters."""
+    pitch, yaw = sides_of(features)[:, 0, [_PITCH_COLUMN, YAW_COLUMN]].T / _TURN_UNIT_RAD
+    light = np.log1p(contrasts) / _LIGHT_UNIT_LOG_CONTRAST
+    return np.column_stack([pitch, yaw, yaw**2 / 4, light])

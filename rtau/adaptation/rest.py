@@ -1,66 +1,165 @@
-"""Whether a face is at rest. Faces rest in many ways, so each is judged against its own calmest stretch."""
+"""The one rule for whether a face is at rest, and the search for a person's calmest stretch.
+
+Faces rest in many ways: some always look like a frown or a smile. So a face is refused only if it is covered, or if
+the same person is plainly calmer at another time. "Baselines" in docs/people.md states the rule for users.
+"""
 
 import math
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 
+from rtau.adaptation.scoring import ScoredFace
 from rtau.results import MAX_INTENSITY, Floats
 from rtau.spans import Span
 
-STRETCH_S = 0.5
-STEP_S = 0.095  # between the frames that are looked at; a hair under three frames at 30 fps
-_MAX_GAP_S = 1.01  # within a stretch
-_PLAIN = 1.5  # a movement reads at least this, ...
-_ABOVE_CALM = 1.2  # ... and it and the whole face read this much more than in the calmest stretch
+STRETCH_S = 0.5  # the length of a calm stretch
+STEP_S = 0.095  # between the frames that are looked at: a hair under three frames at 30 fps
+_MAX_GAP_S = 1.01  # between two frames of one stretch
+_ROUNDING = 1e-6  # of times that should be equal
+
+# A movement reads at least the first, and both it and the whole face read the second more than when calmest.
+_MOVEMENT_INTENSITY = 1.5
+_ABOVE_CALMEST_INTENSITY = 1.2
 # What talking and blinking bring about must exceed both by so much more.
-_ALLOWANCES = {"AU01": 1.0, "AU02": 1.0, "AU05": 1.0, "AU10": 1.0, "AU25": 2.5, "AU26": 1.5, "AU45": 3.2}
+_ALLOWED_INTENSITIES = {"AU01": 1.0, "AU02": 1.0, "AU05": 1.0, "AU10": 1.0, "AU25": 2.5, "AU26": 1.5, "AU45": 3.2}
+_STRONG_INTENSITY = 2.5  # more than this hardly looks like rest, whatever the person looks like at other times
 
 
-class Stretch(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class CalmStretch:
+    """`STRETCH_S` seconds in which one person was in clear view."""
+
     span: Span
     level: float  # the mean sum of the intensities
-    scores: Floats  # the median intensities
-    features: list[Floats]
+    intensities: Floats  # (outputs,) the median of each
+    features: list[Floats]  # of the frames that were looked at
+
+
+class Cover(Enum):
+    """How much of a face was hidden while it was meant to rest."""
+
+    BARE = auto()  # at least one frame was clear, or the doubt was of another kind
+    PARTLY = auto()  # no frame was clear, as some part was hidden. It may be a fringe, which belongs to the face
+    MASKED = auto()  # the eyes or the mouth were hidden for most of the time
+
+
+@dataclass(frozen=True)
+class RestVerdict:
+    """What `judge_rest` makes of a face.
+
+    Attributes:
+        fault: why it cannot be a neutral, such as "is covered"; or "" if it can.
+        is_suspect: taken alone, it looks covered or moving, so a calmer stretch could still show it to be at fault.
+        strong: the outputs that read too high for an ordinary resting face, strongest first, with their intensities.
+    """
+
+    fault: str
+    is_suspect: bool
+    strong: dict[str, float]
+
+
+def judge_rest(
+    names: Sequence[str], scores: Floats, calmest: CalmStretch | None = None, cover: Cover = Cover.BARE
+) -> RestVerdict:
+    """Whether a face that is meant to rest does.
+
+    Args:
+        names: the model's outputs.
+        scores: the face's uncalibrated scores, which begin with one for each of `names`.
+        calmest: the same person's calmest stretch, if there is one to compare with.
+        cover: how much of the face was hidden.
+    """
+    scores = scores[: len(names)]
+    intensities = np.clip(scores, 0, MAX_INTENSITY)
+    is_bare_elsewhere = calmest is not None
+    fault = ""
+    if cover is Cover.MASKED or (cover is Cover.PARTLY and is_bare_elsewhere):
+        fault = "is covered"
+    elif calmest is not None:
+        fault = _describe_movement(names, intensities, calmest)
+    looks_moving = _plainest_movement(names, intensities, np.zeros(len(names))) is not None
+    return RestVerdict(fault, is_suspect=looks_moving or cover is not Cover.BARE, strong=_strong(names, scores))
+
+
+def _describe_movement(names: Sequence[str], intensities: Floats, calmest: CalmStretch) -> str:
+    moved = _plainest_movement(names, intensities, calmest.intensities)
+    if moved is None:
+        return ""
+    reads = f"{names[moved]} reads {intensities[moved]:.1f}"
+    return f"is not at rest: {reads}, against {calmest.intensities[moved]:.1f} at {calmest.span} s"
+
+
+def _plainest_movement(names: Sequence[str], intensities: Floats, calm: Floats) -> int | None:
+    """The index of the output that is furthest past the limits for a movement from `calm`, if any is past them."""
+    above_calm = np.minimum(intensities - calm, intensities.sum() - calm.sum())
+    excesses = np.minimum(intensities - _MOVEMENT_INTENSITY, above_calm - _ABOVE_CALMEST_INTENSITY)
+    excesses = excesses - [_ALLOWED_INTENSITIES.get(name, 0) for name in names]
+    plainest = max(range(len(names)), key=lambda index: (excesses[index], names[index]))
+    return plainest if excesses[plainest] >= 0 else None
+
+
+def _strong(names: Sequence[str], scores: Floats) -> dict[str, float]:
+    ranked = sorted(zip(scores.tolist(), names, strict=True), reverse=True)
+    return {name: min(score, MAX_INTENSITY) for score, name in ranked if score > _STRONG_INTENSITY}
+
+
+class _WindowFrame(NamedTuple):
+    time: float  # seconds
+    level: float  # the sum of the intensities
+    scores: Floats
+    features: Floats
 
 
 class NeutralWindow:
-    """The stretch so far in which one person was in clear view and did least."""
+    """Slides over one person's clear frames, and keeps the stretch in which they did least.
+
+    Attributes:
+        calmest: that stretch, or None until they have been in clear view for `STRETCH_S`.
+    """
 
     def __init__(self) -> None:
-        self.stretch: Stretch | None = None
-        self.due = -math.inf  # when the next frame is wanted
-        self._recent: deque[tuple[float, float, Floats, Floats]] = deque()
+        self.calmest: CalmStretch | None = None
+        self._due_s = -math.inf  # when the next frame is to be looked at
+        self._frames: deque[_WindowFrame] = deque()
 
-    def interrupt(self) -> None:
-        self._recent.clear()
-
-    def offer(self, time: float, scores: Floats, features: Floats) -> bool:
-        """Take a clear frame's uncalibrated scores. True if it ends a calmer stretch."""
-        recent, self.due = self._recent, time + STEP_S
-        if recent and time - recent[-1][0] > _MAX_GAP_S:
-            recent.clear()
-        recent.append((time, sum(score for score in scores.tolist() if score > 0), scores, features))
-        while len(recent) > 1 and time - recent[1][0] >= STRETCH_S - 1e-6:
-            recent.popleft()
-        times, levels, rows, frames = zip(*recent, strict=True)
-        level = sum(levels) / len(levels)
-        if time - times[0] < STRETCH_S - 1e-6 or (self.stretch and level >= self.stretch.level):
+    def follow(self, time: float, face: ScoredFace) -> bool:
+        """Take the person's next frame, clear or not. True if it was looked at."""
+        if face.doubt:
+            self._frames.clear()
             return False
-        span = Span(math.floor(100 * times[0] + 1e-6) / 100, math.ceil(100 * time - 1e-6) / 100)
-        self.stretch = Stretch(span, level, np.clip(np.median(rows, axis=0), 0, MAX_INTENSITY), [*frames])
+        if time < self._due_s:
+            return False
+        self._due_s = time + STEP_S
+        self.add(time, face.scores[: len(face.predictor.model.names)], face.features)
         return True
 
+    def add(self, time: float, scores: Floats, features: Floats) -> None:
+        """Look at a clear frame, which has an uncalibrated score for each output."""
+        level = sum(score for score in scores.tolist() if score > 0)
+        self._slide(_WindowFrame(time, level, scores, features))
+        if time - self._frames[0].time < STRETCH_S - _ROUNDING:
+            return
+        mean_level = sum(frame.level for frame in self._frames) / len(self._frames)
+        if self.calmest is None or mean_level < self.calmest.level:
+            self.calmest = self._stretch(mean_level)
 
-def movement(names: Sequence[str], scores: Floats, calmest: Stretch | None = None) -> str:
-    """The plainest movement that a resting face's `scores` show over the calmest stretch, in words; or nothing."""
-    scores = np.clip(scores[: len(names)], 0, MAX_INTENSITY)
-    calm = calmest.scores if calmest else np.zeros(len(names))
-    over_calm = np.minimum(scores - calm, scores.sum() - calm.sum()) - _ABOVE_CALM
-    excesses = np.minimum(scores - _PLAIN, over_calm) - [_ALLOWANCES.get(name, 0) for name in names]
-    excess, name, score, usual = max(zip(excesses, names, scores, calm, strict=True))
-    if excess < 0:
-        return ""
-    return f"{name} reads {score:.1f}" + (f", against {usual:.1f} at {calmest.span} s" if calmest else "")
+    def _slide(self, newest: _WindowFrame) -> None:
+        frames = self._frames
+        if frames and newest.time - frames[-1].time > _MAX_GAP_S:
+            frames.clear()
+        frames.append(newest)
+        while len(frames) > 1 and newest.time - frames[1].time >= STRETCH_S - _ROUNDING:
+            frames.popleft()
+
+    def _stretch(self, level: float) -> CalmStretch:
+        """Its ends are rounded outwards to hundredths, so that a user who types them gets the same frames."""
+        start = math.floor(100 * self._frames[0].time + _ROUNDING) / 100
+        end = math.ceil(100 * self._frames[-1].time - _ROUNDING) / 100
+        medians = np.median([frame.scores for frame in self._frames], axis=0)
+        features = [frame.features for frame in self._frames]
+        return CalmStretch(Span(start, end), level, np.clip(medians, 0, MAX_INTENSITY), features)

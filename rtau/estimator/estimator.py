@@ -1,43 +1,42 @@
-"""The live API."""
+"""`Estimator`: frames in, results out. An `Observer` finds the faces, and `Stages` reads them."""
 
 import math
-from collections.abc import Iterable
-from contextlib import suppress
-from copy import deepcopy
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import takewhile
 from numbers import Real
 from time import perf_counter
 from typing import Self, Unpack
 
-from rtau.adaptation.neutral import resolve_neutral, resting_faces
-from rtau.adaptation.prescan import observer_for
-from rtau.errors import InputError, SettingError
-from rtau.estimator.people import Baseline
-from rtau.estimator.settings import AUTO, Options, Settings
-from rtau.estimator.stages import Resting, Stages
+from rtau.adaptation.neutral import NeutralAuto, NeutralSpan
+from rtau.errors import SettingError
+from rtau.estimator.events import event_rules
+from rtau.estimator.preparation import Preparation, prepare
+from rtau.estimator.settings import Options, Settings
+from rtau.estimator.stages import Stages
+from rtau.events.triggers import Trigger
 from rtau.face.features import compiling_kernels
 from rtau.files import PathLike
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
-from rtau.notices import NoticeLog
 from rtau.results import Frame, Image, Result
-from rtau.spans import WHOLE, Span
 from rtau.tracking.observer import ObservedFrame
-from rtau.video.sources import frames
 
 
 class Estimator:
-    """Reads AU intensities from one video, a frame at a time. Give each thread its own.
+    """Reads AU intensities from one video, a frame at a time.
+
+    Threads may share an estimator, and then take turns. As it follows one video, each camera needs its own.
 
     Args:
         model: a model or its file. The default reads 17 AUs.
         neutral: the person's resting face: a profile or its file, a photograph or its file, seconds of this video
-            such as "0-2.5", or "auto" for the calmest stretch so far. Those two calibrate every face, once they have
-            passed; the others calibrate face 0.
+            such as "0-2.5", or "auto" for the calmest stretch so far. The last two calibrate every face, once they
+            have passed; the others calibrate face 0.
         include: optional channels, such as ("sides", "gaze"), or "all".
         triggers: events of your own, such as "brows: AU02 > 2 for 300ms". A channel that one reads is included.
-        smooth_ms: the smoother's time constant. 0 turns it off.
+        smooth_ms: the smoother's time constant, 50 by default. 0 turns it off.
         lag_ms: answer this late, so that the smoother can look ahead.
         max_faces: how many people to read at once, beginning with the largest faces.
         refit: adapt the model to each person, on another thread.
@@ -45,56 +44,42 @@ class Estimator:
         mirrored: the images are a mirror view, so left and right swap.
         roi: (x, y, width, height) in pixels. Only faces whose centres are inside it are read.
         fov: the camera's field of view across the picture's width, in degrees. The default is OpenFace's guess.
+
+    Raises:
+        SettingError: an argument is out of range, or a trigger cannot be read.
+        ModelError: the file of the model or of the profile cannot be used.
+        InputError: the neutral cannot be read, or shows no face.
+        BaselineError: the neutral's face is covered.
+
+    Example:
+        >>> with rtau.Estimator() as estimator:
+        ...     for frame in rtau.frames("talk.mp4"):
+        ...         result = estimator.update(frame.image, frame.time)
+        ...         for face in result.faces:
+        ...             print(face.id, face.aus["AU12"])
     """
 
-    def __init__(self, model: Model | PathLike | None = None, **options: Unpack[Options]) -> None:
-        self._open(Settings.of(model, **options))
-
-    @classmethod
-    def of(
-        cls, settings: Settings, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE
-    ) -> Self:
-        """For the rest of rtau. `recording` is the file whose `span` will be fed, so that it can be read ahead."""
-        estimator = cls.__new__(cls)
-        estimator._open(settings, recording, fps, span)
-        return estimator
-
-    def _open(
-        self, settings: Settings, recording: PathLike | None = None, fps: float | None = None, span: Span = WHOLE
+    def __init__(
+        self, model: Model | PathLike | None = None, *, _prepared: Preparation | None = None, **options: Unpack[Options]
     ) -> None:
-        self.notice_log = NoticeLog()
-        self.settings = resolve_neutral(settings, self.notice_log)
-        self._closed = False
-        resting = resting_faces(self.settings, self.notice_log, recording, fps, span)
+        prepared = _prepared or prepare(Settings.of(model, **options))
+        self.settings = prepared.settings
+        self.notice_log = prepared.notices
         with compiling_kernels():
-            self._start(resting)
-        self._observer = observer_for(settings)
-        self.chosen: tuple[Span, ...] = ()  # the stretches of the recording that AUTO took
-        if isinstance(resting, Baseline):
-            self._observer.expect(resting.people)
-            self.chosen = resting.spans if self.settings.neutral == AUTO else ()
-        if recording is not None and settings.refit and settings.whole_file:
-            self._preview(recording, fps, span, resting)
+            self.stages = Stages(prepared)
+        self._observer = self.settings.reader.observer()
+        self._observer.expect(prepared.neutral.people)
+        self._observed: ObservedFrame | None = None
 
-    def _preview(self, recording: PathLike, fps: float | None, span: Span, resting: Resting) -> None:
-        """Read the recording once for the refit, so that one model reads each person from their first frame."""
-        assert self.stages.refit
-        refit, observer = self.stages.refit, observer_for(self.settings)
-        refit.waits = refit.previewing = True
-        if isinstance(resting, Baseline):
-            observer.expect(deepcopy(resting.people))
-        # What cuts the reading short is reported by the second one, which keeps the rows before it.
-        with observer, frames(recording, fps=fps, start=span.start, warn=False) as source, suppress(InputError):
-            for frame in takewhile(lambda frame: frame.time <= span.end and not source.stills, source):
-                self.stages.feed(observer.observe(frame))
-        refit.finish()
-        self.stages.close()
-        self._start(resting)
-        self.stages.refit.settle_on(refit.predictors)
+        self._frame_count = 0
+        self._first_arrival = 0.0  # `perf_counter` at the first frame
+        self._has_lag_passed = False
 
-    def _start(self, neutral: Resting) -> None:
-        self.stages = Stages(self.settings, neutral, self.notice_log)
-        self._count, self._began, self._answering = 0, 0.0, False
+        # Both are re-entrant, since a signal or a log handler may call back from within a frame.
+        self._frame_lock = threading.RLock()  # held while a frame is read
+        self._rules_lock = threading.RLock()  # held only for a moment, so that a caller never waits for a frame
+        self._is_reading = False
+        self._is_closed = False
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -103,13 +88,13 @@ class Estimator:
 
     @property
     def model(self) -> Model:
-        """The model in use: with `refit`, the adapted one."""
-        return (self.stages.refit and self.stages.refit.model) or self.settings.model
+        """The model in use. With `refit`, it is the one that was last adapted to the lowest face id."""
+        return self.stages.refit.model or self.settings.model
 
     @property
     def neutral(self) -> Profile | None:
-        """The resting face in use for the lowest face id that has one."""
-        profiles = self.stages.people.profiles
+        """The resting face in use for the lowest face id that has one, or None if nobody is calibrated."""
+        profiles = self.stages.calibrator.profiles
         return profiles[min(profiles)] if profiles else None
 
     @property
@@ -119,68 +104,126 @@ class Estimator:
 
     @property
     def calibrating(self) -> bool:
-        return self.stages.calibration.busy
+        """Whether the seconds that `calibrate` or `neutral` asked for have yet to pass."""
+        return self.stages.calibrator.is_gathering
 
     @property
     def triggers(self) -> tuple[str, ...]:
+        """The texts of the triggers in use."""
         return self.settings.triggers
 
-    def set_triggers(self, triggers: str | Iterable[str]) -> None:
-        """Replace all the triggers from the next result on. One that stays is not disturbed. Any thread may call it."""
-        settings = replace(self.settings, triggers=triggers)  # type: ignore[arg-type]
-        if lacking := [option for option in settings.include if option not in self.settings.include]:
-            raise SettingError(f"a trigger reads {lacking[0]}, which must be included from the start")
-        self.settings = settings
-        self.stages.events.set_triggers(settings)
-
     def update(self, image: Image, time: float | None = None, landmarks: object = None) -> Result:
-        """Read the next frame: a uint8 array, grey or with 3 or 4 channels, which is neither changed nor kept.
+        """Read the next frame.
 
-        `time` is when it was captured, in seconds; by default now, counted from the first call. With `lag_ms`, the
-        result is that of an earlier frame, and until the lag has passed it is an empty one whose `frame` is 0.
+        Args:
+            image: a uint8 array, (h, w) grey or (h, w, 3 or 4) in `color`. It is neither changed nor kept.
+            time: when it was captured, in seconds. By default it is now, counted from the first call.
+            landmarks: takes the place of rtau's tracking. It is what your own MediaPipe Face Mesh or Face Landmarker
+                gave for this image, one face of that, or an array of shape (478, 3) in pixels. An empty list means
+                that there is no face.
 
-        `landmarks` takes the place of rtau's tracking: what your own MediaPipe Face Mesh or Face Landmarker gave for
-        this image, one face of that, or an array of shape (478, 3) in pixels. An empty list means no face.
+        Returns:
+            This frame's result. With `lag_ms` it is that of an earlier frame, and until the lag has passed it is an
+            empty one whose `frame` is 0.
+
+        Raises:
+            TypeError: `image` is not a uint8 array.
+            InputError: `image` has another shape, or is past the limit of pixels.
+            SettingError: `time` is not a number, or the estimator is closed.
+
+        Example:
+            >>> result = estimator.update(cv2.imread("smile.jpg"))
+            >>> "AU12" in result.faces[0].active
+            True
         """
-        arrived = perf_counter()
-        if not self._count:
-            self._began = arrived
-        if time is None:
-            time = arrived - self._began
-        elif not (isinstance(time, float | Real) and math.isfinite(time)):
+        if time is not None and not (isinstance(time, float | Real) and math.isfinite(time)):
             raise SettingError(f"time is {time!r}, but it must be a number of seconds")
-        self.stages.push(self._observe(Frame(image, float(time), self._count + 1, arrived=arrived), landmarks))
-        self._count += 1
-        self._answering = self._answering or self.stages.due
-        return self.stages.pop() if self._answering else Result(0, float(time), (), arrived=arrived)
-
-    def feed(self, frame: Frame) -> list[Result]:
-        """For the rest of rtau, in place of `update`: take a frame, and give the results whose lag has now passed."""
-        return self.stages.feed(self._observe(frame))
-
-    def calibrate(self, seconds: float = 2.0) -> None:
-        """Take each face in the next `seconds` of video as that person's resting face. Any thread may call this."""
-        if not (isinstance(seconds, Real) and 0 < seconds < math.inf):
-            raise SettingError(f"seconds is {seconds!r}, but it must be a number above 0")
-        self.stages.calibration.request(float(seconds))
+        with self._reading():
+            arrived = perf_counter()
+            if self._frame_count == 0:
+                self._first_arrival = arrived
+            time = arrived - self._first_arrival if time is None else float(time)
+            self._observed = self._observer.observe(
+                Frame(image, time, self._frame_count + 1, arrived=arrived), landmarks
+            )
+            self.stages.push(self._observed)
+            self._frame_count += 1
+            self._has_lag_passed = self._has_lag_passed or self.stages.is_result_due
+            if self._has_lag_passed:
+                return self.stages.pop()
+            return Result(frame=0, time=time, faces=(), arrived=arrived)
 
     def flush(self) -> list[Result]:
-        """At the end of a video: the results that `lag_ms` still holds back. Also completes a calibration or refit."""
-        self._answering = False
-        return self.stages.flush()
+        """End the video, and complete a calibration or a refit that is under way.
+
+        Returns:
+            The results that `lag_ms` still holds back, oldest first.
+        """
+        with self._frame_lock:
+            self._has_lag_passed = False
+            return self.stages.flush()
+
+    def calibrate(self, seconds: float = 2.0) -> None:
+        """Take each face in the next seconds of video as that person's resting face. Any thread may call this.
+
+        It returns at once. A face that is covered or not at rest is refused with a warning, and keeps the
+        calibration that it had.
+
+        Args:
+            seconds: how long everyone will rest, by the frames' own times.
+
+        Raises:
+            SettingError: `seconds` is not a number above 0.
+        """
+        if not (isinstance(seconds, Real) and 0 < seconds < math.inf):
+            raise SettingError(f"seconds is {seconds!r}, but it must be a number above 0")
+        self.stages.calibrator.request(float(seconds))
+
+    def set_triggers(self, triggers: str | Iterable[str]) -> None:
+        """Replace all the triggers, from the next result on. One that stays is not disturbed. Any thread may call this.
+
+        Args:
+            triggers: as for `Estimator`.
+
+        Raises:
+            SettingError: a trigger cannot be read, or watches a channel that was not included from the start.
+
+        Example:
+            >>> estimator.set_triggers(["brows: AU02 > 2 for 300ms"])
+        """
+        settings = self.settings.with_triggers(triggers)
+        for option in settings.include:
+            if option not in self.settings.include:
+                raise SettingError(f"a trigger reads {option}, which must be included from the start")
+        rules = event_rules(settings)
+        with self._rules_lock:
+            subscribed = [trigger for trigger in self.stages.event_rules.triggers if trigger.subscription is not None]
+            self.stages.event_rules = replace(rules, triggers=(*rules.triggers, *subscribed))
+            self.settings = settings
 
     def reset(self) -> None:
         """Start on another video. Face 0's calibration stays, unless `neutral` is seconds or "auto"."""
-        neutral, kept = self.settings.neutral, self.stages.people.profiles.get(0)
-        self.stages.close()
-        self._observer.reset()
-        self._start(neutral if isinstance(neutral, Span | str) else {0: kept} if kept else {})
+        with self._frame_lock:
+            settings = self.settings
+            if not isinstance(settings.neutral, NeutralSpan | NeutralAuto):
+                settings = replace(settings, neutral=self.profile_of(0))
+            stages = Stages(prepare(settings, notices=self.notice_log))
+            self.stages.close()
+            self._observer.reset()
+            self._frame_count = 0
+            self._has_lag_passed = False
+            with self._rules_lock:
+                stages.event_rules = self.stages.event_rules
+                self.stages = stages
 
     def close(self) -> None:
-        if not self._closed:
-            self._closed = True
-            self._observer.close()
-            self.stages.close()
+        """Free the tracker and the refit's thread. Any thread may call this: a frame in hand is finished first."""
+        with self._frame_lock:
+            if self._is_closed:
+                return
+            self._is_closed = True
+            if not self._is_reading:  # else this call came from within the frame, which will do it
+                self._release()
 
     def __enter__(self) -> Self:
         return self
@@ -188,8 +231,49 @@ class Estimator:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _observe(self, frame: Frame, landmarks: object = None) -> ObservedFrame:
-        if self._closed:
-            raise SettingError("this estimator is closed; make a new one")
-        self.observed = self._observer.observe(frame, landmarks)  # the newest, which a result trails by the lag
-        return self.observed
+    # What follows is for the rest of rtau, and may change.
+
+    @classmethod
+    def of(cls, settings: Settings | Preparation) -> Self:
+        """An estimator with settings that were checked already, or prepared for one recording."""
+        return cls(_prepared=settings if isinstance(settings, Preparation) else prepare(settings))
+
+    def feed(self, frame: Frame) -> list[Result]:
+        """In place of `update`: take a source's frame, and give the results whose lag has now passed."""
+        with self._reading():
+            self._observed = self._observer.observe(frame)
+            return self.stages.feed(self._observed)
+
+    @property
+    def observed(self) -> ObservedFrame:
+        """The faces of the newest frame, with their features. A result trails it by the lag."""
+        assert self._observed is not None, "no frame has been read"
+        return self._observed
+
+    def profile_of(self, face_id: int) -> Profile | None:
+        """The resting face in use for one person."""
+        return self.stages.calibrator.profiles.get(face_id)
+
+    def subscribe(self, trigger: Trigger) -> None:
+        """Add a trigger that has a `subscription`, from the next result on. `set_triggers` leaves it in place."""
+        with self._rules_lock:
+            rules = self.stages.event_rules
+            self.stages.event_rules = replace(rules, triggers=(*rules.triggers, trigger))
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        """This thread's turn to read a frame."""
+        with self._frame_lock:
+            if self._is_closed:
+                raise SettingError("this estimator is closed; make a new one")
+            self._is_reading = True
+            try:
+                yield
+            finally:
+                self._is_reading = False
+                if self._is_closed:
+                    self._release()
+
+    def _release(self) -> None:
+        self._observer.close()
+        self.stages.close()

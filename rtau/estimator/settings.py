@@ -2,29 +2,33 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, TypedDict
+from typing import Any, Self, TypedDict
 
+from rtau.adaptation.neutral import AUTO as AUTO  # until the batch has moved to parse_seconds
+from rtau.adaptation.neutral import Neutral, NeutralSource, describe_neutral, parse_neutral
+from rtau.adaptation.profiles import measure_neutral
+from rtau.adaptation.video import ReaderSettings
 from rtau.channels import ALWAYS_STREAMED, parse_include
 from rtau.errors import SettingError
-from rtau.events.triggers import Column, Trigger, as_texts, columns_of, parse_triggers
+from rtau.events.columns import Column, columns_of
+from rtau.events.trigger_parser import as_texts, parse_triggers
+from rtau.events.triggers import Trigger
 from rtau.files import PathLike
 from rtau.limits import MAX_FACES, MAX_FOV, MAX_LAG_MS, MAX_SMOOTH_MS, MIN_FOV
 from rtau.model.frozen import Model, as_model
 from rtau.model.profile import Profile
+from rtau.notices import NoticeLog
 from rtau.results import BLINK, MOUTH_AUS, Box, Image
-from rtau.spans import Span
 
 SMOOTH_MS = 50
-
-Neutral = Profile | PathLike | Image | tuple[float, float] | None
 
 
 class Options(TypedDict, total=False):
     """The settings as users give them. `Estimator` says what each means."""
 
-    neutral: Neutral
+    neutral: Profile | PathLike | Image | tuple[float, float] | None
     include: str | Iterable[str]
     triggers: str | Iterable[str]
     smooth_ms: float
@@ -39,10 +43,17 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Settings:
-    """`Options`, checked, with the model loaded. It can be pickled, and sent to a worker."""
+    """`Options`, checked and parsed, with the model loaded. It can be pickled, and sent to a worker.
+
+    Every instance is checked, also one that `dataclasses.replace` makes.
+
+    Attributes:
+        whole_file: no result is wanted before the recording has been read, so a refit may see all of it first.
+        needed: the optional channels and mouth AUs that some output needs, whether they are included or not.
+    """
 
     model: Model
-    neutral: Neutral = None  # `resolve_neutral` leaves a `Profile`, a `Span`, AUTO or None
+    neutral: Neutral | None = None
     include: tuple[str, ...] = ()
     triggers: tuple[str, ...] = ()
     smooth_ms: float = SMOOTH_MS
@@ -53,31 +64,27 @@ class Settings:
     mirrored: bool = False
     roi: Box | None = None
     fov: float | None = None
-    whole_file: bool = False  # no result is wanted before the recording was read, so a refit may see all of it first
-    needed: tuple[str, ...] = ()  # the optional channels and mouth AUs that some output needs, included or not
+    whole_file: bool = False
+    needed: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name, limit in (("smooth_ms", MAX_SMOOTH_MS), ("lag_ms", MAX_LAG_MS)):
-            value = getattr(self, name)
-            if not (isinstance(value, float | Real) and 0 <= float(value) <= limit):
-                raise SettingError(f"{name} is {value!r}, but it must be from 0 to {limit} milliseconds")
-        if not (isinstance(self.max_faces, Integral) and 1 <= self.max_faces <= MAX_FACES):
-            raise SettingError(f"max_faces is {self.max_faces!r}, but it must be a whole number from 1 to {MAX_FACES}")
-        if self.fov is not None:
-            if not (isinstance(self.fov, float | Real) and MIN_FOV <= float(self.fov) <= MAX_FOV):
-                raise SettingError(f"fov is {self.fov!r}, but it must be from {MIN_FOV} to {MAX_FOV} degrees")
-            vars(self).update(fov=float(self.fov))
-        if self.color not in ("bgr", "rgb"):
-            raise SettingError(f'color is {self.color!r}, but it must be "bgr" or "rgb"')
-        plain = {each.name: each.type(getattr(self, each.name)) for each in fields(self) if each.type in _PLAIN}  # type: ignore[operator]
-        vars(self).update(plain, include=parse_include(self.include), roi=None if self.roi is None else _box(self.roi))
-        vars(self).update(triggers=as_texts(self.triggers))
-        watched = [condition.column for trigger in self.parsed_triggers() for condition in trigger.conditions]
-        vars(self).update(include=parse_include([*self.include, *map(self.lacking, watched)]))
+        """Each field takes its parsed value. NumPy's numbers become Python's, which JSON can hold."""
+        self._set("smooth_ms", _parse_milliseconds("smooth_ms", self.smooth_ms, MAX_SMOOTH_MS))
+        self._set("lag_ms", _parse_milliseconds("lag_ms", self.lag_ms, MAX_LAG_MS))
+        self._set("max_faces", _parse_max_faces(self.max_faces))
+        self._set("fov", _parse_fov(self.fov))
+        self._set("color", _parse_color(self.color))
+        self._set("refit", bool(self.refit))
+        self._set("mirrored", bool(self.mirrored))
+        self._set("roi", _parse_roi(self.roi))
+        self._set("neutral", parse_neutral(self.neutral))
+        self._set("triggers", as_texts(self.triggers))
+        self._set("include", parse_include(self.include))
+        self._set("include", parse_include([*self.include, *self._options_that_triggers_lack()]))
 
     @classmethod
-    def of(cls, model: Model | PathLike | None = None, *, sides: bool = False, **options: Any) -> "Settings":
-        """`sides` is short for including "sides"."""
+    def of(cls, model: Model | PathLike | None = None, *, sides: bool = False, **options: Any) -> Self:
+        """The settings that a user's `Options` stand for. `sides` is short for including "sides"."""
         if sides:
             options["include"] = (*parse_include(options.get("include")), "sides")
         return cls(as_model(model), **options)
@@ -85,42 +92,100 @@ class Settings:
     @property
     def names(self) -> tuple[str, ...]:
         """The keys of `Face.aus`."""
-        mouth = [name for name in MOUTH_AUS if "mouth" in self.include or name in self.needed]
-        return tuple(dict.fromkeys((*self.model.names, *mouth)))
+        mouth_names = [name for name in MOUTH_AUS if "mouth" in self.include or name in self.needed]
+        return tuple(dict.fromkeys((*self.model.names, *mouth_names)))
+
+    @property
+    def reader(self) -> ReaderSettings:
+        """The part of the settings that decides which faces are seen, and how they score."""
+        return ReaderSettings(
+            model=self.model,
+            max_faces=self.max_faces,
+            roi=self.roi,
+            mirrored=self.mirrored,
+            color=self.color,
+            fov=self.fov,
+        )
+
+    def with_triggers(self, triggers: str | Iterable[str]) -> Self:
+        """A copy with other triggers, which also includes the channels that they watch."""
+        return replace(self, triggers=as_texts(triggers))
+
+    def with_profile(self) -> Self:
+        """A copy whose neutral is a `Profile`, if it was a photograph or a file. That is read now, and only once."""
+        if not isinstance(self.neutral, NeutralSource):
+            return self
+        return replace(self, neutral=measure_neutral(self.neutral, self.reader, NoticeLog()).neutral)
 
     def parsed_triggers(self) -> tuple[Trigger, ...]:
         if not self.triggers:
             return ()
-        return parse_triggers(self.triggers, columns_of((*self.model.names, *MOUTH_AUS)), (*self.model.names, BLINK))
+        columns = columns_of((*self.model.names, *MOUTH_AUS))
+        return parse_triggers(self.triggers, columns, (*self.model.names, BLINK))
 
     def lacking(self, column: Column) -> str:
         """The option that would have to be included for a `Face` to hold this column, or ""."""
-        option = "mouth" if column.name in {*MOUTH_AUS} - {*self.names} else column.channel.option
+        is_unread_mouth_au = column.name in MOUTH_AUS and column.name not in self.names
+        option = "mouth" if is_unread_mouth_au else column.channel.option
         return "" if option in (*self.include, *ALWAYS_STREAMED, "hidden") else option
 
     def describe(self) -> dict[str, Any]:
-        """As JSON values, for the record beside a table. The model's hash is recorded apart."""
-        told = [each.name for each in fields(self) if each.name not in ("model", "color", "needed", "whole_file")]
-        return {name: _as_json(getattr(self, name)) for name in told}
+        """As JSON values, for a table's sidecar. The model's hash is recorded apart."""
+        return {
+            "neutral": describe_neutral(self.neutral),
+            "include": list(self.include),
+            "triggers": list(self.triggers),
+            "smooth_ms": self.smooth_ms,
+            "lag_ms": self.lag_ms,
+            "max_faces": self.max_faces,
+            "refit": self.refit,
+            "mirrored": self.mirrored,
+            "roi": None if self.roi is None else list(self.roi),
+            "fov": self.fov,
+        }
+
+    def _options_that_triggers_lack(self) -> list[str]:
+        options = []
+        for trigger in self.parsed_triggers():
+            options += [self.lacking(condition.column) for condition in trigger.conditions]
+        return options
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)  # the way in which a frozen dataclass sets its own fields
 
 
-AUTO = "auto"  # as a neutral: the calmest stretch
-_PLAIN = (float, int, bool)  # NumPy's numbers become these
+def _parse_milliseconds(name: str, value: object, limit: float) -> float:
+    if not (isinstance(value, Real) and 0 <= float(value) <= limit):
+        raise SettingError(f"{name} is {value!r}, but it must be from 0 to {limit} milliseconds")
+    return float(value)
 
 
-def _as_json(value: object) -> object:
-    if isinstance(value, Profile):
-        return f"profile {value.hash}"
-    if isinstance(value, tuple) and not isinstance(value, Span):
-        return [*map(_as_json, value)]
-    return value if value is None or isinstance(value, _PLAIN) else str(value)
+def _parse_max_faces(value: object) -> int:
+    if not (isinstance(value, Integral) and 1 <= int(value) <= MAX_FACES):
+        raise SettingError(f"max_faces is {value!r}, but it must be a whole number from 1 to {MAX_FACES}")
+    return int(value)
 
 
-def _box(roi: Any) -> Box:
-    try:
-        box = Box(*[float(value) for value in roi if isinstance(value, Real)])
-    except TypeError:
-        box = Box(0, 0, 0, 0)
-    if not (all(map(math.isfinite, box)) and box.width > 0 and box.height > 0):
-        raise SettingError(f"roi is {roi!r}, but it must be x, y, width and height in pixels, such as (0, 0, 320, 480)")
-    return box
+def _parse_fov(value: object) -> float | None:
+    if value is None:
+        return None
+    if not (isinstance(value, Real) and MIN_FOV <= float(value) <= MAX_FOV):
+        raise SettingError(f"fov is {value!r}, but it must be from {MIN_FOV} to {MAX_FOV} degrees")
+    return float(value)
+
+
+def _parse_color(value: str) -> str:
+    if value not in ("bgr", "rgb"):
+        raise SettingError(f'color is {value!r}, but it must be "bgr" or "rgb"')
+    return value
+
+
+def _parse_roi(value: object) -> Box | None:
+    if value is None:
+        return None
+    numbers = list(value) if isinstance(value, Iterable) else []
+    if len(numbers) == 4 and all(isinstance(number, Real) and math.isfinite(number) for number in numbers):
+        box = Box(*map(float, numbers))
+        if box.width > 0 and box.height > 0:
+            return box
+    raise SettingError(f"roi is {value!r}, but it must be x, y, width and height in pixels, such as (0, 0, 320, 480)")

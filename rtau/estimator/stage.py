@@ -1,54 +1,47 @@
-"""What a stage is, and what it works on."""
+"""What the stage of an optional channel is, and what it works on."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from types import SimpleNamespace
+from dataclasses import dataclass, field
 
-import numpy as np
-
+from rtau.adaptation.scoring import ScoredFace
 from rtau.estimator.people import Person
-from rtau.model.predictor import Prediction, Predictor
-from rtau.results import Doubt, Floats
-from rtau.tracking.observer import Observation, ObservedFrame
+from rtau.estimator.settings import Settings
+from rtau.model.profile import Profile
+from rtau.results import Change, Face, Floats
 
 
+@dataclass(slots=True, eq=False)
 class Reading:
-    """One person in one frame, on the way through the stages."""
+    """One person in one frame, on the way from the model to a `Face`."""
 
-    predictor: Predictor  # the one that scored it ...
-    prediction: Prediction  # ... and what that gave
-    doubt: Doubt | None  # of this frame alone
-    smoothed: list[float]  # `values` after the smoother
-
-    def __init__(self, person: Person, observation: Observation, frame: ObservedFrame, width: int) -> None:
-        self.person, self.observation, self.frame = person, observation, frame
-        self.values: Floats = np.empty(width)  # to be smoothed; each stage has its slice
-        self.changes: list[str] = []  # the kinds of `Change` that take effect here
-        # The fields of the `Face` so far.
-        self.face = SimpleNamespace(
-            id=person.id, pose=observation.head.pose, box=observation.box, landmarks=observation.landmarks
-        )
+    person: Person
+    scored: ScoredFace  # their observation, and what the model made of it
+    profile: Profile | None  # their resting face, if they are calibrated
+    changes: list[Change]  # the calibration and the refit that take effect with this frame
+    # Calibrated, and laid out as `Prediction.scores`. It is empty until the lag has passed.
+    smoothed_scores: list[float] = field(default_factory=list)
 
 
-class Stage:
-    """One small step. It overrides the methods that it needs, and only those are called."""
+class Stage(ABC):
+    """Makes an optional channel. One object serves all the people of a video.
 
-    smoothing: Sequence[float] = ()  # for each value that it adds, its share of the smoother's time constant
-    at: slice  # where those values are in a reading
+    `measure` is called when a frame arrives, and `report` once the lag has passed. Between the two, the measured
+    values go through the person's smoother.
 
-    def begin(self, frame: ObservedFrame) -> None:
-        """A frame has arrived, with or without faces."""
+    Attributes:
+        smoothing: for each value that `measure` gives, its share of the smoother's time constant.
+    """
 
-    def measure(self, reading: Reading) -> None:
-        """For each of its faces: fill `reading.values[self.at]` with finite numbers."""
+    smoothing: Sequence[float] = ()
 
-    def report(self, reading: Reading) -> None:
-        """Once the lag has passed: turn `reading.smoothed[self.at]` into fields of `reading.face`."""
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
 
-    def lose(self, person: Person, time: float) -> None:
-        """A person who was in the last result is not in this one, or there was a cut."""
+    def measure(self, reading: Reading) -> Sequence[float] | Floats:
+        """The values to smooth: a finite number for each of `smoothing`."""
+        return ()
 
-    def finish(self) -> None:
-        """The video has ended."""
-
-    def close(self) -> None:
-        """Let go of any thread."""
+    @abstractmethod
+    def report(self, reading: Reading, smoothed: list[float], face: Face) -> Face:
+        """A copy of `face` that has the channel. `smoothed` holds this stage's own values."""

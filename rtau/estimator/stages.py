@@ -1,136 +1,191 @@
-"""From observations to results: each person's values pass through the stages, with the smoother half way."""
+"""The path of a frame, from its observations to its result.
+
+push:  score ─► refit ─► calibrate ─► measure the optional channels ─► into the person's smoother
+pop:   out of the smoother ─► intensities and quality ─► report the optional channels ─► events
+"""
 
 from collections import deque
-from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 
-from rtau.adaptation.calibration import Calibrate
-from rtau.estimator.events import EventStage
+from rtau.adaptation.calibration import Calibrator
+from rtau.adaptation.scoring import score_face
+from rtau.estimator.events import event_rules, find_events
+from rtau.estimator.intensities import ScoreLayout
 from rtau.estimator.optional import optional_stages
-from rtau.estimator.people import Baseline, People, Person
-from rtau.estimator.quality import QualityStage
-from rtau.estimator.scores import ScoreStage
-from rtau.estimator.settings import Settings
-from rtau.estimator.smoother import Smoother
-from rtau.estimator.stage import Reading, Stage
+from rtau.estimator.people import People, Person
+from rtau.estimator.preparation import Preparation
+from rtau.estimator.smoother import load_smoother_kernels
+from rtau.estimator.stage import Reading
 from rtau.events.tracker import events_of
-from rtau.model.profile import Profile
-from rtau.notices import NoticeLog
-from rtau.results import Change, Face, Result
-from rtau.spans import Span
-from rtau.tracking.observer import ObservedFrame
+from rtau.face.feature_sets import FACE_2
+from rtau.face.quality import DOUBTS, hidden_parts, judge_quality
+from rtau.model.predictor import Predictor
+from rtau.parts import NOTHING
+from rtau.results import Change, Episode, Face, Result
+from rtau.tracking.observer import Observation, ObservedFrame
 
-MAX_WAITING = 4096  # frames; only a clock that hardly moves gets this far
-
-# The resting faces, by face id or from a baseline; or else the seconds in which to gather them, or AUTO.
-Resting = Mapping[int, Profile] | Baseline | Span | str
+MAX_WAITING_FRAMES = 4096  # only a clock that hardly moves gets this far
+_ROUNDING_S = 1e-6
 
 
 class Stages:
-    """A queue of one video's frames. One that is popped after later ones were pushed is smoothed with their help."""
+    """A queue of one video's frames. One that is popped after later ones were pushed is smoothed with their help.
 
-    def __init__(self, settings: Settings, neutral: Resting, notices: NoticeLog) -> None:
-        self.people = People(settings.max_faces, {} if isinstance(neutral, Span | str) else neutral, notices)
-        self.calibration = Calibrate(self.people, neutral if isinstance(neutral, Span | str) else None, notices)
-        self.refit = None
-        if settings.refit:
-            from rtau.adaptation.refitter import Refit  # it brings SciPy, which is slow to import
+    Attributes:
+        event_rules: which events are sought. Any thread may replace them.
+    """
 
-            self.refit = Refit(settings.model, self.people)
-        self.events = EventStage(settings)
-        stages = [
-            ScoreStage(settings),
-            QualityStage(),
-            self.refit,
-            self.calibration,
-            *optional_stages(settings),
-            self.events,
-        ]
-        self._stages = [stage for stage in stages if stage]
+    def __init__(self, prepared: Preparation) -> None:
+        settings = prepared.settings
+        self.refit = prepared.refit
+        self.calibrator = Calibrator(prepared.neutral, prepared.notices)
+        self.event_rules = event_rules(settings)
+        self._frozen_predictor = Predictor(settings.model)
+        self._layout = ScoreLayout(self._frozen_predictor, settings.names)
 
+        # All that is smoothed of a person is one vector: the scores, the doubt measures, and each stage's values.
         shares: list[float] = []
-        for stage in self._stages:
-            stage.at = slice(len(shares), len(shares) + len(stage.smoothing))
-            shares += stage.smoothing
-        self._taus, self._lag = np.array(shares) * settings.smooth_ms / 1000, settings.lag_ms / 1000
-        self._begin, self._measure, self._report, self._lose = map(self._steps, ("begin", "measure", "report", "lose"))
+        self._score_columns = _append(shares, self._layout.smoothing)
+        self._doubt_columns = _append(shares, [1.0] * len(DOUBTS))
+        self._stages = [(stage, _append(shares, list(stage.smoothing))) for stage in optional_stages(settings)]
+        self._width = len(shares)
+        self.people = People(settings.max_faces, np.array(shares) * settings.smooth_ms / 1000, prepared.notices)
+
+        self._lag_s = settings.lag_ms / 1000
         self._waiting: deque[tuple[ObservedFrame, list[Reading]]] = deque()
         self._shown: list[Person] = []  # in the last result
-        rehearsal = Smoother(self._taus)  # so that no face waits for its kernels
-        for time in (0.0, 1.0) if self._lag else (0.0,):
-            rehearsal.push(time, self._taus)
-        rehearsal.pop()
 
-    def push(self, frame: ObservedFrame) -> None:
-        people, readings = self.people.match(frame), []
-        for begin in self._begin:
-            begin(frame)
-        for person, observation in zip(people, frame.faces, strict=True):
-            reading = Reading(person, observation, frame, len(self._taus))
-            for measure in self._measure:
-                measure(reading)
-            person.smoother = person.smoother or Smoother(self._taus)
-            person.smoother.push(frame.now, reading.values, restart=observation.changed)
-            readings.append(reading)
-        self._waiting.append((frame, readings))
-
-    @property
-    def due(self) -> bool:
-        """Whether the oldest frame has the lag's worth of later frames behind it."""
-        if not (waiting := self._waiting):
-            return False
-        return waiting[-1][0].now - waiting[0][0].now >= self._lag - 1e-6 or len(waiting) > MAX_WAITING
-
-    def pop(self) -> Result:
-        frame, readings = self._waiting.popleft()
-        stamp, faces, changes = frame.stamp, [], []
-        staying = [reading.person for reading in readings if not reading.observation.changed]
-        for person in self._shown:
-            if person not in staying:
-                for lose in self._lose:
-                    lose(person, stamp.time)
-        self._shown = [reading.person for reading in readings]
-        for reading in readings:
-            reading.smoothed = reading.person.smoother.pop().tolist()  # type: ignore[union-attr]
-            for report in self._report:
-                report(reading)
-            faces.append(face := Face(**vars(reading.face)))
-            for kind in reading.changes:
-                changes.append(Change(kind, stamp.frame, stamp.time, face.id))  # type: ignore[arg-type]
-        episodes = self.events.take_episodes()
-        return Result(
-            stamp.frame,
-            stamp.time,
-            tuple(faces),
-            events_of(episodes),
-            stamp.source,
-            stamp.arrived,
-            stamp.dropped,
-            tuple(changes),
-            frame.selection.absent,
-            episodes,
-        )
+        # So that no face waits for a kernel.
+        self._frozen_predictor.predict(np.zeros(FACE_2.shape, np.float32))
+        load_smoother_kernels(with_look_ahead=self._lag_s > 0)
 
     def feed(self, frame: ObservedFrame) -> list[Result]:
         """Take a frame, and give the results whose lag has now passed."""
         self.push(frame)
         results = []
-        while self.due:
+        while self.is_result_due:
             results.append(self.pop())
         return results
 
+    def push(self, frame: ObservedFrame) -> None:
+        """Measure the faces of the newest frame."""
+        people = self.people.match(frame)
+        self.refit.begin_frame(frame)
+        self.calibrator.begin_frame(frame)
+        readings = []
+        for person, observation in zip(people, frame.faces, strict=True):
+            readings.append(self._measure(person, observation, frame))
+        self._waiting.append((frame, readings))
+
+    @property
+    def is_result_due(self) -> bool:
+        """Whether the oldest frame has the lag's worth of later frames behind it."""
+        if not self._waiting:
+            return False
+        oldest, _ = self._waiting[0]
+        newest, _ = self._waiting[-1]
+        return newest.now - oldest.now >= self._lag_s - _ROUNDING_S or len(self._waiting) > MAX_WAITING_FRAMES
+
+    def pop(self) -> Result:
+        """The result of the oldest frame."""
+        frame, readings = self._waiting.popleft()
+        stamp = frame.stamp
+        is_separate_image = bool(stamp.source)
+        episodes = self._end_events_of_lost_people(readings, stamp.time)
+        if is_separate_image:
+            episodes = []
+        faces = []
+        changes = []
+        for reading in readings:
+            face = self._report(reading)
+            face, own_episodes = find_events(
+                reading.person.events, self.event_rules, stamp.time, face, is_separate_image
+            )
+            faces.append(face)
+            episodes += own_episodes
+            changes += reading.changes
+        return Result(
+            frame=stamp.frame,
+            time=stamp.time,
+            faces=tuple(faces),
+            events=events_of(episodes),
+            source=stamp.source,
+            arrived=stamp.arrived,
+            dropped=stamp.dropped,
+            changes=tuple(changes),
+            absent=frame.selection.absent,
+            episodes=tuple(episodes),
+        )
+
     def flush(self) -> list[Result]:
-        """The video has ended: finish a calibration and a refit with what there is, and give the results left."""
-        for finish in (*self._steps("finish"), self.people.finish):
-            finish()
+        """The video has ended: finish a refit and a calibration with what there is, and give the results left."""
+        self.refit.finish()
+        self.calibrator.finish()
         return [self.pop() for _ in range(len(self._waiting))]
 
     def close(self) -> None:
-        for close in self._steps("close"):
-            close()
+        self.refit.close()
 
-    def _steps(self, name: str) -> list[Callable[..., Any]]:
-        """That method of each stage that overrides it."""
-        return [getattr(each, name) for each in self._stages if getattr(type(each), name) is not getattr(Stage, name)]
+    def _measure(self, person: Person, observation: Observation, frame: ObservedFrame) -> Reading:
+        predictor = self.refit.predictor_for(person.id) or self._frozen_predictor
+        scored = score_face(observation, predictor, frame.size)
+
+        changes = []
+        if self.refit.add(frame, scored):
+            changes.append(Change("refit", frame.stamp.frame, frame.stamp.time, person.id))
+        if self.calibrator.add(frame.now, scored):
+            changes.append(Change("calibration", frame.stamp.frame, frame.stamp.time, person.id))
+        reading = Reading(person, scored, self.calibrator.profile_of(person.id), changes)
+
+        values = np.empty(self._width)
+        values[self._score_columns] = scored.scores
+        self.calibrator.correct(scored, values)
+        values[self._doubt_columns] = scored.doubt_measures
+        for stage, columns in self._stages:
+            if stage.smoothing:
+                values[columns] = stage.measure(reading)
+        person.smoother.push(frame.now, values, restart=observation.changed)
+        return reading
+
+    def _report(self, reading: Reading) -> Face:
+        person = reading.person
+        observation = reading.scored.observation
+        smoothed = person.smoother.pop().tolist()
+        reading.smoothed_scores = smoothed[self._score_columns]
+        doubt_measures = smoothed[self._doubt_columns]
+        quality, doubt = judge_quality(doubt_measures)
+        face = Face(
+            id=person.id,
+            aus=self._layout.aus(reading.smoothed_scores),
+            sides=self._layout.sides(reading.smoothed_scores),
+            active=person.events.active,
+            quality=quality,
+            doubt=doubt,
+            pose=observation.head.pose,
+            box=observation.box,
+            landmarks=observation.landmarks,
+            codes=reading.scored.codes,
+            blinks=person.events.blinks,
+            hidden=hidden_parts(doubt_measures) if doubt else NOTHING,
+        )
+        for stage, columns in self._stages:
+            face = stage.report(reading, smoothed[columns], face)
+        return face
+
+    def _end_events_of_lost_people(self, readings: list[Reading], time: float) -> list[Episode]:
+        """Lost are those in the last result who are not in this one, or who are in it after a cut."""
+        staying = [reading.person for reading in readings if not reading.scored.observation.changed]
+        episodes = []
+        for person in self._shown:
+            if person not in staying:
+                episodes += person.events.lose(time)
+        self._shown = [reading.person for reading in readings]
+        return episodes
+
+
+def _append(shares: list[float], more: list[float]) -> slice:
+    """Add `more` to `shares`, and say where they went."""
+    start = len(shares)
+    shares += more
+    return slice(start, len(shares))

@@ -221,7 +221,7 @@ class Runner:
         background = Background(self._session, self._source, on_result=self._notify, on_end=self._release_all)
         with self._start_lock:
             for trigger in self._early_triggers:
-                self._session.estimator.stages.events.subscribe(trigger)
+                self._session.estimator.subscribe(trigger)
             self._background = background
         atexit.register(self.close)
         background.start()
@@ -335,7 +335,7 @@ class Runner:
             if self._background is None:
                 self._early_triggers.append(trigger)
             else:
-                self._session.estimator.stages.events.subscribe(trigger)
+                self._session.estimator.subscribe(trigger)
 
     def _notify(self, result: Result) -> None:
         for listener in self._listeners.copy():  # a callback may add another

@@ -1,4 +1,4 @@
-"""One source, read by one estimator, into any number of outputs."""
+"""A session: one source, read by one estimator, into any number of outputs."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -6,26 +6,30 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Self
 
+from rtau.adaptation.cache import NeutralCache
+from rtau.adaptation.video import Excerpt
 from rtau.errors import InputError, SettingError
 from rtau.estimator.estimator import Estimator
-from rtau.estimator.settings import AUTO, Settings
-from rtau.estimator.smoother import LOOK_AHEAD
+from rtau.estimator.preparation import prepare
+from rtau.estimator.settings import Settings
+from rtau.estimator.smoother import LOOK_AHEAD_TIME_CONSTANTS
 from rtau.files import PathLike
 from rtau.files.atomic import refuse_overwrite
 from rtau.notices import Notice
 from rtau.pipeline.markers import Markers
 from rtau.results import Frame, Output, Result, Run
 from rtau.spans import WHOLE, Span
-from rtau.video.sources import frames, paced, read_ahead
+from rtau.video.sources import Source, frames, paced, read_ahead
 
 
 def with_look_ahead(settings: Settings) -> Settings:
-    """The settings for a recording: late enough that the smoother matches whole-clip smoothing."""
-    return replace(settings, lag_ms=max(settings.lag_ms, LOOK_AHEAD * settings.smooth_ms), whole_file=True)
+    """The settings for a recording: results come late enough that the smoother matches smoothing the whole clip."""
+    lag_ms = max(settings.lag_ms, LOOK_AHEAD_TIME_CONSTANTS * settings.smooth_ms)
+    return replace(settings, lag_ms=lag_ms, whole_file=True)
 
 
 def describe_run(settings: Settings, fps: float | None = None, span: Span = WHOLE) -> dict[str, object]:
-    """All that decides a table's numbers, apart from the video and the model: `Run.settings`."""
+    """`Run.settings`: all that decides a table's numbers, apart from the video and the model."""
     end = span.end if span.end < math.inf else None
     return {**settings.describe(), "fps": fps, "start": span.start, "end": end}
 
@@ -33,8 +37,21 @@ def describe_run(settings: Settings, fps: float | None = None, span: Span = WHOL
 class Session:
     """Opens the source, the estimator and the outputs at once. Iterate over it once; it closes itself at the end.
 
-    `size` and `fps` are as for `frames`. Only frames within `span` are read. `pace` plays a recording as a camera
-    would show it. Each result has been written to the outputs by the time that it is yielded.
+    Each result has been written to the outputs by the time that it is yielded.
+
+    Args:
+        source: as for `frames`, and so are `size` and `fps`.
+        settings: the estimator's.
+        outputs: each is opened now, and closed with the session.
+        span: only the frames within these seconds are read.
+        pace: play a recording as a camera would show it.
+        neutral_cache: shared by the trials of one run, so that a neutral is read only once.
+
+    Attributes:
+        run: what the outputs were told of the run.
+        frame: the newest frame that was read, which a result trails by the lag.
+        endless: the source is a camera or a stream, so whoever leaves the loop has finished the recording.
+        neutral_origin: `MeasuredNeutral.origin`.
     """
 
     def __init__(
@@ -47,63 +64,55 @@ class Session:
         fps: float | None = None,
         span: Span = WHOLE,
         pace: bool = False,
+        neutral_cache: NeutralCache | None = None,
     ) -> None:
-        outputs = list(outputs)
-        refuse_overwrite([getattr(output, "path", None) for output in outputs], [source])
+        self._outputs = list(outputs)
+        refuse_overwrite([getattr(output, "path", None) for output in self._outputs], [source])
         if settings.color != "bgr":
             raise SettingError("color describes the arrays given to Estimator.update; leave it out for a source")
-        settings = replace(settings, needed=tuple(need for output in outputs for need in getattr(output, "needs", ())))
-        self.frame: Frame | None = None  # the newest, which a result trails by the lag
-        self._span, self._outputs = span, outputs
-        self._finished = self._stopped = False
+        settings = replace(settings, needed=_needs_of(self._outputs))
+        self.frame: Frame | None = None
+        self._span = span
+        self._is_finished = False  # what the outputs are told when they close
+        self._is_stopped = False
+
         with ExitStack() as stack:
             opened = stack.enter_context(frames(source, size=size, fps=fps, start=span.start))
-            recording = None if opened.live else source
-            self.estimator = stack.enter_context(Estimator.of(settings, recording, fps, span))  # type: ignore[arg-type]
-            self.endless = opened.live  # so whoever leaves the loop has finished the recording
+            self.endless = opened.live
+            excerpt = Excerpt(source, opened.name, fps, span, is_live=opened.live)
+            drops_frames = opened.live or pace
+            prepared = prepare(settings, excerpt, neutral_cache=neutral_cache, wait_for_refit=not drops_frames)
+            self.neutral_origin = prepared.neutral.origin
+            self.estimator = stack.enter_context(Estimator.of(prepared))
             self.source = stack.enter_context(paced(opened) if pace else read_ahead(opened))
-            if refit := self.estimator.stages.refit:
-                refit.waits = not self.source.live
-            settings = self.estimator.settings
-            if chosen := self.estimator.chosen:
-                settings = replace(settings, neutral=f"{AUTO} {', '.join(map(str, chosen))}")
-            self.run = Run(
-                settings.names,
-                settings.model.hash,
-                opened.name,
-                describe_run(settings, fps, span),
-                settings.max_faces,
-                opened.fps,
-                opened.stills,
-                settings.include,
-                self.source.live,
-                opened.offset,
-                needed=settings.needed,
-            )
-            for output in outputs:
+            self.run = self._describe(opened, fps)
+            for output in self._outputs:
                 output.open(self.run)
-                stack.callback(lambda output=output: output.close(self._finished))  # type: ignore[misc]
+                stack.callback(self._close_output, output)
             self.markers = Markers(self.source.live)
-            stack.callback(self.markers.finish, outputs)
+            stack.callback(self.markers.finish, self._outputs)
             self._stack = stack.pop_all()
 
     def __iter__(self) -> Iterator[Result]:
         with self:
-            count = faces = 0
+            has_result = False
+            has_face = False
             try:
-                for result in map(self.markers.add_to, self._results()):
+                for result in self._results():
+                    result = self.markers.add_to(result)
                     for output in self._outputs:
                         output.write(result)
-                    count, faces = count + 1, faces + len(result.faces)
+                    has_result = True
+                    has_face = has_face or bool(result.faces)
                     yield result
             except (GeneratorExit, KeyboardInterrupt):
-                self._finished = self.endless and count > 0
+                self._is_finished = self.endless and has_result
                 raise
-            if not self._stopped:
-                if not count:
+            if not self._is_stopped:
+                if not has_result:
                     raise InputError(f"{self.source.name} has no frame in the range {self._span} s")
-                self._finished = True
-            if count and not faces:
+                self._is_finished = True
+            if has_result and not has_face:
                 self.estimator.notice_log.add(Notice("no-face", f"no face was found in {self.source.name}"))
 
     @property
@@ -116,7 +125,8 @@ class Session:
 
         `finished` says that the recording is complete, as when a user ends a camera's.
         """
-        self._stopped, self._finished = True, finished
+        self._is_finished = finished
+        self._is_stopped = True
         self.source.close()
 
     def close(self) -> None:
@@ -127,6 +137,23 @@ class Session:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _describe(self, opened: Source, fps: float | None) -> Run:
+        """`opened` is the source as `frames` gave it, before it was paced or read ahead."""
+        settings = self.estimator.settings
+        return Run(
+            names=settings.names,
+            model_hash=settings.model.hash,
+            source=opened.name,
+            settings=describe_run(settings, fps, self._span),
+            max_faces=settings.max_faces,
+            fps=opened.fps,
+            stills=opened.stills,
+            include=settings.include,
+            live=self.source.live,
+            offset=opened.offset,
+            needed=settings.needed,
+        )
 
     def _results(self) -> Iterator[Result]:
         try:
@@ -140,3 +167,14 @@ class Session:
             yield from self.estimator.flush()
             raise
         yield from self.estimator.flush()
+
+    def _close_output(self, output: Output) -> None:
+        output.close(self._is_finished)
+
+
+def _needs_of(outputs: list[Output]) -> tuple[str, ...]:
+    """The optional channels that the outputs ask for, in an attribute `needs` that they may have."""
+    needs: list[str] = []
+    for output in outputs:
+        needs += getattr(output, "needs", ())
+    return tuple(needs)

@@ -142,7 +142,7 @@ class Camera:
                 reply.attach("profile", profile, self._folder)
 
     def _profile(self) -> Profile | None:
-        return self._estimator.stages.people.profiles.get(self._face_id)
+        return self._estimator.profile_of(self._face_id)
 
     def _record(self, recorder: Recorder, result: Result, reply: Reply) -> None:
         first = self._first = self._first or result

@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path, PurePath
 from uuid import uuid4
 
+from rtau.adaptation.neutral import Neutral, parse_neutral
 from rtau.errors import BaselineError, InputError, RtauError
 from rtau.estimator.settings import Settings
 from rtau.model.frozen import Model
@@ -16,7 +17,6 @@ from rtau.server.gauges import Gauges
 from rtau.server.protocol import Reply, Request, misread
 from rtau.server.recorder import Recorder
 from rtau.server.resting import refuse_smile
-from rtau.spans import Span
 from rtau.teaching.teach import teach
 
 MAX_VIDEO_FRAMES = 54_000  # half an hour at 30 frames a second: the page holds every result
@@ -129,5 +129,5 @@ class Reading:
             raise InputError(f"{self._name} has more frames than the limit of {MAX_VIDEO_FRAMES:,}; use rtau process")
 
 
-def _span(request: Request) -> Span:
-    return Span(request.amount("start"), request.amount("end"))
+def _span(request: Request) -> Neutral | None:
+    return parse_neutral((request.amount("start"), request.amount("end")))

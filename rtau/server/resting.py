@@ -1,16 +1,18 @@
 """What the page will not take as a resting face."""
 
+from rtau.adaptation.rest import judge_rest
 from rtau.errors import BaselineError
 from rtau.model.frozen import Model
 from rtau.model.predictor import Predictor
 from rtau.model.profile import Profile
 
-_BROAD_SMILE = 2.5  # of AU12
-
 
 def refuse_smile(model: Model, profile: Profile) -> None:
-    """The estimator judges a face against its calmer moments, so it lets pass a smile that lasts from first to last."""
-    predictor = Predictor(model)
-    scores = dict(zip(predictor.names, predictor.resting(profile), strict=False))
-    if (smile := min(scores.get("AU12", 0), 5)) > _BROAD_SMILE:
-        raise BaselineError(f"the face is smiling, not at rest: AU12 reads {smile:.1f}")
+    """Raise `BaselineError` for a broad smile.
+
+    The estimator lets pass a smile that lasts from first to last, as it has no calmer moment to compare it with. On
+    the page, trying again takes one click.
+    """
+    verdict = judge_rest(model.names, Predictor(model).resting(profile))
+    if "AU12" in verdict.strong:
+        raise BaselineError(f"the face is smiling, not at rest: AU12 reads {verdict.strong['AU12']:.1f}")

@@ -2,20 +2,29 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from rtau.estimator.preparation import prepare
 from rtau.estimator.settings import SMOOTH_MS, Settings
 from rtau.estimator.smoother import smooth_clip, time_constants
 from rtau.estimator.stages import Stages
 from rtau.learn.arrays import Indices
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
-from rtau.notices import NoticeLog
 from rtau.pipeline.session import with_look_ahead
 from rtau.results import MAX_INTENSITY, Floats, Progress, Result, silent
 from rtau.training.corpus import Clip, Corpus
+
+
+class _LabelledClip(NamedTuple):
+    clip: Clip
+    label_rows: list[int]  # of its labelled frames, in the labels ...
+    clip_rows: Indices  # ... and in the clip
 
 
 def replay(
@@ -25,41 +34,48 @@ def replay(
 
     `neutrals` holds the resting faces of any of the subjects.
     """
-    settings, labels = with_look_ahead(Settings.of(model, include="mouth")), corpus.labels
+    settings = with_look_ahead(Settings.of(model, include="mouth"))
+    labels = corpus.labels
+    neutrals = neutrals or {}
     predicted = np.full(labels.values.shape, np.nan)
-    for clip, rows, places in _labelled_clips(corpus, progress):
-        profile = (neutrals or {}).get(labels.subjects[rows[0]])
-        wanted = dict(zip(places.tolist(), rows, strict=True))
-        for place, result in zip(range(places.max() + 1), _results(clip, settings, profile), strict=False):
-            if place in wanted:
-                predicted[wanted[place]] = [result.faces[0].aus.get(name, np.nan) for name in labels.names]
+    for clip, label_rows, clip_rows in _labelled_clips(corpus, progress):
+        subject = labels.subjects[label_rows[0]]
+        results = replay_clip(clip, replace(settings, neutral=neutrals.get(subject)))
+        label_row_of = dict(zip(clip_rows.tolist(), label_rows, strict=True))
+        for clip_row, result in enumerate(islice(results, max(label_row_of) + 1)):
+            if clip_row in label_row_of:
+                intensities = result.faces[0].aus
+                predicted[label_row_of[clip_row]] = [intensities.get(name, np.nan) for name in labels.names]
     return predicted
 
 
 def replay_scores(score: Callable[[Floats], Floats], corpus: Corpus) -> Floats:
     """The same for a method that no model can hold. `score` turns the features of m faces into (m, outputs)."""
-    predicted, taus = np.empty(corpus.labels.values.shape), time_constants(corpus.labels.names, SMOOTH_MS)
-    for clip, rows, places in _labelled_clips(corpus, silent):
-        people = 1 + np.flatnonzero(clip.changed[1:])
-        parts = zip(np.split(clip.times, people), np.split(score(clip.features), people), strict=True)
-        predicted[rows] = np.concatenate([smooth_clip(times, scores, taus) for times, scores in parts])[places]
+    taus = time_constants(corpus.labels.names, SMOOTH_MS)
+    predicted = np.empty(corpus.labels.values.shape)
+    for clip, label_rows, clip_rows in _labelled_clips(corpus, silent):
+        cuts = 1 + np.flatnonzero(clip.changed[1:])  # the smoother starts again with each person
+        smoothed = []
+        for times, scores in zip(np.split(clip.times, cuts), np.split(score(clip.features), cuts), strict=True):
+            smoothed.append(smooth_clip(times, scores, taus))
+        predicted[label_rows] = np.concatenate(smoothed)[clip_rows]
     return np.clip(predicted, 0, MAX_INTENSITY)
 
 
-def _labelled_clips(corpus: Corpus, progress: Progress) -> Iterator[tuple[Clip, list[int], Indices]]:
-    """Each clip that has labels, with their rows in the labels and their places in the clip."""
-    rows_of: dict[Path, list[int]] = defaultdict(list)
-    for row, video in enumerate(corpus.labels.videos):
-        rows_of[video].append(row)
-    clips = {clip.video: clip for clip in corpus.clips}
-    for done, (video, rows) in enumerate(rows_of.items()):
-        progress("Scoring videos", done, len(rows_of))
-        yield clips[video], rows, np.searchsorted(clips[video].frames, corpus.labels.frames[rows])
-
-
-def _results(clip: Clip, settings: Settings, profile: Profile | None) -> Iterator[Result]:
+def replay_clip(clip: Clip, settings: Settings) -> Iterator[Result]:
     """A result for each row of the clip."""
-    stages = Stages(settings, {0: profile} if profile else {}, NoticeLog())
+    stages = Stages(prepare(settings))
     for frame in clip.observed():
         yield from stages.feed(frame)
     yield from stages.flush()
+
+
+def _labelled_clips(corpus: Corpus, progress: Progress) -> Iterator[_LabelledClip]:
+    rows_by_video: dict[Path, list[int]] = defaultdict(list)
+    for row, video in enumerate(corpus.labels.videos):
+        rows_by_video[video].append(row)
+    clips = {clip.video: clip for clip in corpus.clips}
+    for done, (video, label_rows) in enumerate(rows_by_video.items()):
+        progress("Scoring videos", done, len(rows_by_video))
+        clip = clips[video]
+        yield _LabelledClip(clip, label_rows, np.searchsorted(clip.frames, corpus.labels.frames[label_rows]))

@@ -33,7 +33,7 @@ def test_only_the_given_seconds_of_a_video_are_used(calibrate, clip):
 
 def test_a_camera_gets_a_prompt_and_a_countdown(calibrate, monkeypatch, pictures):
     camera = Camera(monkeypatch, pictures["rest"])
-    monkeypatch.setattr(module, "COUNTDOWN", 1)
+    monkeypatch.setattr(module, "COUNTDOWN_S", 1)
     result = calibrate("-o", "me.npz")
     assert "relax your face" in result.stderr and "1... Hold still." in result.stderr
     assert len(rtau.Profile.load("me.npz").features) > 1 and camera.released

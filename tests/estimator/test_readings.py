@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 
 import rtau
 from rtau.assets import SAMPLE_CLIP
-from rtau.estimator.quality import doubt_measures, judge
 from rtau.face.features import ImageConditions
+from rtau.face.quality import doubt_measures, judge_quality
 
 
 @pytest.fixture(scope="module")
@@ -83,4 +83,4 @@ def test_a_face_that_is_hard_to_see_is_doubted_for_the_right_reason(look, pictur
 
 @pytest.mark.parametrize(("degrees", "doubt"), [(20, None), (55, "turned")])
 def test_a_head_turned_far_away_is_doubted(degrees, doubt):
-    assert judge(doubt_measures(ImageConditions(100, np.radians(degrees), 120, 2.8), [-5] * 3))[1] == doubt
+    assert judge_quality(doubt_measures(ImageConditions(100, np.radians(degrees), 120, 2.8), [-5] * 3))[1] == doubt

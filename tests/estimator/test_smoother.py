@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rtau.estimator.smoother import LOOK_AHEAD, Smoother, smooth_clip, time_constants
+from rtau.estimator.smoother import LOOK_AHEAD_TIME_CONSTANTS, Smoother, smooth_clip, time_constants
 
 TAU = np.array([0.1])
 TIMES = np.array([0, 40, 70, 100, 200, 240]) / 1000
@@ -62,7 +62,7 @@ def test_a_lagged_value_is_that_of_the_clip_so_far(signal, lag):
 def test_the_look_ahead_for_files_matches_whole_clip_smoothing():
     times, values = np.arange(300) / 30, np.random.default_rng(0).uniform(0, 5, 300)
     expected = smooth_clip(times, values[:, None], TAU)[:, 0]
-    assert lagged(times, values, round(LOOK_AHEAD * 0.1 * 30)) == pytest.approx(expected, abs=1e-6)
+    assert lagged(times, values, round(LOOK_AHEAD_TIME_CONSTANTS * 0.1 * 30)) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("fps", [10, 30, 120])

@@ -1,13 +1,26 @@
-"""The stages of optional channels. Including NAME imports NAME.py, if there is one, and calls its `stage(settings)`."""
+"""The stages of the optional channels.
 
-from importlib import import_module
-from importlib.util import find_spec
+They are imported by name, so that a bundler such as PyInstaller finds them. All are light. One that needs a heavy
+library imports that in its `__init__`.
+"""
 
-from rtau.channels import OPTIONS
+from rtau.estimator.optional.gaze import GazeStage
+from rtau.estimator.optional.landmarks import LandmarksStage
+from rtau.estimator.optional.position import PositionStage
+from rtau.estimator.optional.shapes import ShapesStage
 from rtau.estimator.settings import Settings
 from rtau.estimator.stage import Stage
 
+# By the option that includes them, in the order in which they run. Other options only choose among a face's values.
+STAGES: dict[str, type[Stage]] = {
+    "gaze": GazeStage,
+    "position": PositionStage,
+    "landmarks": LandmarksStage,
+    "shapes": ShapesStage,
+}
+
 
 def optional_stages(settings: Settings) -> list[Stage]:
-    modules = [f"{__name__}.{option}" for option in OPTIONS if option in (*settings.include, *settings.needed)]
-    return [import_module(module).stage(settings) for module in modules if find_spec(module)]
+    """A stage for each channel that is included, or that some output needs."""
+    wanted = {*settings.include, *settings.needed}
+    return [stage_class(settings) for option, stage_class in STAGES.items() if option in wanted]

@@ -1,35 +1,34 @@
-"""The stage of `gaze`."""
+"""The channel `gaze`: where the eyes look, from the irises and from the model's auxiliary heads."""
 
-from rtau.estimator.settings import Settings
+from collections.abc import Sequence
+from dataclasses import replace
+
 from rtau.estimator.stage import Reading, Stage
 from rtau.face.gaze import as_gaze, combined_look, iris_look
 from rtau.face.measures import measure
+from rtau.results import Face
 
-SHUT_LEVEL = 3.5  # of AU45; lids that are lowered by looking down mostly stay below it
+SHUT_INTENSITY = 3.5  # of AU45; lids that are lowered by looking down mostly stay below it
 
 
-class ReadGaze(Stage):
-    """Its values are the `iris_look`. The model's cues are among the scores."""
+class GazeStage(Stage):
+    """Measures the `iris_look`, and reports `Face.gaze` while the eyes can be seen."""
 
     smoothing = (1.0, 1.0)
 
-    def __init__(self, settings: Settings) -> None:
-        self._feature_set = settings.model.feature_set
-        self._rightwards = -1 if settings.mirrored else 1  # the picture's right, as the person's left
+    def measure(self, reading: Reading) -> Sequence[float]:
+        measures = measure(reading.scored.features)
+        # The person's left is the picture's right, unless that is a mirror view.
+        iris_right = -measures.iris_left if self.settings.mirrored else measures.iris_left
+        return iris_look(iris_right, measures.iris_down, reading.scored.observation.head)
 
-    def measure(self, reading: Reading) -> None:
-        seen = reading.observation
-        measures = measure(seen.features[self._feature_set])
-        reading.values[self.at] = iris_look(self._rightwards * measures.iris_left, measures.iris_down, seen.head)
-
-    def report(self, reading: Reading) -> None:
-        face, seen, values = reading.face, reading.observation, reading.smoothed
-        face.gaze = None
-        if "eyes" not in face.hidden and face.aus.get("AU45", 0) < SHUT_LEVEL:
-            auxiliary_index = [
-                values[reading.predictor.auxiliary_index[name]] for name in ("gaze_right", "gaze_down", "eye_contact")
-            ]
-            face.gaze = as_gaze(*combined_look(*values[self.at], *auxiliary_index), seen.head, seen.landmarks)
-
-
-stage = ReadGaze
+    def report(self, reading: Reading, smoothed: list[float], face: Face) -> Face:
+        if "eyes" in face.hidden or face.aus.get("AU45", 0) >= SHUT_INTENSITY:
+            return face
+        iris_right, iris_down = smoothed
+        scores = reading.smoothed_scores
+        index = reading.scored.predictor.auxiliary_index
+        look = combined_look(
+            iris_right, iris_down, scores[index["gaze_right"]], scores[index["gaze_down"]], scores[index["eye_contact"]]
+        )
+        return replace(face, gaze=as_gaze(*look, reading.scored.observation.head, face.landmarks))

@@ -1,17 +1,16 @@
-"""The stage of `landmarks`."""
+"""The channel `landmarks`: the 68 points of iBUG's scheme, in the picture and in space."""
 
-from rtau.estimator.settings import Settings
+from dataclasses import replace
+
 from rtau.estimator.stage import Reading, Stage
 from rtau.face.ibug import ibug_points
-from rtau.results import Points
+from rtau.results import Face, Points
 
 
-class PlacePoints(Stage):
-    def report(self, reading: Reading) -> None:
-        head = reading.observation.head
-        points = ibug_points(reading.observation.landmarks, head)
-        reading.face.points = Points(points[:, :2], head.in_space(points))
+class LandmarksStage(Stage):
+    """Reports `Face.points`."""
 
-
-def stage(settings: Settings) -> Stage:
-    return PlacePoints()
+    def report(self, reading: Reading, smoothed: list[float], face: Face) -> Face:
+        head = reading.scored.observation.head
+        points = ibug_points(face.landmarks, head)
+        return replace(face, points=Points(pixels=points[:, :2], mm=head.in_space(points)))

@@ -1,13 +1,13 @@
-"""The stage of `position`."""
+"""The channel `position`: where the head is, in millimetres from the camera."""
 
-from rtau.estimator.settings import Settings
+from dataclasses import replace
+
 from rtau.estimator.stage import Reading, Stage
+from rtau.results import Face
 
 
-class Locate(Stage):
-    def report(self, reading: Reading) -> None:
-        reading.face.position = reading.observation.head.position
+class PositionStage(Stage):
+    """Reports `Face.position`."""
 
-
-def stage(settings: Settings) -> Stage:
-    return Locate()
+    def report(self, reading: Reading, smoothed: list[float], face: Face) -> Face:
+        return replace(face, position=reading.scored.observation.head.position)

@@ -1,5 +1,6 @@
-"""The stage of `shapes`. ARKit's blend shapes were drawn after action units, so most of them are one AU, rescaled."""
+"""The channel `shapes`. ARKit's blend shapes were drawn after action units, so most of them are one AU, rescaled."""
 
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,13 +10,15 @@ from rtau.estimator.stage import Reading, Stage
 from rtau.face.measures import Measures, measure
 from rtau.model.predictor import Predictor
 from rtau.model.profile import Profile
-from rtau.results import SHAPES, SIDED_AUS, Floats, side_names
+from rtau.results import SHAPES, SIDED_AUS, Face, Floats, side_names
+
+Term = tuple[str, float, float]
 
 # A shape is a sum of terms (source, level at which the term leaves 0, weight for each level beyond).
 # A source is an AU; one of the `Measures`, in mm; or "wink", half of the left eye's closure less the right's. "-" gives
 # the opposite of the last two. A shape whose two sides have the same terms is given once.
 # fmt: off
-TERMS: dict[str, list[tuple[str, float, float]]] = {
+TERMS: dict[str, list[Term]] = {
     "browDown": [("AU04", 0.75, 0.36)],
     "browInnerUp": [("AU01", 0.75, 0.36)],
     "browOuterUp": [("AU02", 0.75, 0.36)],
@@ -57,47 +60,75 @@ TERMS: dict[str, list[tuple[str, float, float]]] = {
 # fmt: on
 
 
-def terms_of(shape: str) -> list[tuple[str, float, float]]:
-    """With the AUs that have sides taken from the shape's own."""
+def terms_of(shape: str) -> list[Term]:
+    """A shape's terms. If it lies on one side of the face, so do the AUs among them that have sides."""
     if shape in TERMS:
         return TERMS[shape]
     side = "Left" if shape.endswith("Left") else "Right"
-    terms = TERMS[shape.removesuffix(side)]
-    return [(f"{name}_{side.lower()}" if name in SIDED_AUS else name, start, weight) for name, start, weight in terms]
+    terms = []
+    for source, start, weight in TERMS[shape.removesuffix(side)]:
+        sided_source = f"{source}_{side.lower()}" if source in SIDED_AUS else source
+        terms.append((sided_source, start, weight))
+    return terms
 
 
-class BlendShapes(Stage):
-    """Its values are the `Measures`, less those of the person's resting face. An AU that the model lacks adds 0."""
+class ShapesStage(Stage):
+    """Measures the `Measures`, less those of the person's resting face, and reports `Face.shapes`.
+
+    An AU that the model lacks adds nothing to a shape.
+    """
 
     smoothing = (0.45, 0.45, 1.0, 1.0)  # eyes move faster than the mouth
 
     def __init__(self, settings: Settings) -> None:
-        self._feature_set, predictor = settings.model.feature_set, Predictor(settings.model)
-        names, self._sides = predictor.names, side_names(predictor.names)
-        self._outputs = len(names)
-        self._closure = len(names) + predictor.sided.index("AU45") if "AU45" in names else None  # its half difference
-        signed = (*Measures._fields, "wink")
-        sources = [*names, *self._sides, *signed, *[f"-{name}" for name in signed]]
-        terms = [(row, *term) for row, shape in enumerate(SHAPES) for term in terms_of(shape) if term[0] in sources]
-        rows, used, starts, weights = zip(*terms, strict=True)
-        self._used, self._starts = np.array([sources.index(name) for name in used]), np.array(starts)
+        super().__init__(settings)
+        predictor = Predictor(settings.model)
+        self._output_count = len(predictor.names)
+        self._side_names = side_names(predictor.names)
+        self._wink_index = None  # of half the difference between the eyes' closures, among the scores
+        if "AU45" in predictor.names:
+            self._wink_index = self._output_count + predictor.sided.index("AU45")
+        signed_names = (*Measures._fields, "wink")
+        opposite_names = [f"-{name}" for name in signed_names]
+        self._sum = _SumOfTerms([*predictor.names, *self._side_names, *signed_names, *opposite_names])
+        self._resting_measures: WeakKeyDictionary[Profile, Floats] = WeakKeyDictionary()
+
+    def measure(self, reading: Reading) -> Measures | Floats:
+        measures = measure(reading.scored.features)
+        profile = reading.profile
+        if profile is None:
+            return measures
+        if profile not in self._resting_measures:
+            self._resting_measures[profile] = np.median([measure(features) for features in profile.features], axis=0)
+        return np.subtract(measures, self._resting_measures[profile])
+
+    def report(self, reading: Reading, smoothed: list[float], face: Face) -> Face:
+        scores = reading.smoothed_scores
+        sides = [face.sides[name] for name in self._side_names]
+        wink = 0.0 if self._wink_index is None else -scores[self._wink_index]
+        signed = [*smoothed, wink]
+        opposites = [-value for value in signed]
+        shapes = self._sum.shapes(np.array([*scores[: self._output_count], *sides, *signed, *opposites]))
+        return replace(face, shapes=dict(zip(SHAPES, shapes.tolist(), strict=True)))
+
+
+class _SumOfTerms:
+    """The `TERMS` of all shapes as one matrix. Those whose source is not among `source_names` are left out."""
+
+    def __init__(self, source_names: list[str]) -> None:
+        shape_rows = []
+        terms = []
+        for row, shape in enumerate(SHAPES):
+            usable = [term for term in terms_of(shape) if term[0] in source_names]
+            shape_rows += [row] * len(usable)
+            terms += usable
+        names, starts, weights = zip(*terms, strict=True)
+        self._source_indices = np.array([source_names.index(name) for name in names])
+        self._starts = np.array(starts)
         self._weights = np.zeros((len(SHAPES), len(terms)))
-        self._weights[rows, range(len(terms))] = weights
-        self._rests: WeakKeyDictionary[Profile, Floats] = WeakKeyDictionary()
+        self._weights[shape_rows, range(len(terms))] = weights
 
-    def measure(self, reading: Reading) -> None:
-        reading.values[self.at] = measure(reading.observation.features[self._feature_set])
-        if profile := reading.person.profile:
-            if profile not in self._rests:
-                self._rests[profile] = np.median([measure(features) for features in profile.features], axis=0)
-            reading.values[self.at] -= self._rests[profile]
-
-    def report(self, reading: Reading) -> None:
-        values, sides = reading.smoothed, [reading.face.sides[name] for name in self._sides]
-        signed = [*values[self.at], -values[self._closure] if self._closure else 0.0]
-        sources = np.array([*values[: self._outputs], *sides, *signed, *[-each for each in signed]])
-        shapes = self._weights @ np.maximum(sources[self._used] - self._starts, 0)
-        reading.face.shapes = dict(zip(SHAPES, shapes.clip(0, 1).tolist(), strict=True))
-
-
-stage = BlendShapes
+    def shapes(self, sources: Floats) -> Floats:
+        """Each of `SHAPES`, 0-1, from a value for each of the `source_names`."""
+        beyond_start = np.maximum(sources[self._source_indices] - self._starts, 0)
+        return (self._weights @ beyond_start).clip(0, 1)

@@ -1,0 +1,64 @@
+"""Refitting the model to a whole recording ahead of the run, so that each person is read by one model throughout."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import deepcopy
+
+from rtau.adaptation.refit import Refit
+from rtau.adaptation.refit_buffer import RefitBuffer, basis_settings
+from rtau.adaptation.scoring import score_face
+from rtau.adaptation.video import ReaderSettings, Rereadable
+from rtau.errors import InputError
+from rtau.model.frozen import Model
+from rtau.model.predictor import Predictor
+from rtau.spans import Span
+from rtau.tracking.identity import Identity
+from rtau.tracking.observer import ObservedFrame
+
+
+def preview_refit(frozen: Model, frames: Iterable[ObservedFrame]) -> Refit:
+    """Buffer each face id's clear frames as a `LiveRefit` would, and fit each once, at the end.
+
+    Raises:
+        SettingError: the model has no basis to refit.
+    """
+    basis_settings(frozen)  # refuses such a model before any frame is read
+    frozen_predictor = Predictor(frozen)
+    buffers: dict[int, RefitBuffer] = {}
+    for frame in frames:
+        due_buffers = []
+        for observation in frame.faces:
+            face = score_face(observation, frozen_predictor, frame.size)
+            if face.doubt:
+                continue
+            if observation.id not in buffers:
+                buffers[observation.id] = RefitBuffer(frozen)
+            buffer = buffers[observation.id]
+            buffer.add(frame.now, face)
+            if buffer.is_batch_due:
+                due_buffers.append(buffer)
+        for buffer in due_buffers[:1]:  # one person a frame, as live, so that both cut the same batches
+            buffer.absorb(buffer.take_batch())
+
+    predictors = {}
+    for face_id, buffer in buffers.items():
+        buffer.absorb(buffer.take_batch())
+        predictor = buffer.fit()
+        if predictor is not None:
+            predictors[face_id] = predictor
+    return Refit(predictors)
+
+
+def observe_ahead(
+    recording: Rereadable, span: Span, reader: ReaderSettings, expected: Sequence[Identity]
+) -> Iterator[ObservedFrame]:
+    """The frames of `span`, with the face ids that the run will give. Separate images are no video, and give none.
+
+    What cuts this pass short is reported by the run, which keeps the rows before it.
+    """
+    with reader.observer() as observer, recording.open(span.start) as source, suppress(InputError):
+        observer.expect(deepcopy(expected))
+        for frame in source:
+            if source.stills or frame.time > span.end:
+                return
+            yield observer.observe(frame)

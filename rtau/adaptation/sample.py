@@ -1,0 +1,149 @@
+"""Sampling people's frames while they are meant to rest."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rtau.adaptation.rest import CalmStretch, Cover, RestVerdict, judge_rest
+from rtau.adaptation.scoring import ScoredFace, score_face
+from rtau.adaptation.video import ReaderSettings, Rereadable, duration_s
+from rtau.errors import InputError
+from rtau.face.feature_sets import FACE_2
+from rtau.model.predictor import Predictor
+from rtau.model.profile import MAX_FRAMES, Profile
+from rtau.notices import Notice, NoticeLog
+from rtau.results import Doubt, Floats, Frame
+from rtau.spans import WHOLE, Span
+from rtau.tracking.identity import Identity
+from rtau.video.sources import frames
+
+_END_MARGIN_S = 1.0  # a span past a recording's end is read from this far before the end, to say where that is
+
+
+@dataclass(frozen=True, eq=False)
+class NeutralFace:
+    """One person's face while it was meant to rest. It has yet to be judged."""
+
+    profile: Profile
+    names: tuple[str, ...]  # the model's outputs
+    scores: Floats  # the medians over the profile's frames, uncalibrated
+    doubt: Doubt | None  # None if any frame was clear, and otherwise what most of them look
+    cover: Cover
+    identity: Identity | None  # None for a photograph, which has nobody to be told from
+
+    def judge(self, calmest: CalmStretch | None = None) -> RestVerdict:
+        return judge_rest(self.names, self.scores, calmest, self.cover)
+
+    def warn_if_doubtful(self, notices: NoticeLog) -> None:
+        if self.doubt:
+            text = f"the resting face looks {self.doubt} in every frame, so the calibration may mislead"
+            notices.add(Notice("neutral-doubtful", text))
+
+
+class EvenSample:
+    """At most `MAX_FRAMES` frames' features, spread evenly over however many are added."""
+
+    def __init__(self) -> None:
+        self.frames: list[Floats] = []
+        self._added = 0
+        self._stride = 1
+
+    def add(self, features: Floats) -> None:
+        if self._added % self._stride == 0:
+            if len(self.frames) == MAX_FRAMES:
+                self.frames = self.frames[::2]
+                self._stride *= 2
+            self.frames.append(features)
+        self._added += 1
+
+
+class NeutralSample:
+    """Gathers one person's frames into a `NeutralFace`."""
+
+    def __init__(self) -> None:
+        self._by_doubt: dict[Doubt | None, EvenSample] = defaultdict(EvenSample)
+        self._predictor: Predictor | None = None  # the one that scored the last frame
+        self._count = 0
+        self._masked_count = 0
+
+    def add(self, face: ScoredFace) -> None:
+        self._predictor = face.predictor
+        self._by_doubt[face.doubt].add(face.features)
+        self._count += 1
+        self._masked_count += face.is_masked
+
+    def finish(self, identity: Identity | None = None) -> NeutralFace:
+        """The face of the clear frames, or of the doubtful ones if there are no others."""
+        assert self._predictor is not None
+        doubt = self._doubt()
+        features = self._by_doubt[doubt].frames
+        scores = np.median([self._predictor.predict(frame).scores for frame in features], axis=0)
+        profile = Profile(np.array(features), FACE_2.name)
+        return NeutralFace(profile, self._predictor.model.names, scores, doubt, self._cover(doubt), identity)
+
+    def _doubt(self) -> Doubt | None:
+        if None in self._by_doubt:
+            return None
+        return max(self._by_doubt, key=lambda doubt: len(self._by_doubt[doubt].frames))
+
+    def _cover(self, doubt: Doubt | None) -> Cover:
+        if self._masked_count > self._count / 2:
+            return Cover.MASKED
+        return Cover.PARTLY if doubt == "covered" else Cover.BARE
+
+
+def sample_frames(source: Iterable[Frame], name: str, reader: ReaderSettings, span: Span = WHOLE) -> list[NeutralFace]:
+    """The face of everyone whom `source` shows during `span`, in order of id. `name` is the source's, for errors.
+
+    Independent images count as showing one person for each id.
+
+    Raises:
+        InputError: the source ends before the span, or shows no face in it.
+    """
+    predictor = Predictor(reader.model)
+    samples: dict[int, NeutralSample] = defaultdict(NeutralSample)
+    last_time = -math.inf
+    with reader.observer() as observer:
+        for frame in source:
+            last_time = frame.time
+            if frame.time > span.end:
+                break
+            if frame.time >= span.start:
+                observed = observer.observe(frame)
+                for observation in observed.faces:
+                    samples[observation.id].add(score_face(observation, predictor, observed.size))
+        identities = {identity.id: identity for identity in observer.known}
+
+    if last_time < span.start:
+        end = f"at {last_time:.2f} s, " if last_time >= 0 else ""
+        raise InputError(f"{name} ends {end}before the resting range {span} begins")
+    if not samples:
+        region = " inside the roi" if reader.roi else ""
+        raise InputError(f"no face was found in {describe_place(name, span)}{region} to calibrate on")
+    # An id that the tracker has since given up, as it turned out to be somebody else's, is left out.
+    face_ids = [face_id for face_id in sorted(samples) if face_id in identities or not identities]
+    return [samples[face_id].finish(identities.get(face_id)) for face_id in face_ids]
+
+
+def sample_file(path: Path, reader: ReaderSettings) -> list[NeutralFace]:
+    """The face of everyone in a photograph, or in the whole of a video."""
+    with frames(path) as source:
+        return sample_frames(source, source.name, reader)
+
+
+def sample_span(recording: Rereadable, span: Span, reader: ReaderSettings) -> list[NeutralFace]:
+    """The face of everyone in some seconds of a recording."""
+    with recording.open() as source:
+        near_end_s = duration_s(source) - _END_MARGIN_S
+    start_s = min(span.start, near_end_s) if near_end_s > 0 else span.start
+    with recording.open(start_s) as source:
+        return sample_frames(source, source.name, reader, span)
+
+
+def describe_place(name: str, span: Span) -> str:
+    """Where a neutral was looked for, in words: "talk.mp4 during 0-2 s"."""
+    return name if span == WHOLE else f"{name} during {span} s"

@@ -1,0 +1,78 @@
+"""Which video is read and how, for the passes that go through a recording ahead of the run itself."""
+
+from dataclasses import dataclass
+
+from rtau.face.feature_sets import FACE_2
+from rtau.files import PathLike
+from rtau.model.frozen import Model
+from rtau.results import Box
+from rtau.spans import WHOLE, Span
+from rtau.tracking.observer import Observer
+from rtau.video.base import Source
+from rtau.video.sources import frames
+
+
+@dataclass(frozen=True)
+class Rereadable:
+    """A recording that can be opened any number of times. `fps` is as for `frames`."""
+
+    source: PathLike | int
+    fps: float | None = None
+
+    def open(self, start_s: float = 0.0) -> Source:
+        """Its problems are not logged, since the run itself will report them."""
+        return frames(self.source, fps=self.fps, start=start_s, warn=False)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """The part of a source that a run is about to read.
+
+    Attributes:
+        name: the source as messages name it, without any password.
+        is_live: it is a camera or a stream, so it cannot be read ahead of the run.
+    """
+
+    source: PathLike | int
+    name: str
+    fps: float | None = None
+    span: Span = WHOLE
+    is_live: bool = False
+
+    @property
+    def recording(self) -> Rereadable | None:
+        return None if self.is_live else Rereadable(self.source, self.fps)
+
+
+@dataclass(frozen=True, eq=False)
+class ReaderSettings:
+    """Those of an estimator's settings that decide which faces are seen, and how they score.
+
+    Two are equal if their models have the same content, so that they can key a cache in a worker.
+    """
+
+    model: Model
+    max_faces: int = 1
+    roi: Box | None = None
+    mirrored: bool = False
+    color: str = "bgr"
+    fov: float | None = None
+
+    def observer(self) -> Observer:
+        return Observer([FACE_2.name], self.max_faces, self.roi, self.mirrored, self.color, self.fov)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ReaderSettings) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash(self._key())
+
+    def _key(self) -> tuple[object, ...]:
+        return self.model.hash, self.max_faces, self.roi, self.mirrored, self.color, self.fov
+
+
+def duration_s(source: Source) -> float:
+    """A recording's length by its header, which can be wrong; 0 if the header does not say."""
+    if not source.count or not source.fps:
+        return 0.0
+    return source.count / source.fps

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rtau.errors import SettingError
 from rtau.files.atomic import refuse_overwrite
 from rtau.files.output_lock import OutputLock, check
-from rtau.files.provenance import sidecar_path
+from rtau.files.sidecar_file import sidecar_path
 from rtau.results import Output
 
 

@@ -1,48 +1,62 @@
-"""The one rule for a user's files.
+"""Writing a user's file: check that nothing would be lost, lock its name, write a hidden draft, and publish it."""
 
-rtau replaces only what it made itself, from the same input, and what nobody has changed since. So a file without an
-input that can be read again, such as a live recording or a profile, is never replaced. Anything else is refused before
-the work starts, unless the user asks to overwrite it.
-"""
-
-import hashlib
-import json
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Self
 
 from rtau.errors import OutputError
 from rtau.files import PathLike
-from rtau.files.atomic import (
-    DRAFT_PREFIX,
-    Lock,
-    TemporaryFile,
-    clear_drafts,
-    refuse_overwrite,
-    sha256,
-    signature,
-    writing,
+from rtau.files.atomic import atomic, flush_to_disk, refuse_overwrite, require_regular_file, writing
+from rtau.files.fingerprint import fingerprint
+from rtau.files.locks import TOKEN_DIGITS, Lock, delete_leftovers
+from rtau.files.origin import Origin, relative_path
+from rtau.files.provenance import (
+    Objection,
+    has_foreign_sidecar,
+    holds_something,
+    is_own,
+    objection_to_replacing,
+    read_provenance,
+    with_provenance,
 )
-from rtau.files.provenance import Origin, has_room, read_provenance, seal, sidecar_path, stored_sidecar
-from rtau.version import __version__
+from rtau.files.sidecar_file import (
+    PENDING_NAME,
+    encode_sidecar,
+    pending_path,
+    settle_pending,
+    sidecar_path,
+    stored_sidecar,
+)
+
+_FOLDER_TOKEN = "0" * TOKEN_DIGITS
 
 
 class RefusedError(OutputError):
-    """The rule forbids replacing a file."""
+    """A file may not be replaced. `reason` is mostly an `Objection`."""
 
     def __init__(self, path: PathLike, reason: str) -> None:
         super().__init__(f"{path} {reason}; choose another name, or replace it with --overwrite (overwrite=True)")
-        self.path, self.reason = path, reason
+        self.path = path
+        self.reason = reason
 
     def __reduce__(self) -> tuple[type, tuple[PathLike, str]]:
         return type(self), (self.path, self.reason)
 
 
+class BusyError(OutputError):
+    """Another run of rtau holds the lock on a file or a folder."""
+
+
 class DivertedError(OutputError):
     """Finished work could not take its name, and has another."""
+
+
+class TakenOverError(OutputError):
+    """Another attempt at the same job has taken the file over; see `locks.attempt_at`."""
 
 
 def check(path: PathLike, source: PathLike | None = None, *, overwrite: bool = False) -> None:
@@ -51,49 +65,44 @@ def check(path: PathLike, source: PathLike | None = None, *, overwrite: bool = F
     Without a `source`, the new file is one that cannot be made again. Not even `overwrite` replaces the source.
     """
     refuse_overwrite([path, sidecar_path(path)], [source])
-    if os.path.exists(path) and not os.path.isfile(path):  # noqa: PTH110, PTH113
-        raise OutputError(f"cannot write {path}: it is not a regular file")
+    require_regular_file(path)
     if overwrite:
         return
     with writing(path):
-        if _holds_something(sidecar_path(path)) and stored_sidecar(path) is None:
-            raise RefusedError(sidecar_path(path), "exists, and rtau did not make it")
-        if _holds_something(path) and (reason := _objection(Path(path), Origin.of(source, path))):
-            raise RefusedError(path, reason)
-
-
-def _objection(path: Path, origin: Origin | None) -> str | None:
-    if (stamp := read_provenance(path)) is None:
-        return "exists already"
-    if stamp.origin is None:
-        return "holds a live recording, or the results of an input that is gone"
-    if not stamp.unchanged:
-        return "was changed after rtau made it"
-    if origin is None or not stamp.origin.is_now(origin, path):
-        return "was made from another input"
-    return None
+        if has_foreign_sidecar(path):
+            raise RefusedError(sidecar_path(path), Objection.FOREIGN_SIDECAR)
+        objection = objection_to_replacing(Path(path), source) if holds_something(path) else None
+    if objection:
+        raise RefusedError(path, objection)
 
 
 class OutputLock:
     """The sole right to write `path`, from before the work starts until `release` or the end of a `with` block.
 
-    The arguments are as for `check`. Write to `draft`, then call `publish`; or do both with `write`.
+    Write to `draft`, then call `publish`; or do both with `write`. A file with a `source` gets a sidecar.
+
+    Args:
+        path, source, overwrite: as for `check`.
+        footage: `source` is a video or images; see `Origin`.
     """
 
-    def __init__(self, path: PathLike, source: PathLike | None = None, *, overwrite: bool = False) -> None:
+    def __init__(
+        self, path: PathLike, source: PathLike | None = None, *, overwrite: bool = False, footage: bool = False
+    ) -> None:
         self.path = Path(path)  # changes if the work has to take another name
         self.published: Path | None = None
-        self._origin = Origin.of(source, path)
-        self._draft = TemporaryFile(path, _token(path))
-        self.draft = self._draft.path
+        self._sidecar: bytes | None = None  # that of the draft, once it is prepared
+        self._lock = _lock_name(self.path)
+        self.draft = self._lock.temporary_file(f"draft{self.path.suffix}")
         try:
-            check(path, source, overwrite=overwrite)
-            self._found = signature(path)
-            clear_drafts(self.draft.parent)
             with writing(path):
+                settle_pending(self.path)
+                check(path, source, overwrite=overwrite)
+                self._found = self._present_content()
+                self._origin = Origin.of(source, path, footage=footage)
                 self.draft.write_bytes(b"")
         except BaseException:
-            self.release()
+            self._lock.release()
             raise
 
     def write(self, content: bytes) -> None:
@@ -102,38 +111,59 @@ class OutputLock:
         self.publish()
 
     def publish(self, sidecar: Mapping[str, object] | None = None) -> None:
-        """Stamp the draft and give it its name, with `sidecar` beside it if that is given.
+        """Give the draft its name. `sidecar` holds further entries for its sidecar."""
+        self.prepare(sidecar)
+        self.commit()
 
-        If the name is locked, or its file has changed since the claim, the draft takes a free name instead, and
-        `DivertedError` says which.
+    def prepare(self, sidecar: Mapping[str, object] | None = None) -> None:
+        """The slow half of `publish`, which needs room on the disk, and changes nothing that a user sees."""
+        with self._as_holder():
+            flush_to_disk(self.draft)
+            if self._origin or sidecar is not None:
+                self._sidecar = encode_sidecar(with_provenance(sidecar or {}, self._origin, self.draft))
+                self._write_pending(self._sidecar)
+
+    def commit(self) -> None:
+        """The quick half of `publish`.
+
+        If another program has locked the file, or has written to it since this lock was taken, the draft takes a free
+        name instead, and `DivertedError` says which.
         """
         wanted = self.path
-        with writing(wanted):
-            if self._origin and has_room(wanted) and sidecar is None:
-                seal(self.draft, self._origin)
-            elif self._origin and sidecar is None:
-                sidecar = {"rtau_version": __version__}
-            self._draft.sync()
-            with self._sidecar_draft(self.draft, sidecar) as described:
-                try:
-                    if signature(wanted) not in (self._found, None):
-                        raise OSError("another program has written to it meanwhile")
-                    self._move(self._draft.target, described)
-                except OSError as error:
-                    self.path = _free_name(wanted)
-                    self._move(self.path, described)
-                    cause = error.strerror or error
-                    raise DivertedError(f"cannot replace {wanted} ({cause}), so this is kept as {self.path}") from error
+        with self._as_holder():
+            obstacle = self._replace_file()
+            if obstacle:
+                self._divert()
+            self.published = self.path
+            if self._sidecar:
+                pending_path(self.path).replace(sidecar_path(self.path))
+            elif stored_sidecar(self.path):  # it described the file that was replaced
+                sidecar_path(self.path).unlink()
+        if obstacle:
+            raise DivertedError(f"cannot replace {wanted} ({obstacle}), so this is kept as {self.path}")
 
-    def describe(self, sidecar: Mapping[str, object]) -> None:
-        """Write the sidecar again, for a file that has grown since it was published."""
-        with writing(sidecar_path(self.path)), self._sidecar_draft(self.path, sidecar) as described:
-            assert described
-            described.replace(sidecar_path(self.path))
+    def withdraw_old(self) -> None:
+        """Say in the sidecar of the table that is about to be replaced that it is not finished."""
+        stored = stored_sidecar(self.path)
+        if stored and stored.get("finished"):
+            _write_sidecar(self.path, {**stored, "finished": False}, like=self.path)
+
+    def update_sidecar(self, sidecar: Mapping[str, object], *, growing: bool) -> None:
+        """Write the sidecar again, for a recording that has grown since it was published.
+
+        While it is `growing`, this runs on the frame loop: it neither reads the recording nor waits for the disk.
+        """
+        stored = with_provenance(sidecar, self._origin, None if growing else self.path)
+        with writing(sidecar_path(self.path)):
+            self._write_pending(encode_sidecar(stored), flush=not growing)
+            pending_path(self.path).replace(sidecar_path(self.path))
 
     def release(self) -> None:
         """Let others write the file. A draft that was not published is dropped."""
-        self._draft.discard()
+        if self._lock.held:
+            with suppress(OSError):  # a later run does it
+                settle_pending(self.path)
+        self._lock.release()
 
     def __enter__(self) -> Self:
         return self
@@ -142,75 +172,162 @@ class OutputLock:
         self.release()
 
     @contextmanager
-    def _sidecar_draft(self, file: Path, sidecar: Mapping[str, object] | None) -> Iterator[Path | None]:
-        """A sidecar whose `bytes` is None describes a file that is still growing, which has no hash yet."""
-        if sidecar is None:
-            yield None
-            return
-        digest = None if sidecar.get("bytes", 0) is None else sha256(file)
-        stamped = {**sidecar, "origin": self._origin and self._origin._asdict(), "sha256": digest}
-        draft = self._beside("sidecar")
-        try:
-            with draft.open("wb") as opened:
-                opened.write(json.dumps(stamped, indent=2, allow_nan=False).encode() + b"\n")
-                opened.flush()
-                os.fsync(opened.fileno())
-            yield draft
-        finally:
-            draft.unlink(missing_ok=True)
+    def _as_holder(self) -> Iterator[None]:
+        """A step that must not begin after a takeover, and that fails if one comes meanwhile."""
+        self._refuse_if_taken_over()
+        with writing(self.path):
+            try:
+                yield
+            except OSError:
+                self._refuse_if_taken_over()
+                raise
 
-    def _move(self, target: Path, described: Path | None) -> None:
-        """Two files cannot be replaced at once, so the old sidecar steps aside, and comes back if its file stays."""
-        sidecar, old = sidecar_path(self.path), self._beside("old")
-        try:
-            if sidecar.exists() and (described or stored_sidecar(self.path)):
-                sidecar.replace(old)
-            self.draft.replace(target)
-            self.published = self.path
-        finally:
-            if not self.draft.exists():
-                old.unlink(missing_ok=True)
-                if described:
-                    described.replace(sidecar)
-            elif old.exists():
-                old.replace(sidecar)
+    def _refuse_if_taken_over(self) -> None:
+        if self._lock.taken_over:
+            raise TakenOverError(f"another attempt at this job has taken over {self.path}")
 
-    def _beside(self, role: str) -> Path:
-        return self.path.with_name(f"{DRAFT_PREFIX}{_token(self._draft.target)}.{role}")
+    def _present_content(self) -> str | None:
+        return fingerprint(self.path) if self.path.exists() else None
+
+    def _write_pending(self, sidecar: bytes, *, flush: bool = True) -> None:
+        pending_path(self.path).write_bytes(sidecar)
+        if flush:
+            flush_to_disk(pending_path(self.path))
+
+    def _replace_file(self) -> str | None:
+        """Rename the draft, or else say what is in the way."""
+        if self._present_content() not in (self._found, None):
+            return "another program has written to it meanwhile"
+        try:
+            self.draft.replace(os.path.realpath(self.path))
+        except OSError as error:
+            return error.strerror or str(error)
+        return None
+
+    def _divert(self) -> None:
+        self._refuse_if_taken_over()
+        pending_path(self.path).unlink(missing_ok=True)
+        self.path = _free_name(self.path)
+        if self._sidecar:
+            self._write_pending(self._sidecar)
+        self.draft.replace(self.path)
+
+
+def publish_together(locks: Sequence[OutputLock]) -> None:
+    """Commit several prepared drafts. One that cannot take its name does not cost the others theirs.
+
+    The old files are first marked as unfinished. So if one stays, because it is locked or the run is killed, old and
+    new files never both pass for finished.
+    """
+    with ThreadPoolExecutor(1) as thread:  # Ctrl-C reaches only the main thread, which then waits for this one
+        problems = thread.submit(_commit_all, locks).result()
+    if problems:
+        all_diverted = all(isinstance(problem, DivertedError) for problem in problems)
+        error_type = DivertedError if all_diverted else OutputError
+        raise error_type(". ".join(map(str, problems)))
+
+
+def _commit_all(locks: Sequence[OutputLock]) -> list[OutputError]:
+    for lock in locks:
+        with suppress(OutputError):  # `commit` meets the same obstacle, and names it
+            lock.withdraw_old()
+    problems = []
+    for lock in locks:
+        try:
+            lock.commit()
+        except OutputError as error:
+            problems.append(error)
+    return problems
 
 
 @contextmanager
-def claim_folder(folder: PathLike, seconds: float = 3600) -> Iterator[None]:
+def claim_folder(folder: PathLike, wait_s: float = 3600) -> Iterator[None]:
     """Make `folder`, and wait for the turn to sum it up. Each file in it still needs its `OutputLock`."""
+    lock = Lock(Path(folder), _FOLDER_TOKEN)
     with writing(folder):
         Path(folder).mkdir(parents=True, exist_ok=True)
-        if not (lock := Lock(Path(folder), "0" * 12)).acquire(seconds):
-            raise OutputError(f"another run of rtau is writing to {folder}; wait for it, or choose another folder")
+        if not lock.acquire(wait_s):
+            raise BusyError(f"another run of rtau is writing to {folder}; wait for it, or choose another folder")
     try:
-        clear_drafts(Path(folder))
+        clean_up(Path(folder))
         yield
     finally:
         lock.release()
 
 
-def remove(path: Path, found: object) -> None:
-    """Delete `path` with its sidecar, unless a run has claimed it or its `signature` is no longer `found`."""
-    if (lock := Lock(path.resolve().parent, _token(path))).acquire(0):
+def clean_up(folder: Path) -> None:
+    """Finish or delete what killed runs left in `folder`. The files of runs that are still going stay."""
+    try:
+        names = os.listdir(folder)  # noqa: PTH208 (names alone are far quicker)
+    except OSError:
+        return
+    delete_leftovers(folder, names)
+    for name in names:
+        if match := PENDING_NAME.fullmatch(name):
+            file = folder / match[1]
+            with suppress(OSError), Lock.on_file(file).if_free() as is_free:
+                if is_free:
+                    settle_pending(file)
+
+
+def remove(path: Path, source: PathLike) -> bool:
+    """Delete a file with its sidecar if rtau made it from `source` and nobody has changed it. Says whether it did."""
+    if not path.is_file():
+        return False
+    with writing(path), Lock.on_file(path).if_free() as is_free:
+        if not (is_free and is_own(path, source)):
+            return False
+        settle_pending(path)
+        path.unlink()
+        sidecar_path(path).unlink(missing_ok=True)
+    return True
+
+
+def move(old: Path, new: Path) -> None:
+    """Rename a file with its sidecar to the free name `new`. If this is killed, the file has a sidecar where it is."""
+    with writing(new):
+        lock = _lock_name(old)
         try:
-            if signature(path) == found:
-                path.unlink(missing_ok=True)
-                sidecar_path(path).unlink(missing_ok=True)
+            settle_pending(old)
+            new.parent.mkdir(parents=True, exist_ok=True)
+            has_sidecar = _copy_sidecar(old, new)
+            old.rename(new)
+            if has_sidecar:
+                sidecar_path(old).unlink()
         finally:
             lock.release()
 
 
-def _holds_something(path: PathLike) -> bool:
-    return os.path.isfile(path) and Path(path).stat().st_size > 0  # noqa: PTH113 (Path raises on a long name)
+def _copy_sidecar(old: Path, new: Path) -> bool:
+    """Give `new` the sidecar of `old`, with the input's path as seen from there. False if there is none."""
+    stored = stored_sidecar(old)
+    if stored is None:
+        return False
+    provenance = read_provenance(old)
+    if provenance and provenance.origin and "origin" in stored:
+        stored["origin"]["path"] = relative_path(provenance.origin.locate(old), new)
+    _write_sidecar(new, stored, like=old)
+    return True
 
 
-def _token(path: PathLike) -> str:
-    """Names that differ only in case are one file on Windows and macOS."""
-    return hashlib.sha256(ascii(Path(os.path.realpath(path)).name.casefold()).encode()).hexdigest()[:12]
+def _write_sidecar(file: Path, stored: Mapping[str, object], like: Path) -> None:
+    """It gets the time of the sidecar of `like`, since one of version 1 vouches for its table by its time."""
+    with atomic(sidecar_path(file)) as draft:
+        draft.write_bytes(encode_sidecar(stored))
+        status = sidecar_path(like).stat()
+        os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _lock_name(path: Path) -> Lock:
+    """Make the folder of `path`, clean it up, and take the lock on that name."""
+    require_regular_file(path)
+    with writing(path):
+        lock = Lock.on_file(path)
+        lock.folder.mkdir(parents=True, exist_ok=True)
+        clean_up(lock.folder)
+        if not lock.acquire():
+            raise BusyError(f"another run of rtau is writing {path}; wait for it, or choose another name")
+    return lock
 
 
 def _free_name(path: Path) -> Path:

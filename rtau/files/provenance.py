@@ -1,162 +1,96 @@
-"""How rtau knows its own files: a stamp says what a file was made from, and what its bytes were then.
+"""How rtau knows its own files, and the one rule for replacing a file.
 
-A picture, a video or a page carries its stamp at its end, where viewers pass over it. Any other file has it in
-`<name>.meta.json`, which for a table is its sidecar.
+A file's sidecar, `<name>.meta.json`, holds the file's fingerprint and its origin. rtau replaces only what it made
+itself, from the same input, and what nobody has changed since. So a file without an input that can be read again, such
+as a live recording or a profile, is never replaced.
 """
 
-import hashlib
-import json
 import os
-import re
-from contextlib import suppress
+from collections.abc import Mapping
+from dataclasses import asdict
+from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from rtau.files import PathLike
-from rtau.files.atomic import sha256
-
-_EDGE_BYTES = 2**16
-_SEAL = re.compile(rb"rtau:([0-9a-f]{16}):([0-9a-f]{16}):([0-9a-f]{64})")
-_SEAL_BYTES = 103
-_MARKUP = (b"<!-- ", b" -->\n")
-_AROUND_SEAL = {
-    ".png": (b"", b""),
-    ".jpg": (b"", b""),
-    ".jpeg": (b"", b""),
-    ".pdf": (b"%", b"\n"),
-    ".svg": _MARKUP,
-    ".html": _MARKUP,
-    ".htm": _MARKUP,
-    ".mp4": ((8 + _SEAL_BYTES).to_bytes(4) + b"free", b""),
-}
+from rtau.files import PathLike, migrations
+from rtau.files.fingerprint import fingerprint
+from rtau.files.media import is_video
+from rtau.files.origin import Origin, Provenance, can_be_read_again
+from rtau.files.sidecar_file import FORMAT_VERSION, sidecar_path, stored_sidecar
+from rtau.version import __version__
 
 
-class Origin(NamedTuple):
-    """The input that a file was made from."""
+class Objection(StrEnum):
+    """Why a file may not be replaced. Each value follows the file's name in a message."""
 
-    path: str  # from the file's folder, so that the two can move together
-    fingerprint: str
-
-    @classmethod
-    def of(cls, source: PathLike | None, made: PathLike) -> "Origin | None":
-        """None for a source that cannot be read again, such as a camera, a URL or a pipe. A `Path` may be absent."""
-        if source is None:
-            return None
-        absent = isinstance(source, Path) and not os.path.exists(source)  # noqa: PTH110 (Path raises on long names)
-        if not (absent or os.path.isfile(source) or os.path.isdir(source)):  # noqa: PTH112, PTH113
-            return None
-        path = os.path.realpath(source)
-        with suppress(ValueError):  # on Windows, no relative path leads to another drive
-            path = os.path.relpath(path, Path(os.path.realpath(made)).parent)
-        return cls(Path(path).as_posix(), _fingerprint(Path(source)))
-
-    def locate(self, made: PathLike) -> Path:
-        return Path(os.path.normpath(Path(os.path.realpath(made)).parent / self.path))
-
-    def is_now(self, other: "Origin", made: PathLike) -> bool:
-        """Whether `other` is this input: it is in the same place, or it has moved from there."""
-        if self.path in (other.path, _digest(other.path)):
-            return True
-        return self.fingerprint == other.fingerprint and not os.path.exists(self.locate(made))  # noqa: PTH110
+    NOT_OURS = "exists already"
+    FOREIGN_SIDECAR = "exists, and rtau did not make it"
+    IRREPLACEABLE = "holds a live recording, or the results of an input that is gone"
+    EDITED = "was changed after rtau made it"
+    OTHER_INPUT = "was made from another input"
+    RECORDED_OVER = "was made from another input of the same name, or from images that are no longer there"
 
 
-class Provenance(NamedTuple):
-    origin: Origin | None  # None for what cannot be made again
-    unchanged: bool
+def with_provenance(entries: Mapping[str, object], origin: Origin | None, content: Path | None) -> dict[str, object]:
+    """A sidecar: `entries`, and what lets a later run recognise the file whose bytes are now in `content`.
 
-
-def sidecar_path(file: PathLike) -> Path:
-    return Path(f"{Path(file)}.meta.json")
-
-
-def stored_sidecar(file: PathLike) -> dict[str, Any] | None:
-    """What `<file>.meta.json` holds, if rtau wrote it."""
-    with suppress(OSError, ValueError, RecursionError):
-        stored = json.loads(sidecar_path(file).read_bytes())
-        if isinstance(stored, dict) and "rtau_version" in stored:
-            return stored
-    return None
+    `content` is None for a recording that is still growing, which has no fingerprint yet.
+    """
+    content_fingerprint = fingerprint(content) if content else None
+    return {
+        "format_version": FORMAT_VERSION,
+        "rtau_version": __version__,
+        **entries,
+        "origin": asdict(origin) if origin else None,
+        "fingerprint": content_fingerprint,
+        "sha256": None if content and is_video(content) else content_fingerprint,  # for users' own checks
+    }
 
 
 def read_provenance(file: Path) -> Provenance | None:
-    """None if nothing says that rtau made `file`."""
-    if (stored := stored_sidecar(file)) is None:
-        return (_read_seal(file) or _version_1_video(file)) if has_room(file) else None
+    """What is known of `file`, which must exist. None if nothing says that rtau made it."""
+    stored = stored_sidecar(file)
+    if stored is None:
+        return migrations.without_sidecar(file)
     try:
-        if stored.get("format_version") == 1:
-            return _version_1(file, stored)
-        origin = stored["origin"] and Origin(str(stored["origin"]["path"]), str(stored["origin"]["fingerprint"]))
-        killed = origin is None and stored["sha256"] is None  # a recording that was never closed
-        return Provenance(origin, killed or stored["sha256"] == sha256(file))
-    except (KeyError, TypeError, ValueError):
+        if stored.get("format_version", 0) < FORMAT_VERSION:
+            return migrations.from_old_sidecar(file, stored)
+        return Provenance(_stored_origin(stored["origin"]), stored["fingerprint"] == fingerprint(file))
+    except (LookupError, TypeError, ValueError):  # a damaged sidecar proves nothing
         return None
 
 
-def has_room(file: Path) -> bool:
-    """Whether `file` can carry its own stamp."""
-    return file.suffix.lower() in _AROUND_SEAL
+def _stored_origin(stored: Mapping[str, object] | None) -> Origin | None:
+    if stored is None:
+        return None
+    return Origin(str(stored["path"]), str(stored["fingerprint"]), bool(stored["footage"]))
 
 
-def seal(file: Path, origin: Origin) -> None:
-    """Append the stamp. Such files are passed around, so it does not spell out the input's path."""
-    before, after = _AROUND_SEAL[file.suffix.lower()]
-    words = f"rtau:{_digest(origin.path)}:{origin.fingerprint}:{sha256(file)}"
-    with file.open("ab") as opened:
-        opened.write(before + words.encode() + after)
+def objection_to_replacing(file: Path, source: PathLike | None) -> Objection | None:
+    """Why something made from `source` may not replace `file`, which must exist. None if it may."""
+    provenance = read_provenance(file)
+    if provenance is None:
+        return Objection.NOT_OURS
+    if provenance.origin is None:
+        return Objection.IRREPLACEABLE
+    if not provenance.unchanged:
+        return Objection.EDITED
+    if source is None or not can_be_read_again(source):
+        return Objection.OTHER_INPUT
+    if provenance.origin.is_same(source, file):
+        return None
+    return Objection.RECORDED_OVER if provenance.origin.is_place_of(source, file) else Objection.OTHER_INPUT
 
 
-def _read_seal(file: Path) -> Provenance | None:
-    before, after = _AROUND_SEAL[file.suffix.lower()]
-    left = max(file.stat().st_size - len(before) - _SEAL_BYTES - len(after), 0)
-    with file.open("rb") as opened:
-        opened.seek(left)
-        if not (match := _SEAL.fullmatch(opened.read().removeprefix(before).removesuffix(after))):
-            return None
-        opened.seek(0)
-        digest = hashlib.sha256()
-        while chunk := opened.read(min(left, 2**20)):
-            digest.update(chunk)
-            left -= len(chunk)
-    path, fingerprint, content = (group.decode() for group in match.groups())
-    return Provenance(Origin(path, fingerprint), digest.hexdigest() == content)
+def is_own(file: Path, source: PathLike) -> bool:
+    """Whether `file` is there, rtau made it from `source`, and nobody has changed it since."""
+    return holds_something(file) and objection_to_replacing(file, source) is None
 
 
-def _version_1(file: Path, stored: dict[str, Any]) -> Provenance:
-    """That sidecar has no hash, but it was written after the table. It names its source as the user did."""
-    status = file.stat()
-    unchanged = status.st_size == stored["bytes"] and status.st_mtime_ns <= sidecar_path(file).stat().st_mtime_ns
-    sums_up = file.stem in ("summary", "combined") and "receipt" not in stored and "camera" not in stored["source"][:6]
-    return Provenance(Origin.of(file.parent if sums_up else stored["source"], file), unchanged)
+def has_foreign_sidecar(file: PathLike) -> bool:
+    """Whether something that rtau did not write has the name of the sidecar of `file`."""
+    return holds_something(sidecar_path(file)) and stored_sidecar(file) is None
 
 
-def _version_1_video(file: Path) -> Provenance | None:
-    """An annotated video had no stamp, but the sidecar of its table noted its size."""
-    name, found, rest = file.name.rpartition(ending := ".annotated.mp4")
-    for table in (file.with_name(f"{name}.{format}") for format in ("csv", "jsonl", "parquet") if found and not rest):
-        with suppress(KeyError, TypeError):
-            if (stored := stored_sidecar(table)) and stored["format_version"] == 1:
-                size = stored["receipt"]["companions"][ending]
-                return Provenance(Origin.of(stored["source"], file), size == file.stat().st_size)
-    return None
-
-
-def _fingerprint(source: Path) -> str:
-    """Tells inputs apart without reading a long video through. A folder is known by its first file."""
-    digest = hashlib.sha256()
-    for folder, folders, names in os.walk(source):
-        folders.sort()
-        if shown := sorted(name for name in names if not name.startswith(".")):
-            digest.update(ascii(shown).encode())
-            source = Path(folder, shown[0])
-            break
-    if os.path.isfile(source):  # noqa: PTH113
-        with suppress(OSError), source.open("rb") as file:  # whoever reads it next names the cause
-            digest.update(file.read(_EDGE_BYTES))
-            size = file.seek(0, os.SEEK_END)
-            file.seek(max(size - _EDGE_BYTES, 0))
-            digest.update(file.read() + str(size).encode())
-    return digest.hexdigest()[:16]
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(ascii(text).encode()).hexdigest()[:16]
+def holds_something(path: PathLike) -> bool:
+    """Whether `path` is a file that is not empty. An empty one holds nothing to lose."""
+    return os.path.isfile(path) and Path(path).stat().st_size > 0  # noqa: PTH113 (Path raises on a long name)

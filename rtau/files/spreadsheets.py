@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from rtau.errors import InputError
@@ -22,18 +22,21 @@ OPENFACE_UNDERSHOOT = 2.0  # its intensities can fall this far below 0, and are 
 # A spreadsheet that splits on semicolons or tabs begins a new cell inside ours, quoted or not.
 _CELL_START = r"(?:\A|(?<=[;\t\r\n]))"
 _FORMULA = r"""(?=(?:['"]|[^\S\t\r\n])*[=+\-@]|'*[\t\r])"""
-_UNGUARDED, _GUARD = re.compile(_CELL_START + _FORMULA), re.compile(f"{_CELL_START}'{_FORMULA}")
+_UNGUARDED = re.compile(_CELL_START + _FORMULA)
+_GUARD = re.compile(f"{_CELL_START}'{_FORMULA}")
 _DECIMAL = re.compile(r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 
 
 def as_text(cell: str) -> str:
-    """`cell`, with an apostrophe before whatever a spreadsheet would run. Reading a sheet takes that off."""
+    """`cell`, with an apostrophe before whatever a spreadsheet would run. A number, such as -2, stays as it is."""
+    if is_number(cell):
+        return cell
     return _UNGUARDED.sub("'", cell)
 
 
 def from_text(cell: str) -> str:
-    """The inverse of `as_text`."""
+    """The inverse of `as_text`. It also reads `'-2`, as release 0.2 wrote it, as `-2`."""
     return _GUARD.sub("", cell) if "'" in cell else cell
 
 
@@ -41,7 +44,8 @@ def read_lines(path: PathLike) -> Iterator[str]:
     """The lines of a UTF-8 text file, with their ends."""
     try:
         with Path(path).open(encoding="utf-8-sig", newline="") as file:
-            for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS + 1), ""), 1):
+            read_bounded_line = partial(file.readline, MAX_LINE_CHARACTERS + 1)
+            for number, line in enumerate(iter(read_bounded_line, ""), 1):
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise InputError(f"{path} line {number}: longer than {MAX_LINE_CHARACTERS:,} characters")
                 yield line
@@ -67,7 +71,6 @@ class Sheet:
     every_cell: bool = True  # otherwise a row may leave out its trailing blank cells
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        width, header = len(self.header), list(self.header)
         lines = islice(read_lines(self.path), self.header_line, None)
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
         line = self.header_line + 1
@@ -75,18 +78,16 @@ class Sheet:
             for row in reader:
                 cells = _clean(row)
                 if any(cells):
-                    if (self.every_cell and len(cells) < width) or any(cells[width:]):
-                        raise self.error(line, self._misfit(len(cells)))
-                    cells += [""] * (width - len(cells))
-                    if cells[:width] != header:  # files that were joined end to end repeat their header
-                        yield line, cells[:width]
+                    cells = self._fit_to_header(line, cells)
+                    if tuple(cells) != self.header:  # files that were joined end to end repeat their header
+                        yield line, cells
                 line = self.header_line + reader.line_num + 1
         except csv.Error:
             raise self.error(line, "a quotation mark is never closed, or text follows it; mend that cell") from None
 
     def find(self, name: str) -> int | None:
         """The index of the column with this name, in any case."""
-        found = [index for index, given in enumerate(self.header) if given.casefold() == name.casefold()]
+        found = [index for index, column in enumerate(self.header) if column.casefold() == name.casefold()]
         if len(found) > 1:
             raise self.error(self.header_line, f"two columns are named {quoted(name)}; keep one")
         return found[0] if found else None
@@ -109,19 +110,27 @@ class Sheet:
         return to_whole(self.place(line), name, cell)
 
     def place(self, line: int) -> str:
+        """The file and the line, as a message begins."""
         return f"{self.path} line {line}"
 
     def error(self, line: int, problem: str) -> InputError:
         """An error to raise, which names the file and the line."""
         return InputError(f"{self.place(line)}: {problem}")
 
-    def _misfit(self, cells: int) -> str:
+    def _fit_to_header(self, line: int, cells: list[str]) -> list[str]:
+        """One cell for each column, by adding or dropping blank ones at the end."""
         width = len(self.header)
-        advice = "give every column a cell, blank or not" if cells < width else "quote a cell that holds the delimiter"
-        return f"{cells} {'cell' if cells == 1 else 'cells'} where there are {width} columns; {advice}"
+        is_short = self.every_cell and len(cells) < width
+        is_long = any(cells[width:])
+        if is_short or is_long:
+            found = "1 cell" if len(cells) == 1 else f"{len(cells)} cells"
+            advice = "give every column a cell, blank or not" if is_short else "quote a cell that holds the delimiter"
+            raise self.error(line, f"{found} where there are {width} columns; {advice}")
+        return cells[:width] + [""] * (width - len(cells))
 
 
 def is_number(cell: str) -> bool:
+    """Whether `cell` is a number as spreadsheets write them, with a decimal point or comma."""
     return _DECIMAL.fullmatch(cell) is not None
 
 
@@ -129,7 +138,8 @@ def to_number(place: str, name: str, cell: str) -> float:
     """A finite number with a decimal point or comma, or NaN for a cell that is blank or says NA."""
     if cell.casefold() in MISSING:
         return math.nan
-    if not is_number(cell) or math.isinf(value := float(cell.replace(",", "."))):
+    value = float(cell.replace(",", ".")) if is_number(cell) else math.nan
+    if not math.isfinite(value):
         raise InputError(f"{place}: {name} is {quoted(cell)}, which is not a number")
     return value
 
@@ -157,15 +167,23 @@ def read_sheet(
     """
     wanted = {name.casefold() for name in required}
     for number, line in enumerate(_opening(path, max_rows), 1):
-        splits = {delimiter: _split(line, delimiter) for delimiter in DELIMITERS}
-        fitting = [delimiter for delimiter, cells in splits.items() if wanted <= {cell.casefold() for cell in cells}]
-        if fitting:
-            delimiter = max(fitting, key=lambda delimiter: len(splits[delimiter]))
-            header = splits[delimiter]
+        delimiter = _header_delimiter(line, wanted)
+        if delimiter:
+            header = _split(line, delimiter)
             while not header[-1]:
                 header.pop()
             return Sheet(Path(path), tuple(header), number, delimiter, every_cell)
     raise InputError(f"{path} has no header line that names {' and '.join(required)}; add one above the rows")
+
+
+def _header_delimiter(line: str, wanted: set[str]) -> str | None:
+    """Of the delimiters that make `line` a header with the `wanted` names, the one that gives the most columns."""
+    widths = {}
+    for delimiter in DELIMITERS:
+        names = [cell.casefold() for cell in _split(line, delimiter)]
+        if wanted <= set(names):
+            widths[delimiter] = len(names)
+    return max(widths, key=widths.__getitem__, default=None)
 
 
 def read_headerless(path: PathLike, header: Sequence[str]) -> Sheet:
@@ -179,8 +197,9 @@ def _opening(path: PathLike, max_rows: int) -> list[str]:
     """The lines that may hold the header. All are counted first, so that too large a file is refused quickly."""
     lines = read_lines(path)
     opening = list(islice(lines, TITLE_LINES))
-    filled = (line for part in (opening, lines) for line in part if not line.isspace())
-    if next(islice(filled, max_rows + 1, None), None):
+    filled = (line for line in chain(opening, lines) if not line.isspace())
+    line_beyond_limit = next(islice(filled, max_rows + 1, None), None)  # the header is no row
+    if line_beyond_limit:
         raise InputError(f"{path} has more than {max_rows:,} rows, which is the limit; split it or thin it out")
     if all(line.isspace() for line in opening):
         raise InputError(f"{path} is empty")

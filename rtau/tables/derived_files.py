@@ -1,20 +1,20 @@
-"""The files that go beside a result table."""
+"""The files that go beside a result table: its events, and its annotated video."""
 
-import json
-import logging
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from rtau.files import PathLike, output_lock
-from rtau.files.atomic import signature
-from rtau.files.provenance import Origin, read_provenance, sidecar_path, stored_sidecar
-from rtau.files.sidecar import Sidecar
-from rtau.tables.formats import FORMATS
-
-log = logging.getLogger(__name__)
+from rtau.files import PathLike
+from rtau.files.locks import is_being_written
+from rtau.files.provenance import read_provenance
+from rtau.files.sidecar_file import FORMAT_VERSION, stored_sidecar
+from rtau.notices import Notice, NoticeLog
 
 EVENTS = ".events.csv"
 ELAN = ".events.eaf"  # NAME.eaf is what ELAN calls the annotations that a user makes by hand
 VIDEO = ".annotated.mp4"
+
+SAME_START_S = 1.0  # each file of a live run reads the time of day for itself, as it takes the first frame
 
 
 def beside(table: PathLike, ending: str) -> Path:
@@ -22,38 +22,42 @@ def beside(table: PathLike, ending: str) -> Path:
     return Path(table).with_name(Path(table).stem + ending)
 
 
-class Outdated:
-    """The companions that an earlier run left beside `table`, and that would contradict the new one.
+def outdated(table: PathLike) -> list[Path]:
+    """The files beside `table` that rtau made from another input, or in another way: they may contradict it."""
+    table_sidecar = stored_sidecar(table)
+    if table_sidecar is None:
+        return []
+    candidates = [beside(table, ending) for ending in (EVENTS, ELAN, VIDEO)]
+    return [path for path in candidates if path.is_file() and _is_outdated(path, table_sidecar)]
 
-    They fall under one rule with the table. One that rtau did not make, or that was edited, stays.
-    """
 
-    def __init__(self, table: Path, sidecar: Sidecar, source: PathLike | None, overwrite: bool) -> None:
-        self._table = table
-        self._found: dict[Path, object] = {}
-        self._edited: dict[Path, object] = {}
-        twins = (beside(table, f".{format}") for format in FORMATS)
-        if not table.exists() and any(twin.exists() and sidecar_path(twin).exists() for twin in twins):
-            return  # they belong to a table of the same name in another format
-        origin = Origin.of(source, table)
-        made = {"model_hash": sidecar.model_hash, "settings": sidecar.settings, "origin": origin and origin._asdict()}
-        for path in (beside(table, ending) for ending in (EVENTS, ELAN, VIDEO)):
-            if not path.is_file() or (stamp := read_provenance(path)) is None:
-                continue
-            before = stored_sidecar(path) or stored_sidecar(table) or {}
-            if origin and json.dumps({key: before.get(key) for key in made}) == json.dumps(made):
-                continue
-            if stamp.unchanged or stamp.origin is None:
-                output_lock.check(path, source, overwrite=overwrite)
-            (self._found if stamp.unchanged else self._edited)[path] = signature(path)
+def warn_of_outdated(table: Path) -> None:
+    """Name each file that may contradict a table that was just published, unless a run is making it again."""
+    for path in outdated(table):
+        if not is_being_written(path):
+            text = f"{path} is from an earlier run, and may not match {table}"
+            NoticeLog().add(Notice("derived-file-outdated", text, "make it again, or delete it"))
 
-    def remove(self) -> None:
-        """Call when the new table is in place. Those that this run has made again, or is making, are left."""
-        for path, found in self._found.items():
-            try:
-                output_lock.remove(path, found)
-            except OSError as error:
-                log.warning("%s is from an earlier run, and cannot be deleted: %s", path, error.strerror)
-        for path, found in self._edited.items():
-            if signature(path) == found:
-                log.warning("%s was changed after an earlier run, so it stays; it may not match %s", path, self._table)
+
+def _is_outdated(path: Path, table_sidecar: dict[str, Any]) -> bool:
+    sidecar = stored_sidecar(path)
+    if sidecar is None:  # a user's own file, or a video from a release that gave it no sidecar
+        table_is_newer = table_sidecar.get("format_version") == FORMAT_VERSION
+        return table_is_newer and read_provenance(path) is not None
+    return _recipe(sidecar) != _recipe(table_sidecar) or not _started_together(sidecar, table_sidecar)
+
+
+def _recipe(sidecar: dict[str, Any]) -> list[object]:
+    """All that decides the numbers in a file."""
+    origin = sidecar.get("origin")
+    input_fingerprint = origin.get("fingerprint") if isinstance(origin, dict) else None
+    return [input_fingerprint, sidecar["rtau_version"], sidecar.get("model_hash"), sidecar.get("settings")]
+
+
+def _started_together(sidecar: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Tells two live recordings apart, which have no input to compare. True if either has no time of day."""
+    try:
+        gap = datetime.fromisoformat(sidecar["started_utc"]) - datetime.fromisoformat(other["started_utc"])
+    except (KeyError, TypeError, ValueError):
+        return True
+    return abs(gap.total_seconds()) < SAME_START_S

@@ -8,7 +8,6 @@ from rtau.errors import SettingError
 from rtau.events.finished import EVENT_COLUMNS, FinishedEvents
 from rtau.events.trace import MeasuredEvent
 from rtau.files import PathLike
-from rtau.files.output_lock import OutputLock
 from rtau.files.sidecar import History, Sidecar
 from rtau.results import TIME_DIGITS, Event, Result, Run
 from rtau.tables.columns import Row
@@ -48,12 +47,12 @@ class EventsOutput:
         self._live = live
         self._overwrite = overwrite
         self._store: Store | None = None
-        self._claim: OutputLock | None = None
+        self._is_open = False
 
     @property
     def written(self) -> Path | None:
         """The file, once it has its name. That is not `path` if another program had `path` locked."""
-        return self._claim.published if self._claim else None
+        return self._store.written if self._store else None
 
     def open(self, run: Run) -> None:
         """Begin the file.
@@ -73,7 +72,7 @@ class EventsOutput:
         self._store = open_store(
             self.path, encoder, sidecar, live=self._live, paced=run.live, overwrite=self._overwrite
         )
-        self._claim = self._store.claim
+        self._is_open = True
         if run.stills:
             log.warning("%s stays empty: separate images have no events. Give --fps to make them a sequence", self.path)
 
@@ -105,9 +104,9 @@ class EventsOutput:
             finished: whether the run reached its end. If not, only a recording is kept.
         """
         store = self._store
-        if store is None:
+        if store is None or not self._is_open:
             return
-        self._store = None
+        self._is_open = False
         try:
             if finished or self._is_recording:
                 self._add_unfinished(store)

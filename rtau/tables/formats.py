@@ -15,6 +15,8 @@ from rtau.tables.columns import Cell, Kinds, Row
 FORMATS = ("csv", "jsonl", "parquet")
 PARQUET_GROUP_ROWS = 4096
 
+compact_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
+
 
 def suffix_format(path: PathLike) -> str:
     """The format that a file's name claims: "csv" for "Talk.CSV"."""
@@ -23,7 +25,7 @@ def suffix_format(path: PathLike) -> str:
 
 
 class Encoder(Protocol):
-    """A file is `head()`, then `encode(rows)` any number of times, then `tail()`."""
+    """Turns rows into a file's bytes: `head()`, then `encode(rows)` any number of times, then `tail()`."""
 
     format: str
     kinds: Kinds
@@ -42,7 +44,13 @@ def _csv_lines(rows: Iterable[Sequence[Cell]]) -> bytes:
     return text.getvalue().encode()
 
 
+def _guarded(row: Row) -> Row:
+    return [as_text(cell) if isinstance(cell, str) else cell for cell in row]
+
+
 class Csv:
+    """UTF-8 with commas. Text is guarded, so that a spreadsheet does not run it."""
+
     format = "csv"
     needs_tail = False
 
@@ -55,7 +63,7 @@ class Csv:
 
     def encode(self, rows: list[Row]) -> bytes:
         if self._has_text:
-            rows = [[as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
+            rows = [_guarded(row) for row in rows]
         return _csv_lines(rows)
 
     def tail(self) -> bytes:
@@ -63,6 +71,8 @@ class Csv:
 
 
 class JsonLines:
+    """A JSON object for each row."""
+
     format = "jsonl"
     needs_tail = False
 
@@ -80,15 +90,18 @@ class JsonLines:
 
 
 class Parquet:
-    """Rows wait as CSV text, which is smaller than Python floats and which Arrow parses without pandas."""
+    """Parquet, in groups of `PARQUET_GROUP_ROWS`.
+
+    Rows wait as CSV text, which is smaller than Python floats and which Arrow parses without pandas.
+    """
 
     format = "parquet"
     needs_tail = True
 
     def __init__(self, kinds: Kinds) -> None:
-        arrow, self._csv, parquet = (
-            require(module, "parquet", "Parquet") for module in ("pyarrow", "pyarrow.csv", "pyarrow.parquet")
-        )
+        arrow = require("pyarrow", "parquet", "Parquet")
+        parquet = require("pyarrow.parquet", "parquet", "Parquet")
+        self._arrow_csv = require("pyarrow.csv", "parquet", "Parquet")
         types = {int: arrow.int64(), float: arrow.float64(), str: arrow.string()}
         self.kinds = kinds
         self._schema = arrow.schema([(name, types[kind]) for name, kind in kinds.items()])
@@ -112,20 +125,19 @@ class Parquet:
         return self._drain()
 
     def _write_group(self) -> None:
-        waiting, self._waiting = self._waiting, []
-        group = self._csv.read_csv(
-            io.BytesIO(b"".join(waiting)),
-            self._csv.ReadOptions(column_names=self._schema.names, use_threads=False),
-            self._csv.ParseOptions(newlines_in_values=True),
-            self._csv.ConvertOptions(column_types=self._schema),
+        lines = b"".join(self._waiting)
+        self._waiting = []
+        group = self._arrow_csv.read_csv(
+            io.BytesIO(lines),
+            self._arrow_csv.ReadOptions(column_names=self._schema.names, use_threads=False),
+            self._arrow_csv.ParseOptions(newlines_in_values=True),
+            self._arrow_csv.ConvertOptions(column_types=self._schema),
         )
         self._writer.write_table(group)
 
     def _drain(self) -> bytes:
+        """Take the bytes that Arrow has written since the last call."""
         data = self._written.getvalue()
         self._written.seek(0)
         self._written.truncate()
         return data
-
-
-compact_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode

@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rtau.channels import channel_of
 from rtau.results import Result, Run
-from rtau.tables.columns import Columns
+from rtau.tables.columns import Columns, is_flag
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class MemoryOutput:
-    """Gathers the rows that a `TableOutput` would write, at eight bytes a cell."""
+    """An output that gathers the rows that a `TableOutput` would write, at eight bytes a cell."""
 
     def open(self, run: Run) -> None:
         self._columns = Columns(run)
@@ -45,6 +44,6 @@ class MemoryOutput:
 
 def with_integers(table: "pd.DataFrame") -> "pd.DataFrame":
     """Make integers of the columns that count or flag. One with empty cells stays float, so that it can hold NaN."""
-    flags = [name for name in table.columns if (channel := channel_of(name)) and channel.form == "set"]
+    flags = [name for name in table.columns if is_flag(name)]
     whole = [*flags, *table.columns.intersection(["frame", "face_id", "success"])]
     return table.astype({name: "int64" for name in whole if table[name].notna().all()})

@@ -1,6 +1,5 @@
 """Reading a result table back: ours in any format, or OpenFace's, also after a spreadsheet has saved it."""
 
-import csv
 import logging
 import math
 import re
@@ -21,23 +20,27 @@ from rtau.files import PathLike
 from rtau.files.sidecar import Sidecar, read_sidecar
 from rtau.files.spreadsheets import OPENFACE_UNDERSHOOT, quoted
 from rtau.results import Floats
-from rtau.tables import parsing
+from rtau.tables.chunks import (
+    REQUIRED_COLUMNS,
+    TEXT_COLUMNS,
+    Chunks,
+    csv_chunks,
+    json_lines_chunks,
+    parquet_chunks,
+    spreadsheet_chunks,
+)
+from rtau.tables.columns import is_flag
 from rtau.tables.formats import suffix_format
-from rtau.tables.parsing import REQUIRED, TEXTS, Parts
 
 log = logging.getLogger(__name__)
 
-COUNTS = ("frame", "face_id")
+COUNT_COLUMNS = ("frame", "face_id")
 MAX_COUNT = 2**31 - 1
-_ALWAYS = (*REQUIRED, *TEXTS, "face_id")
-_SPELLING = {name.casefold(): name for name in (*_ALWAYS, *FIXED_COLUMNS)}
+_KEY_COLUMNS = (*REQUIRED_COLUMNS, *TEXT_COLUMNS, "face_id")  # they hold a value even where no face was found
+_NEVER_BLANK = (*COUNT_COLUMNS, "timestamp", "success")
+_SPELLING = {name.casefold(): name for name in (*_KEY_COLUMNS, *FIXED_COLUMNS)}
 _AU_COLUMN = re.compile(r"au ?([0-9]{1,2})_([rc])", re.IGNORECASE)
-_NO_GAZE = "gaze_0_z"  # in OpenFace's layout, a gaze that is not known is all zeros
-_PARSERS = {
-    "csv": (parsing.written_csv, parsing.edited_csv),
-    "jsonl": (parsing.written_json_lines, parsing.edited_json_lines),
-    "parquet": (None, parsing.parquet),
-}
+_GAZE_DEPTH = "gaze_0_z"  # in OpenFace's layout, a gaze that is not known is all zeros
 
 
 def read_table(path: PathLike, columns: Callable[[str], bool] | None = None, *, compact: bool = False) -> pd.DataFrame:
@@ -48,123 +51,173 @@ def read_table(path: PathLike, columns: Callable[[str], bool] | None = None, *, 
     one. An unfinished table also gets a warning.
     """
     sidecar = read_sidecar(path) if Path(path).is_file() else None
-    format = sidecar.format if sidecar else suffix_format(path)
-    pick, gather = partial(_pick, path, columns), partial(_gather, path, ours=bool(sidecar), compact=compact)
-    written, edited = _PARSERS.get(format, _PARSERS["csv"])
-    table = None
-    with suppress(ValueError, OSError, csv.Error, RecursionError):  # the other parser reads it, or names the fault
-        table = gather(written(path, pick)) if written else None
-    if table is None:
-        table = gather(edited(path, pick))
-    table.attrs["finished"] = _finished(path, sidecar, len(table))
+    table = _read(path, sidecar, columns, compact)
+    table.attrs["finished"] = _is_finished(path, sidecar, len(table)) if sidecar else None
     return table
 
 
-def _pick(path: PathLike, wanted: Callable[[str], bool] | None, header: Sequence[str]) -> dict[str, int]:
+def _read(path: PathLike, sidecar: Sidecar | None, wanted: Callable[[str], bool] | None, compact: bool) -> pd.DataFrame:
+    select = partial(_select_columns, path, wanted)
+    gather = partial(_gather, path, is_ours=sidecar is not None, compact=compact)
+    match sidecar.format if sidecar else suffix_format(path):
+        case "jsonl":
+            return gather(json_lines_chunks(path, select))
+        case "parquet":
+            return gather(parquet_chunks(path, select))
+    with suppress(InputError):  # the spreadsheet reader forgives the fault, or names its line
+        return gather(csv_chunks(path, select))
+    return gather(spreadsheet_chunks(path, select))
+
+
+def _select_columns(path: PathLike, wanted: Callable[[str], bool] | None, header: Sequence[str]) -> dict[str, int]:
     """Each column that we know and want, by its proper name, with its place in `header`."""
     places: dict[str, int] = {}
-    for place, given in enumerate(header):
-        name = given if given in FIXED_COLUMNS else _SPELLING.get(given.casefold())
-        if au := _AU_COLUMN.fullmatch(given):
-            name = f"AU{int(au[1]):02}_{au[2].lower()}"
-        elif given.lower().endswith(("_r", "_c")):
-            name = given[:-1] + given[-1].lower()
+    for place, written in enumerate(header):
+        name = _proper_name(written)
         if name in places:
-            raise InputError(f"{path} has two columns named {quoted(given)}; keep one")
+            raise InputError(f"{path} has two columns named {quoted(written)}; keep one")
         if name:
             places[name] = place
-    always = (*_ALWAYS, _NO_GAZE)
-    return {
-        name: at for name, at in places.items() if not wanted or name in always or name.endswith("_r") or wanted(name)
-    }
+    if wanted is None:
+        return places
+    return {name: place for name, place in places.items() if _is_always_read(name) or wanted(name)}
 
 
-def _gather(path: PathLike, parts: Parts, ours: bool, compact: bool) -> pd.DataFrame:
-    """Each column grows in place, so that the table is never held twice. Text is held as codes until the end."""
-    stored: dict[str, bytearray] = defaultdict(bytearray)
-    codes: dict[str, dict[object, int]] = defaultdict(dict)
-    for part in parts:
-        for name, values in _checked(path, part, ours).items():
-            if name in TEXTS:
-                places, texts = pd.factorize(values)
-                known = [codes[name].setdefault(str(text), len(codes[name])) for text in texts]
-                values = np.array([*known, -1])[places]
-            stored[name] += values.astype(_storage(name, compact)).data
-    table: dict[str, Any] = {}
-    for name, data in stored.items():
-        table[name] = values = np.frombuffer(data, _storage(name, compact))
-        if name in TEXTS:
-            texts = pd.Categorical.from_codes(values, list(codes[name]))
-            table[name] = texts if compact else np.asarray(texts, object)
-        elif _is_flag(name) and not compact and not np.isnan(values).any():
-            table[name] = values.astype(np.int64)
-    return pd.DataFrame(table, copy=not compact)
+def _proper_name(written: str) -> str | None:
+    """`AU01_r` for `au1_R`. None for a column that rtau does not know."""
+    if match := _AU_COLUMN.fullmatch(written):
+        return f"AU{int(match[1]):02}_{match[2].lower()}"
+    if written.lower().endswith(("_r", "_c")):  # a taught gesture's
+        return written[:-1] + written[-1].lower()
+    if written in FIXED_COLUMNS:  # before ignoring case, which tells `x_0` from `X_0`
+        return written
+    return _SPELLING.get(written.casefold())
 
 
-def _storage(name: str, compact: bool) -> type[np.number]:
-    if name in (*TEXTS, *COUNTS, "success"):
-        return np.int64 if not compact else np.int8 if name == "success" else np.int32
-    if not compact or name == "timestamp":
-        return np.float64
-    return np.float16 if (channel := channel_of(name)) and not channel.unit else np.float32
+def _is_always_read(name: str) -> bool:
+    return name in _KEY_COLUMNS or name == _GAZE_DEPTH or name.endswith("_r")
 
 
-def _is_flag(name: str) -> bool:
-    return bool((channel := channel_of(name)) and channel.form == "set")
+def _gather(path: PathLike, chunks: Chunks, is_ours: bool, compact: bool) -> pd.DataFrame:
+    table = _TableBuilder(compact)
+    for chunk in chunks:
+        for name, values in _checked_columns(path, chunk, is_ours).items():
+            table.extend(name, values)
+    return table.dataframe()
 
 
-def _checked(path: PathLike, part: pd.DataFrame, ours: bool) -> dict[str, NDArray[Any]]:
-    missing = [name for name in REQUIRED if name not in part]
-    if missing or not any(name.endswith("_r") for name in part.columns):
-        wanted = missing[0] if missing else "of intensities, such as AU12_r"
-        raise InputError(f"{path} has no column {wanted}; give a table that rtau or OpenFace made from a video")
+class _TableBuilder:
+    """Columns that grow in place, so that the table is never held twice, as it would be by `pandas.concat`."""
+
+    def __init__(self, compact: bool) -> None:
+        self._compact = compact
+        self._data: dict[str, bytearray] = defaultdict(bytearray)
+        self._codes: dict[str, dict[str, int]] = defaultdict(dict)  # text is held as codes until the end
+
+    def extend(self, name: str, values: NDArray[Any]) -> None:
+        if name in TEXT_COLUMNS:
+            values = self._encode(name, values)
+        self._data[name] += values.astype(self._dtype(name)).data
+
+    def dataframe(self) -> pd.DataFrame:
+        return pd.DataFrame({name: self._column(name) for name in self._data}, copy=not self._compact)
+
+    def _encode(self, name: str, values: NDArray[Any]) -> NDArray[Any]:
+        codes = self._codes[name]
+        places, texts = pd.factorize(values)
+        chunk_codes = [codes.setdefault(str(text), len(codes)) for text in texts]
+        return np.array([*chunk_codes, -1])[places]  # a missing cell has the place -1, and keeps that as its code
+
+    def _column(self, name: str) -> Any:
+        values = np.frombuffer(self._data[name], self._dtype(name))
+        if name in TEXT_COLUMNS:
+            texts = pd.Categorical.from_codes(values, list(self._codes[name]))
+            return texts if self._compact else np.asarray(texts, object)
+        if is_flag(name) and not self._compact and not np.isnan(values).any():
+            return values.astype(np.int64)
+        return values
+
+    def _dtype(self, name: str) -> type[np.number]:
+        is_whole = name in (*TEXT_COLUMNS, *COUNT_COLUMNS, "success")
+        if not self._compact or name == "timestamp":
+            return np.int64 if is_whole else np.float64
+        if is_whole:
+            return np.int8 if name == "success" else np.int32
+        channel = channel_of(name)
+        is_level = channel is not None and not channel.unit  # its range is small, unlike a length's
+        return np.float16 if is_level else np.float32
+
+
+def _checked_columns(path: PathLike, chunk: pd.DataFrame, is_ours: bool) -> dict[str, NDArray[Any]]:
+    _require_columns(path, chunk)
     columns: dict[str, NDArray[Any]] = {}
-    for name, cells in part.items():
-        columns[name] = (
-            cells.map(str, na_action="ignore").to_numpy(object) if name in TEXTS else _numbers(path, cells, ours)
-        )
-        if name == "frame" and "face_id" not in part:
-            columns["face_id"] = np.zeros(len(part))
-    lost, no_gaze = columns["success"] == 0, columns.get(_NO_GAZE, math.nan) == 0
-    for name, values in columns.items():
-        if name not in _ALWAYS and (channel := channel_of(name)):
-            values[lost | (no_gaze & (channel.option == "gaze"))] = math.nan
+    for name, cells in chunk.items():
+        if name in TEXT_COLUMNS:
+            columns[name] = cells.map(str, na_action="ignore").to_numpy(object)
+        else:
+            columns[name] = _checked_numbers(path, cells, is_ours)
+        if name == "frame" and "face_id" not in chunk:
+            columns["face_id"] = np.zeros(len(chunk))
+    _blank_unmeasured(columns)
     return columns
 
 
-def _numbers(path: PathLike, cells: pd.Series, ours: bool) -> Floats:
-    """A column as floats. The ranges catch a spreadsheet that took a decimal point for a thousands separator."""
+def _require_columns(path: PathLike, chunk: pd.DataFrame) -> None:
+    missing = [name for name in REQUIRED_COLUMNS if name not in chunk]
+    if not any(name.endswith("_r") for name in chunk.columns):
+        missing.append("of intensities, such as AU12_r")
+    if missing:
+        raise InputError(f"{path} has no column {missing[0]}; give a table that rtau or OpenFace made from a video")
+
+
+def _blank_unmeasured(columns: dict[str, NDArray[Any]]) -> None:
+    """Put NaN where OpenFace's layout has zeros for what was not measured."""
+    no_face = columns["success"] == 0
+    no_gaze = no_face | (columns.get(_GAZE_DEPTH, math.nan) == 0)
+    for name, values in columns.items():
+        channel = None if name in _KEY_COLUMNS else channel_of(name)
+        if channel:
+            values[no_gaze if channel.option == "gaze" else no_face] = math.nan
+
+
+def _checked_numbers(path: PathLike, cells: pd.Series, is_ours: bool) -> Floats:
+    """A column as floats, or an error that names its first bad cell."""
     name = str(cells.name)
-    channel = channel_of(name)
     if cells.dtype.kind in "biuf":
         values = cells.to_numpy(float, copy=True)
-        blank = np.isnan(values)
     else:  # as text, since a time span or a date would become a count of ticks
         cells = cells.astype(object).map(str, na_action="ignore")
-        values, blank = pd.to_numeric(cells, errors="coerce").to_numpy(float, copy=True), cells.isna().to_numpy()
-    if name.endswith("_r") and not ours:
+        values = pd.to_numeric(cells, errors="coerce").to_numpy(float, copy=True)
+    if name.endswith("_r") and not is_ours:
         values[(values < 0) & (values >= -OPENFACE_UNDERSHOOT)] = 0
-    if name == "success" or _is_flag(name):
-        good, rule = (values == 0) | (values == 1), "0 or 1"
-    elif name in COUNTS:
-        good, rule = (values >= 0) & (values <= MAX_COUNT) & (np.floor(values) == values), "a whole number from 0 up"
-    elif name == "timestamp":
-        good, rule = np.isfinite(values), "a number of seconds"
-    else:
-        low, high = (channel.low, channel.high) if channel else (0, 1)
-        good, rule = (values >= low) & (values <= high), f"from {low:.3g} to {high:.3g}; check the decimal mark"
-    if name not in (*COUNTS, "timestamp", "success"):
-        good |= blank
-    if not good.all():
-        at = int(good.argmin())
-        found = "missing" if blank[at] else quoted(str(cells.iloc[at]).removesuffix(".0"))
-        raise InputError(f"{path} {cells.index.name} {cells.index[at]}: {name} is {found}, but it must be {rule}")
+    is_blank = cells.isna().to_numpy()
+    is_valid, rule = _validity(name, values)
+    if name not in _NEVER_BLANK:
+        is_valid |= is_blank
+    if not is_valid.all():
+        row = int(is_valid.argmin())
+        found = "missing" if is_blank[row] else quoted(str(cells.iloc[row]).removesuffix(".0"))
+        raise InputError(f"{path} {cells.index.name} {cells.index[row]}: {name} is {found}, but it must be {rule}")
     return values
 
 
-def _finished(path: PathLike, sidecar: Sidecar | None, rows: int) -> bool | None:
-    if sidecar is None:
-        return None
+def _validity(name: str, values: Floats) -> tuple[NDArray[np.bool_], str]:
+    """Which values the column may hold, and its rule in words.
+
+    The ranges catch a spreadsheet that took a decimal point for a thousands separator.
+    """
+    if name == "success" or is_flag(name):
+        return (values == 0) | (values == 1), "0 or 1"
+    if name in COUNT_COLUMNS:
+        return (values >= 0) & (values <= MAX_COUNT) & (np.floor(values) == values), "a whole number from 0 up"
+    if name == "timestamp":
+        return np.isfinite(values), "a number of seconds"
+    channel = channel_of(name)
+    low, high = (channel.low, channel.high) if channel else (0, 1)
+    return (values >= low) & (values <= high), f"from {low:.3g} to {high:.3g}; check the decimal mark"
+
+
+def _is_finished(path: PathLike, sidecar: Sidecar, rows: int) -> bool:
     if not sidecar.finished:
         log.warning("%s is unfinished: its run stopped early, or is still going. It has %d rows so far", path, rows)
         return False

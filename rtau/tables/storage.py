@@ -1,4 +1,12 @@
-"""Putting rows on disk so that a failure loses as little as it can."""
+"""Putting rows on disk so that a failure loses as little as it can.
+
+| Rows of | Store | After a kill |
+|---|---|---|
+| A file | `WholeTable` | There is no table, and an earlier one is untouched |
+| A live run, as CSV or JSON Lines | `GrowingTable` | The table has whole rows up to that moment |
+| A live run, as Parquet or ELAN | `BackedUpTable` | A CSV beside it has them |
+| Any run, to standard output | `PipedTable` | |
+"""
 
 import errno
 import io
@@ -15,10 +23,10 @@ from rtau.errors import OutputError
 from rtau.files import PathLike
 from rtau.files.atomic import refuse_overwrite, writing
 from rtau.files.output_lock import DivertedError, OutputLock, RefusedError
-from rtau.files.provenance import sidecar_path
 from rtau.files.sidecar import Sidecar
+from rtau.files.sidecar_file import sidecar_path
 from rtau.tables.columns import Row
-from rtau.tables.derived_files import Outdated
+from rtau.tables.derived_files import warn_of_outdated
 from rtau.tables.formats import Csv, Encoder
 
 log = logging.getLogger(__name__)
@@ -27,48 +35,76 @@ STANDARD_OUTPUT = "-"
 
 
 class Store(Protocol):
+    """Where a table's rows go."""
+
     @property
-    def claim(self) -> OutputLock | None: ...
+    def written(self) -> Path | None:
+        """The file, once it has its name. That is another name if the one that was asked for was locked."""
 
     def add(self, rows: list[Row], unfinished: list[Row] | None = None) -> None:
-        """`unfinished` rows stand at the end of a recording, in case it is killed, until other rows come."""
+        """Append rows. `unfinished` ones stand at the end of a recording, in case it is killed, until others come."""
 
     def record(self, extra: Mapping[str, object]) -> None:
         """Set these keys of the sidecar."""
 
-    def close(self, finished: bool) -> None: ...
+    def close(self, finished: bool) -> None:
+        """Let go of the file. `finished` is false if the run stopped before its source ended."""
 
 
 def open_store(
     path: PathLike, encoder: Encoder, sidecar: Sidecar, *, live: bool, paced: bool = False, overwrite: bool = False
 ) -> Store:
-    """`live` rows cannot be made again. `paced` rows come from a file that plays as a camera would. Both are kept if
-    the run stops early."""
+    """The store for the rows that are read from `sidecar.source`.
+
+    `live` rows cannot be made again. `paced` rows come from a file that plays as a camera would. Both are kept if the
+    run stops early.
+    """
     if os.fspath(path) == STANDARD_OUTPUT:
-        return Piped(encoder)
+        return PipedTable(encoder)
     refuse_overwrite([path, sidecar_path(path)], [sidecar.source])
-    kind = WholeTable if not (live or paced) else BackedUpRecording if encoder.needs_tail else Recording
-    return kind(path, encoder, sidecar, None if live else sidecar.source, overwrite=overwrite)
+    source = None if live else sidecar.source
+    table = WholeTable(path, encoder, sidecar, source, overwrite=overwrite, footage=True)
+    if not (live or paced):
+        return table
+    if not encoder.needs_tail:
+        return GrowingTable(table)
+    try:
+        return BackedUpTable(table, overwrite=overwrite)
+    except BaseException:
+        table.discard()
+        raise
 
 
 class WholeTable:
-    """A table that takes its name only when it is complete. `source` and `overwrite` are as for `OutputLock`."""
+    """A table that takes its name only when it is complete. The last three arguments are as for `OutputLock`."""
 
     def __init__(
-        self, path: PathLike, encoder: Encoder, sidecar: Sidecar, source: PathLike | None, *, overwrite: bool = False
+        self,
+        path: PathLike,
+        encoder: Encoder,
+        sidecar: Sidecar,
+        source: PathLike | None,
+        *,
+        overwrite: bool = False,
+        footage: bool = False,
     ) -> None:
-        self._encoder, self.sidecar = encoder, sidecar
+        self.encoder = encoder
+        self.sidecar = sidecar
         self.rows = 0
+        self._has_derived_files = footage and "frame" in encoder.kinds  # an events file has none of its own
         with ExitStack() as undo, writing(path):
-            self.claim = undo.enter_context(OutputLock(path, source, overwrite=overwrite))
-            self._outdated = Outdated(Path(path), sidecar, source, overwrite) if "frame" in encoder.kinds else None
-            self._file = undo.enter_context(self.claim.draft.open("wb"))
+            self.lock = undo.enter_context(OutputLock(path, source, overwrite=overwrite, footage=footage))
+            self._file = undo.enter_context(self.lock.draft.open("wb"))
             self._file.write(encoder.head())
             undo.pop_all()
 
+    @property
+    def written(self) -> Path | None:
+        return self.lock.published
+
     def add(self, rows: list[Row], unfinished: list[Row] | None = None) -> None:
         with self._discarded_on_failure():
-            self._file.write(self._encoder.encode(rows))
+            self._file.write(self.encoder.encode(rows))
         self.rows += len(rows)
 
     def record(self, extra: Mapping[str, object]) -> None:
@@ -81,122 +117,153 @@ class WholeTable:
         finally:
             self.discard()
 
-    def publish(self, *, finished: bool, growing: bool = False) -> None:
-        """Replace the table and its sidecar; the claim stays until `discard`. `growing` says that rows will follow."""
-        if self._file.closed:
-            return
-        with self._discarded_on_failure(), self._file:
-            self._file.write(self._encoder.tail())
-            counted = replace(self.sidecar, finished=finished, rows=self.rows, bytes=self._file.tell())
-        self.claim.publish((self.sidecar if growing else counted).stored())
-        if self._outdated:
-            self._outdated.remove()
+    def finish(self, *, finished: bool) -> None:
+        """End the draft and prepare it for `publish_together`. `finished` is for the sidecar."""
+        size = self._end_draft()
+        self.lock.prepare(replace(self.sidecar, finished=finished, rows=self.rows, bytes=size).stored())
+
+    def publish(self, *, finished: bool) -> None:
+        """Replace the table and its sidecar, unless a write has failed. The lock stays until `discard`."""
+        if not self._file.closed:
+            self.finish(finished=finished)
+            self._commit()
+
+    def publish_head(self) -> None:
+        """Publish what comes before the first row, for a `GrowingTable` to append to."""
+        self._end_draft()
+        self.lock.prepare(self.sidecar.stored())
+        self._commit()
 
     def discard(self) -> None:
+        """Drop what was not published, and unlock."""
         with suppress(OSError):  # closing flushes, which fails on a full disk
             self._file.close()
-        self.claim.release()
+        self.lock.release()
+
+    def _end_draft(self) -> int:
+        """Write the tail and close the draft. Returns its size in bytes."""
+        with self._discarded_on_failure(), self._file:
+            self._file.write(self.encoder.tail())
+            return self._file.tell()
+
+    def _commit(self) -> None:
+        self.lock.commit()
+        if self._has_derived_files:
+            with suppress(OSError):  # the table is in place, and this is only advice
+                warn_of_outdated(self.lock.path)
 
     @contextmanager
     def _discarded_on_failure(self) -> Iterator[None]:
         try:
-            with writing(self.claim.path):
+            with writing(self.lock.path):
                 yield
         except Exception:
             self.discard()
             raise
 
 
-class Recording:
-    """A table that is valid after every frame. It takes its name only when its first frame comes."""
+class GrowingTable:
+    """A table that is valid after every frame. `head`, which has no rows, is published when the first frame comes."""
 
-    def __init__(
-        self, path: PathLike, encoder: Encoder, sidecar: Sidecar, source: PathLike | None, *, overwrite: bool = False
-    ) -> None:
-        self._encoder = encoder
-        self._head = WholeTable(path, encoder, sidecar, source, overwrite=overwrite)
-        self.claim = self._head.claim
+    def __init__(self, head: WholeTable) -> None:
+        self._head = head
+        self.lock = head.lock
         self._file: io.FileIO | None = None
-        self._whole = (0, 0)  # rows and bytes that are known to be on disk
-        self._end = 0  # bytes, with the unfinished rows
+        self._finished_rows = 0
+        self._finished_bytes = 0  # where the unfinished rows begin
+        self._all_bytes = 0
+
+    @property
+    def written(self) -> Path | None:
+        return self.lock.published
 
     def add(self, rows: list[Row], unfinished: list[Row] | None = None) -> None:
-        with writing(self.claim.path):
+        with writing(self.lock.path):
             file = self._file or self._begin()
             if not rows and unfinished is None:
                 return
-            count, size = self._whole
-            whole = self._encoder.encode(rows)
-            data = whole + self._encoder.encode(unfinished) if unfinished else whole
-            end = size + len(data)
-            data = data.ljust(self._end - size, b"\n")  # blank lines, if the run is killed before they are cut off
+            finished_data = self._head.encoder.encode(rows)
+            unfinished_data = self._head.encoder.encode(unfinished) if unfinished else b""
+            before = (self._finished_rows, self._finished_bytes)
             try:
-                file.seek(size)
-                written = 0
-                while written < len(data):  # a disk that fills takes part of the data, then refuses the rest
-                    written += file.write(data[written:])
-                if size + written > end:
-                    file.truncate(end)
-                self._whole, self._end = (count + len(rows), size + len(whole)), end
-            except BaseException:
-                file.truncate(self._whole[1])
+                self._replace_end(file, finished_data + unfinished_data)
+                self._finished_rows += len(rows)
+                self._finished_bytes += len(finished_data)
+            except BaseException:  # a full disk or Ctrl-C, at any point: go back to the last whole frame
+                self._finished_rows, self._finished_bytes = before
+                file.truncate(self._finished_bytes)
                 raise
 
     def record(self, extra: Mapping[str, object]) -> None:
         self._head.record(extra)
         if self._file:
-            with suppress(OutputError):  # a locked sidecar must not end the recording; `close` writes it again
-                self.claim.describe(self._head.sidecar.stored())
+            self._update_sidecar()
 
     def close(self, finished: bool) -> None:
         if self._file is None:
             self._head.close(finished)
             return
-        count, size = self._whole
+        closed = replace(self._head.sidecar, finished=finished, rows=self._finished_rows, bytes=self._finished_bytes)
         try:
-            with writing(self.claim.path), self._file:
+            with writing(self.lock.path), self._file:
                 os.fsync(self._file.fileno())
-            self.claim.describe(replace(self._head.sidecar, finished=finished, rows=count, bytes=size).stored())
+            self.lock.update_sidecar(closed.stored(), growing=False)
         except OutputError:
             if finished:  # otherwise the sidecar on disk is already true, and the run has its own error to report
                 raise
         finally:
-            self.claim.release()
+            self.lock.release()
 
     def _begin(self) -> io.FileIO:
         try:
-            self._head.publish(finished=False, growing=True)
+            self._head.publish_head()
         except DivertedError as error:
             log.warning("%s", error)
-        self._file = self.claim.path.open("r+b", buffering=0)
-        self._whole = (0, self._file.seek(0, os.SEEK_END))
+        self._update_sidecar()  # the head's fingerprint is about to be wrong
+        self._file = self.lock.path.open("r+b", buffering=0)
+        self._finished_bytes = self._file.seek(0, os.SEEK_END)
         return self._file
 
+    def _replace_end(self, file: io.FileIO, data: bytes) -> None:
+        """Write `data` in place of the unfinished rows."""
+        end = self._finished_bytes + len(data)
+        # Blank lines cover the rest of the old rows, in case the run is killed before they are cut off.
+        padded = data.ljust(self._all_bytes - self._finished_bytes, b"\n")
+        file.seek(self._finished_bytes)
+        written = 0
+        while written < len(padded):  # a disk that fills takes part of the data, then refuses the rest
+            written += file.write(padded[written:])
+        if len(padded) > len(data):
+            file.truncate(end)
+        self._all_bytes = end
 
-class BackedUpRecording:
+    def _update_sidecar(self) -> None:
+        with suppress(OutputError):  # a locked sidecar must not end the recording; `close` writes it again
+            self.lock.update_sidecar(self._head.sidecar.stored(), growing=True)
+
+
+class BackedUpTable:
     """A recording in a format that cannot be read until it is closed. Until then a CSV holds the same rows."""
 
-    def __init__(
-        self, path: PathLike, encoder: Encoder, sidecar: Sidecar, source: PathLike | None, *, overwrite: bool = False
-    ) -> None:
-        backup = Path(f"{Path(path)}.partial.csv")
-        with ExitStack() as undo:
-            self._table = WholeTable(path, encoder, sidecar, source, overwrite=overwrite)
-            undo.callback(self._table.discard)
-            try:
-                described = replace(sidecar, format=Csv.format)
-                self._backup = Recording(backup, Csv(encoder.kinds), described, None, overwrite=overwrite)
-            except RefusedError as error:
-                raise RefusedError(error.path, "holds the only copy of a recording that was cut short") from None
-            undo.pop_all()
-        self.claim = self._table.claim
-        self._begun = False
+    def __init__(self, table: WholeTable, *, overwrite: bool) -> None:
+        self._table = table
+        path = Path(f"{table.lock.path}.partial.csv")
+        sidecar = replace(table.sidecar, format=Csv.format)
+        try:
+            self._backup = GrowingTable(WholeTable(path, Csv(table.encoder.kinds), sidecar, None, overwrite=overwrite))
+        except RefusedError as error:
+            raise RefusedError(error.path, "holds the only copy of a recording that was cut short") from None
+        self._has_begun = False
         self._in_step = True  # false while a frame is in the backup only, and for good if that write is cut short
+
+    @property
+    def written(self) -> Path | None:
+        return self._table.written
 
     def add(self, rows: list[Row], unfinished: list[Row] | None = None) -> None:
         self._in_step = False
         self._backup.add(rows, unfinished)
-        self._begun = True
+        self._has_begun = True
         self._table.add(rows)
         self._in_step = True
 
@@ -206,13 +273,13 @@ class BackedUpRecording:
 
     def close(self, finished: bool) -> None:
         self._backup.close(False)
-        backup = self._backup.claim.path
-        if not self._begun:
+        backup = self._backup.lock.path
+        if not self._has_begun:
             self._table.close(finished)
             return
         try:
             if not self._in_step:
-                log.warning("%s could not be completed; its rows are in %s", self._table.claim.path, backup)
+                log.warning("%s could not be completed; its rows are in %s", self._table.lock.path, backup)
                 return
             self._table.publish(finished=finished)
         except OutputError as error:
@@ -224,17 +291,18 @@ class BackedUpRecording:
             sidecar_path(backup).unlink()
 
 
-class Piped:
+class PipedTable:
     """A table on standard output. It has no sidecar, and it waits for a slow reader so that no row is lost."""
 
-    claim = None
+    written = None
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
-        self._head = encoder.head()  # held back, so that a run that fails at once prints nothing
+        self._unsent_head = encoder.head()  # held back, so that a run that fails at once prints nothing
 
     def add(self, rows: list[Row], unfinished: list[Row] | None = None) -> None:
-        data, self._head = self._head + self._encoder.encode(rows), b""
+        data = self._unsent_head + self._encoder.encode(rows)
+        self._unsent_head = b""
         with writing_stdout():
             sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
@@ -249,6 +317,7 @@ class Piped:
 
 @contextmanager
 def writing_stdout() -> Iterator[None]:
+    """Turn a failure to write to standard output into one line, unless the reader has merely gone."""
     try:
         yield
     except BrokenPipeError:

@@ -64,4 +64,4 @@ def test_a_plot_replaces_only_the_plot_of_the_same_table(plot, name):
     assert f"{name} exists already" in plot("t.csv", "-o", name).stderr and Path(name).read_text() == "a photograph"
     assert [plot("t.csv", "-o", name, *flags).exit_code for flags in (["--overwrite"], ["--aus", "12"])] == [0, 0]
     assert "another input" in plot(STORED, "-o", name).stderr
-    assert {path.name for path in Path().iterdir()} == {name, "t.csv"}
+    assert {path.name for path in Path().iterdir()} == {name, f"{name}.meta.json", "t.csv"}

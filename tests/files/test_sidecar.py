@@ -22,7 +22,7 @@ def path(feed, tmp_path):
 
 def test_the_sidecar_says_what_made_the_table(path, run):
     assert json.loads(path.with_name("t.csv.meta.json").read_text()) == {
-        "format_version": 2,
+        "format_version": 3,
         "rtau_version": __version__,
         "format": "csv",
         "model_hash": "ab12" * 16,
@@ -35,7 +35,8 @@ def test_the_sidecar_says_what_made_the_table(path, run):
         "bytes": path.stat().st_size,
         "started_utc": None,
         "changes": [],
-        "origin": {"path": f"../{Path(run.source).parent.name}/talk.mp4", "fingerprint": ANY},
+        "origin": {"path": f"../{Path(run.source).parent.name}/talk.mp4", "fingerprint": ANY, "footage": True},
+        "fingerprint": sha256(path),
         "sha256": sha256(path),
     }
 
@@ -54,7 +55,7 @@ def test_a_table_that_was_cut_or_deleted_is_not_finished(path):
         (lambda text: text[:50], "damaged"),
         (lambda text: "[]", "damaged"),
         (lambda text: text.replace('"finished": true', '"finished": "no"'), "damaged"),
-        (lambda text: text.replace('"format_version": 2', '"format_version": 3'), "version 3.*upgrade rtau"),
+        (lambda text: text.replace('"format_version": 3', '"format_version": 4'), "version 4.*upgrade rtau"),
     ],
 )
 def test_a_sidecar_that_cannot_be_trusted_is_refused_by_name(path, damage, words):

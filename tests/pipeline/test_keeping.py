@@ -49,7 +49,7 @@ def test_leaving_a_cameras_loop_finishes_its_table_which_is_then_never_replaced(
     assert read_table(tmp_path / name).equals(table)
 
 
-def test_a_second_live_command_is_refused_and_with_overwrite_leaves_no_old_events(pictures, monkeypatch, tmp_path):
+def test_a_second_live_command_is_refused_and_overwrite_replaces_only_what_it_names(pictures, monkeypatch, tmp_path):
     def live(*flags):
         return CliRunner().invoke(main, ["live", "--no-window", "--duration", "0.2", "-o", "s.csv", *flags])
 
@@ -58,7 +58,7 @@ def test_a_second_live_command_is_refused_and_with_overwrite_leaves_no_old_event
     assert live("--events").exit_code == 0
     assert "s.csv holds a live recording" in live().stderr
     assert "Wrote s.csv" in live("--overwrite").stderr
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["s.csv", "s.csv.meta.json"]
+    assert sorted(path.name for path in tmp_path.glob("*.csv")) == ["s.csv", "s.events.csv"]
 
 
 def test_elans_tiers_line_up_with_media_whose_sound_starts_first(clip, ffmpeg, tmp_path):

@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 from rtau.errors import InputError
 from rtau.files.provenance import read_provenance
 from rtau.files.sidecar import read_sidecar
-from rtau.tables import parsing
+from rtau.tables import chunks as parsing
 from rtau.tables.formats import FORMATS
 from rtau.tables.memory import MemoryOutput
 from rtau.tables.reader import read_table
@@ -34,8 +34,6 @@ def test_every_format_reads_back_the_same(feed, table, tmp_path, format, openfac
 def test_json_lines_read_the_same_as_written_and_as_edited(feed, run, tmp_path):
     path = feed(TableOutput(tmp_path / "t.jsonl"), run=replace(run, names=("AU01", "AU12"))).path
     written = read_table(path)
-    (part,) = parsing.written_json_lines(path, lambda header: {"AU12_r": header.index("AU12_r")})
-    assert_frame_equal(part, written[["AU12_r"]], check_exact=True)
     rows = [json.loads(line) for line in path.read_text().splitlines()]
     path.write_text("\n\n".join(json.dumps(dict(reversed(row.items())) if at else row) for at, row in enumerate(rows)))
     assert_frame_equal(read_table(path), written, check_exact=True)
@@ -147,7 +145,7 @@ def test_a_table_reads_the_same_in_parts_and_nearly_so_when_compact(feed, run, r
     elif format == "csv":
         monkeypatch.delattr(parsing, "read_sheet")
     whole = read_table(path)
-    monkeypatch.setattr(parsing, "PART_CELLS", 1)
+    monkeypatch.setattr(parsing, "CHUNK_CELLS", 1)
     assert_frame_equal(read_table(path), whole, check_exact=True)
     compact = read_table(path, lambda name: name == "pose_Rx", compact=True)
     assert "pose_Rx" in compact and "pose_Ry" not in compact and len(whole) == 240
@@ -182,5 +180,5 @@ def test_whatever_is_written_reads_back(feed, run, results, tmp_path, format, ro
 
 def test_a_table_of_format_version_2_opens_with_its_record():
     path = STORED.with_name("tables_v2") / "table.csv"
-    assert read_table(path).attrs["finished"] and read_provenance(path) == (None, True)
+    assert read_table(path).attrs["finished"] and read_provenance(path).unchanged
     assert read_sidecar(path).extra["changes"] == [{"kind": "calibration", "frame": 2, "timestamp": 0.1, "face_id": 0}]

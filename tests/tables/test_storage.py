@@ -204,25 +204,6 @@ def test_a_cameras_rows_are_kept_without_asking(feed, run, tmp_path):
         assert read_sidecar(feed(output, run=camera, finished=False).path).rows > 0
 
 
-def test_a_table_made_again_takes_its_outdated_events_with_it(feed, run, tmp_path, caplog):
-    table, events, elan = (tmp_path / name for name in ("t.csv", "t.events.csv", "t.events.eaf"))
-    for output in (TableOutput(table), EventsOutput(events), EventsOutput(elan), TableOutput(table)):
-        feed(output)
-    assert events.exists()
-    elan.write_bytes(elan.read_bytes() + b"<!-- corrected -->")
-    feed(TableOutput(table), run=replace(run, settings={"smooth_ms": 0}))
-    assert set(contents(tmp_path)) == {"t.csv", "t.csv.meta.json", "t.events.eaf", "t.events.eaf.meta.json"}
-    assert "t.events.eaf was changed after an earlier run" in caplog.text
-
-
-def test_an_earlier_recordings_events_go_only_with_overwrite(feed, tmp_path):
-    feed(EventsOutput(tmp_path / "t.events.csv", live=True))
-    with pytest.raises(OutputError, match=r"t\.events\.csv holds a live recording"):
-        feed(TableOutput(tmp_path / "t.csv", live=True))
-    feed(TableOutput(tmp_path / "t.csv", live=True, overwrite=True))
-    assert set(contents(tmp_path)) == {"t.csv", "t.csv.meta.json"}
-
-
 @pytest.mark.parametrize("live", [False, True])
 def test_a_locked_table_costs_neither_the_run_nor_the_old_sidecar(feed, results, tmp_path, locked, caplog, live):
     feed(TableOutput(tmp_path / "t.csv"))
@@ -249,7 +230,7 @@ def test_a_table_of_format_version_1_is_made_again_unless_it_was_edited(feed, ru
         feed(TableOutput("table.csv"))
     with pytest.raises(OutputError, match="was changed") if edited else nullcontext():
         feed(TableOutput("table.csv"), run=replace(run, source="talk.mp4"))
-    assert read_sidecar("table.csv").format_version == (1 if edited else 2)
+    assert read_sidecar("table.csv").format_version == (1 if edited else 3)
 
 
 def test_unfinished_rows_stand_at_the_end_until_others_come(run, tmp_path):

@@ -17,6 +17,7 @@ from rtau.training.evaluate import subject_folds
 
 NAN = math.nan
 CLEAN = "video,frame,subject,AU01,AU12\nclips/a.mp4,1,ann,0,1.5\nb é.mp4,20,007,,5\n"
+UNNAMED = "video,frame,subject,AU12\na.mp4,1,,1\n./a.mp4,2,,1\nb.mp4,1,,1\n"
 
 
 @pytest.fixture(scope="module")
@@ -64,12 +65,19 @@ def test_a_subject_is_one_person_however_an_accent_is_encoded(path):
     assert labels.subjects == ("Zoë",) * 3
 
 
-def test_subjects_are_named_on_every_row_or_on_none(path):
-    labels = read(path, "video,frame,subject,AU12\na.mp4,1,,1\n./a.mp4,2,,1\nb.mp4,1,,1\n").take([0, 1, 2])
+def test_without_subjects_each_video_stands_in_for_one(path):
+    labels = read(path, UNNAMED).take([0, 1, 2])
     assert (labels.subjects, labels.subjects_named) == (("a.mp4", "a.mp4", "b.mp4"), False)
-    with pytest.raises(InputError, match=r"names no subjects.*--subject"):
+
+
+def test_a_file_without_subjects_cannot_be_split_into_folds(path):
+    labels = read(path, UNNAMED)
+    with pytest.raises(InputError, match="--subject"):
         subject_folds(labels, 2)
-    with pytest.raises(InputError, match="line 2: subject is blank"):
+
+
+def test_a_blank_subject_above_a_named_one_is_refused(path):
+    with pytest.raises(InputError, match="line 2: subject"):
         read(path, "video,frame,subject,AU12\na.mp4,1,,1\nb.mp4,1,bo,1\n")
 
 
@@ -83,44 +91,44 @@ def test_paths_are_relative_to_the_root_if_one_is_given(path):
 
 
 @pytest.mark.parametrize(
-    ("row", "message"),
+    ("row", "named"),
     [
-        ("a.mp4,2,al,0,7", "AU12 is 7, but intensities run 0-5"),
-        ("a.mp4,2,al,-1,0", "AU01 is -1"),
-        ("a.mp4,2,al,0,F", "AU12 is 'F', which is not a number"),
-        ("a.mp4,0,al,0,0", "frames count from 1"),
-        ("a.mp4,2.5,al,0,0", "whole number"),
-        ("a.mp4,,al,0,0", "frame is blank"),
-        (",2,al,0,0", "video is blank"),
-        ("a.mp4,2,,0,0", "subject is blank"),
+        ("a.mp4,2,al,0,7", "AU12.* 7.* 0-5"),
+        ("a.mp4,2,al,-1,0", "AU01.* -1"),
+        ("a.mp4,2,al,0,F", "AU12.*'F'"),
+        ("a.mp4,0,al,0,0", "frame.* 0"),
+        ("a.mp4,2.5,al,0,0", "frame.*'2.5'"),
+        ("a.mp4,,al,0,0", "frame"),
+        (",2,al,0,0", "video"),
+        ("a.mp4,2,,0,0", "subject"),
         ("a.mp4,2,al,0,1,5", "6 cells"),
-        ("clips/a.mp4,1,ann,0,2", "AU12 is 2, but it is already 1.5 .* line 2"),
-        ("clips/a.mp4,2,Ann,0,2", "line 2 gives this video to 'ann'"),
-        ("c.mp4,2,Ann,0,2", "line 2 has 'ann'; spell one person one way"),
-        ("c.mp4,2,ａｎｎ,0,2", "line 2 has 'ann'; spell one person one way"),
+        ("clips/a.mp4,1,ann,0,2", "AU12.* 2.* 1.5 .* line 2"),
+        ("clips/a.mp4,2,Ann,0,2", "'Ann'.* line 2 .*video.*'ann'"),
+        ("c.mp4,2,Ann,0,2", "line 2 .*'ann'"),
+        ("c.mp4,2,ａｎｎ,0,2", "line 2 .*'ann'"),
     ],
 )
-def test_a_bad_row_is_an_error_that_names_its_line(path, row, message):
-    with pytest.raises(InputError, match=f"labels.csv line 5: .*{message}"):
+def test_a_bad_row_is_an_error_that_names_its_line(path, row, named):
+    with pytest.raises(InputError, match=f"labels.csv line 5: .*{named}"):
         read(path, f"{CLEAN}\n{row}\n")
 
 
 @pytest.mark.parametrize(
-    ("header", "row", "message"),
+    ("header", "row", "named"),
     [
-        ("AU1,AU01_r", "1,1", "two columns label AU01"),
-        ("note", "blurry", "no column holds"),
-        ("AU1", "9", "no labels"),
-        ("coder", "A", "no column holds"),
-        ("lab,pain", "A,B", "no column holds"),
-        ("AU12_L,AU12_R", "4,0", "'AU12_R' stands beside a left side.* one AU12 "),
-        ("AU04,au12_r,au12_l", "1,0,4", "'au12_r' stands beside a left side"),
-        ("AU14_L,AU12_R", "4,0", "'AU12_R' stands beside a left side"),
-        ("wink_l,wink_r", "4,0", "one wink_r "),
+        ("AU1,AU01_r", "1,1", "line 1: .*AU01"),
+        ("note", "blurry", "line 1: .*pain_r"),
+        ("AU1", "9", "labels.csv has"),
+        ("coder", "A", "line 1: .*pain_r"),
+        ("lab,pain", "A,B", "line 1: .*pain_r"),
+        ("AU12_L,AU12_R", "4,0", "'AU12_R'.* AU12 "),
+        ("AU04,au12_r,au12_l", "1,0,4", "'au12_r'"),
+        ("AU14_L,AU12_R", "4,0", "'AU12_R'"),
+        ("wink_l,wink_r", "4,0", " wink_r "),
     ],
 )
-def test_a_file_without_clear_labels_is_refused(path, header, row, message):
-    with pytest.raises(InputError, match=message):
+def test_a_file_without_clear_labels_is_refused(path, header, row, named):
+    with pytest.raises(InputError, match=named):
         read(path, f"video,frame,subject,{header}\na.mp4,1,al,{row}\n")
 
 
@@ -144,7 +152,7 @@ def test_a_file_without_clear_labels_is_refused(path, header, row, message):
 )
 def test_another_column_is_a_label_only_where_that_is_clear(path, caplog, header, row, names, warned):
     assert read(path, f"video,frame,subject,{header}\na.mp4,1,al,{row}\n").names == names
-    assert ("end a name with _r" in caplog.text) == warned
+    assert bool(caplog.records) == warned
 
 
 @pytest.mark.parametrize("rows", [[1], [False, True], np.array([-1])])
@@ -153,7 +161,10 @@ def test_take_picks_rows_by_index_or_by_mask(path, rows):
     taken = labels.take(rows)
     assert (taken.subjects, taken.videos, taken.lines.tolist()) == (("007",), labels.videos[1:], [3])
     assert (taken.frames.tolist(), taken.values[0, 1]) == ([20], 5)
-    assert labels.take([]).values.shape == (0, 2)
+
+
+def test_taking_no_rows_keeps_the_columns(path):
+    assert read(path, CLEAN).take([]).values.shape == (0, 2)
 
 
 WORDS = st.text("aé顔=+-@',;\" 1", min_size=1, max_size=6).map(str.strip).filter(bool)
@@ -171,20 +182,24 @@ def test_what_is_written_reads_back_and_holds_no_formula(path, rows):
     assert (labels.names, labels.videos, labels.subjects) == (("AU12", "-puff"), videos, subjects)
     assert tuple(labels.frames) == frames
     np.testing.assert_array_equal(labels.values.T, values)
-    assert "'-puff_r" in path.read_text("utf-8") and "first.mp4,1,'=al,0,5\n" in path.read_text("utf-8")
+    written_text = path.read_text("utf-8")
+    assert "'-puff_r" in written_text
+    assert "first.mp4,1,'=al,0,5\n" in written_text
 
 
 @given(st.lists(st.tuples(st.integers(0, len(CLEAN)), st.sampled_from('\0\r\n\t",;.-9eé ')), min_size=1, max_size=4))
 def test_any_slip_of_the_keyboard_gives_labels_in_range_or_one_line(path, slips):
     text = CLEAN
-    for at, character in slips:
-        text = text[:at] + character + text[at:]
+    for position, character in slips:
+        text = text[:position] + character + text[position:]
     try:
         labels = read(path, text)
     except InputError as error:
-        assert str(error).isprintable() and "labels.csv" in str(error)
+        assert str(error).isprintable()
+        assert "labels.csv" in str(error)
     else:
-        assert 0 <= np.nanmin(labels.values) <= np.nanmax(labels.values) <= 5 and labels.frames.min() >= 1
+        assert 0 <= np.nanmin(labels.values) <= np.nanmax(labels.values) <= 5
+        assert labels.frames.min() >= 1
 
 
 CAPPED = """
@@ -206,6 +221,7 @@ def refusals(*paths, **environment):
     return subprocess.check_output(command, text=True, env=os.environ | environment).splitlines()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the memory cap")
 def test_files_past_the_limits_are_refused_within_32_mb(tmp_path):
     rows = "".join(f"a.mp4,{frame},al,1\n" for frame in range(1, 1001))
@@ -213,11 +229,14 @@ def test_files_past_the_limits_are_refused_within_32_mb(tmp_path):
     with (tmp_path / "wide.csv").open("wb") as file:
         file.truncate(2**30)
     long, wide = refusals(tmp_path / "long.csv", tmp_path / "wide.csv")
-    assert "more than 2,000,000 rows" in long and "line 1: longer than" in wide
+    assert "2,000,000" in long
+    assert "line 1:" in wide
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always Unicode")
 def test_a_name_that_the_locale_cannot_hold_is_an_error_that_names_its_line(path):
     path.write_bytes(CLEAN.encode())
     [message] = refusals(path, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
-    assert "line 3: this locale cannot name" in message
+    assert "line 3:" in message
+    assert "PYTHONUTF8" in message

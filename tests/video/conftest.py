@@ -22,19 +22,27 @@ def small(clip, ffmpeg, tmp_path_factory):
 
 
 class Device:
-    """What cv2.VideoCapture would open. Its nth picture is filled with n. With `gated`, `allow` lets pictures out."""
+    """What cv2.VideoCapture would open. Its nth picture is filled with n."""
 
     def __init__(self):
-        self.plugged, self.released, self.gated = True, False, False
-        self.reads = self.shown = 0
-        self.script = queue.SimpleQueue()
+        self.plugged = True
+        self.released = False
+        self.gated = False  # if so, it gives only the pictures that `allow` lets out
+        self.reads = 0
+        self.shown = 0
+        self.script = queue.SimpleQueue()  # for each coming read, an error to raise or None
         self.properties = {cv2.CAP_PROP_FRAME_WIDTH: 64, cv2.CAP_PROP_FRAME_HEIGHT: 48, cv2.CAP_PROP_FPS: 30}
         self.asked = {}
-        self.get, self.set = self.properties.get, self.asked.__setitem__
 
     def allow(self, count):
         for _ in range(count):
             self.script.put(None)
+
+    def get(self, setting):
+        return self.properties.get(setting)
+
+    def set(self, setting, value):
+        self.asked[setting] = value
 
     def isOpened(self):
         return True
@@ -96,7 +104,8 @@ def server(monkeypatch):
     monkeypatch.delenv("http_proxy", raising=False)
     monkeypatch.setattr(streams, "RETRY_SECONDS", 0.05)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.answer = [], Handler.camera
+        server.requests = []
+        server.answer = Handler.camera
         server.url = f"http://127.0.0.1:{server.server_port}/video"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

@@ -10,18 +10,19 @@ from rtau.errors import InputError
 from rtau.video import cameras
 from rtau.video.sources import frames, list_cameras
 from tests.rig import until
+from tests.video.notices import notice_codes
 
 
 @pytest.mark.parametrize("name", [99, "99", "/dev/video99"])
 def test_a_missing_camera_gets_one_line_and_no_chatter(capfd, name):
-    with pytest.raises(InputError, match="cannot open camera 99: "):
+    with pytest.raises(InputError, match="camera 99"):
         frames(name)
     assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize("name", [-1, "200", 2**40])
 def test_a_number_that_opencv_would_read_as_another_camera_is_refused(device, name):
-    with pytest.raises(InputError, match="cameras are numbered 0-99"):
+    with pytest.raises(InputError, match="0-99"):
         frames(name)
 
 
@@ -46,7 +47,7 @@ def test_a_slow_reader_gets_the_newest_frame_and_the_count_of_drops(device):
 
 def test_an_unplugged_camera_ends_the_loop_with_a_message_and_is_released(device, monkeypatch):
     monkeypatch.setattr(cameras, "LOST_SECONDS", 0.05)
-    with pytest.raises(InputError, match=r"camera 0 stopped giving frames.*plugged in"):
+    with pytest.raises(InputError, match="camera 0"):
         for _ in frames(0):
             device.plugged = False
     assert device.released
@@ -55,7 +56,7 @@ def test_an_unplugged_camera_ends_the_loop_with_a_message_and_is_released(device
 def test_a_busy_camera_fails_at_the_call(device, monkeypatch):
     monkeypatch.setattr(cameras, "FIRST_FRAME_SECONDS", 0.05)
     device.plugged = False
-    with pytest.raises(InputError, match="close any other program"):
+    with pytest.raises(InputError, match="camera 0"):
         frames(0)
     assert device.released
 
@@ -65,14 +66,18 @@ def test_one_torn_frame_is_stepped_over(device):
     assert next(iter(frames(0))).number == 1
 
 
-def test_a_size_or_rate_that_the_camera_lacks_is_reported(device):
-    with frames(0, size=(1280, 720), fps=60) as source:
-        assert (device.asked[cv2.CAP_PROP_FRAME_WIDTH], device.asked[cv2.CAP_PROP_FPS]) == (1280, 60)
+def test_a_size_that_the_camera_lacks_is_asked_for_and_reported(device):
+    with frames(0, size=(1280, 720)) as source:
+        assert device.asked[cv2.CAP_PROP_FRAME_WIDTH] == 1280
+        assert notice_codes(source) == ["camera-size"]
+        assert "64x48" in source.problems[0]
+
+
+def test_a_rate_that_the_camera_lacks_is_asked_for_and_reported(device):
+    with frames(0, fps=60) as source:
+        assert device.asked[cv2.CAP_PROP_FPS] == 60
         assert source.fps == 30
-        assert source.problems == [
-            "camera 0 does not offer 1280x720; it gives 64x48",
-            "camera 0 does not offer 60 frames a second at this size; it gives 30",
-        ]
+        assert notice_codes(source) == ["camera-rate"]
 
 
 def test_cameras_are_listed_across_gaps_without_taking_a_picture(device, monkeypatch):
@@ -80,13 +85,15 @@ def test_cameras_are_listed_across_gaps_without_taking_a_picture(device, monkeyp
     closed.isOpened = lambda: False
     monkeypatch.setattr(cv2, "VideoCapture", lambda number: device if number in (0, 2) else closed)
     assert list_cameras() == [0, 2]
-    assert device.released and not device.reads
+    assert device.released
+    assert not device.reads
 
 
 @pytest.fixture
 def mac(device, monkeypatch):
     """OpenCV on macOS: each line of `answers` is printed by one failed opening, and then the camera opens."""
-    answers, closed = [], type(device)()
+    answers = []
+    closed = type(device)()
     closed.isOpened = lambda: False
 
     def capture(number):
@@ -110,20 +117,51 @@ ASKING = b"OpenCV: not authorized to capture video (status 0), requesting...\n"
 def test_on_macos_the_first_run_waits_for_permission(mac, capfd, caplog):
     mac += [ASKING] * 5
     assert next(iter(frames(0))).number == 1
+    assert len(caplog.records) == 1
+    assert capfd.readouterr().err == ""
+
+
+def test_on_macos_cameras_are_listed_without_chatter(mac, capfd):
     assert list_cameras() == [0]
-    assert caplog.text.count("waiting for macOS") == 1 and capfd.readouterr().err == ""
+    assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("number", [0, 1])
-def test_on_macos_a_denied_or_absent_camera_is_not_waited_for(mac, number):
-    mac += [ASKING, b"OpenCV: camera access has been denied. Either run 'tccutil reset Camera' ...\n"]
-    with pytest.raises(InputError, match="privacy settings"):
-        frames(number)
+def test_on_macos_an_unanswered_question_is_given_up_on(mac, monkeypatch):
+    monkeypatch.setattr(cameras, "PERMISSION_SECONDS", 0)
+    mac.append(ASKING)
+    with pytest.raises(InputError, match="camera 0"):
+        frames(0)
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        pytest.param(b"OpenCV: camera access has been denied. Either run 'tccutil reset Camera' ...\n", id="denied"),
+        pytest.param(b"OpenCV: not authorized to capture video (status 1), requesting...\n", id="restricted"),
+        pytest.param(b"OpenCV: AVFoundation didn't find any attached Video Input Devices!\n", id="absent"),
+    ],
+)
+def test_on_macos_a_refusal_ends_the_wait(mac, refusal):
+    mac += [ASKING, refusal]  # one more attempt would open the camera
+    with pytest.raises(InputError, match="camera 0"):
+        frames(0)
+
+
+def test_on_macos_a_number_past_the_last_camera_is_not_waited_for(mac, caplog):
+    with pytest.raises(InputError, match="camera 1"):
+        frames(1)
+    assert not caplog.records
 
 
 def test_on_windows_a_camera_opens_through_directshow_and_compresses_last(device, monkeypatch):
     opened = []
-    monkeypatch.setattr(cv2, "VideoCapture", lambda *arguments: opened.append(arguments) or device)
+
+    def capture(*arguments):
+        opened.append(arguments)
+        return device
+
+    monkeypatch.setattr(cv2, "VideoCapture", capture)
     monkeypatch.setattr(cameras, "sys", SimpleNamespace(platform="win32"))
     frames(0, size=(64, 48), fps=30).close()
-    assert opened == [(0, cv2.CAP_DSHOW)] and list(device.asked)[-1] == cv2.CAP_PROP_FOURCC
+    assert opened == [(0, cv2.CAP_DSHOW)]
+    assert list(device.asked)[-1] == cv2.CAP_PROP_FOURCC

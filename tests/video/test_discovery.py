@@ -12,6 +12,7 @@ from rtau.video.sources import discover
 
 
 def make(folder, *names):
+    """Create empty files, and give their paths."""
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).touch()
@@ -19,6 +20,7 @@ def make(folder, *names):
 
 
 def named(folder, *paths, **settings):
+    """The path, relative to `folder`, and the name of each entry that is discovered."""
     entries = discover(paths, **settings)
     return [(entry.path.relative_to(folder).as_posix(), entry.name) for entry in entries]
 
@@ -68,8 +70,20 @@ def test_linked_folders_are_followed_but_not_in_circles(tmp_path):
     assert named(tmp_path, tmp_path / "in") == [("in/a.mp4", "a"), ("in/more/b.mp4", "more/b")]
 
 
+def test_files_are_told_apart_on_a_drive_where_every_inode_is_0(tmp_path, monkeypatch):
+    make(tmp_path, "a/clip.mp4", "b/clip.mp4", "out/clip.mp4")
+    real_stat = os.stat
+
+    def stat_without_inode(*arguments, **options):
+        mode, _, *rest = real_stat(*arguments, **options)
+        return os.stat_result((mode, 0, *rest))
+
+    monkeypatch.setattr(os, "stat", stat_without_inode)
+    assert named(tmp_path, tmp_path, exclude=tmp_path / "out") == [("a/clip.mp4", "a/clip"), ("b/clip.mp4", "b/clip")]
+
+
 def test_a_url_is_refused_without_its_password():
-    with pytest.raises(SettingError, match=r"^rtsp://camera\.invalid/1 is a URL"):
+    with pytest.raises(SettingError, match=r"^rtsp://camera\.invalid/1"):
         discover(["rtsp://ann:hunter2@camera.invalid/1"])
 
 

@@ -10,12 +10,17 @@ from hypothesis import strategies as st
 
 from rtau.errors import InputError
 from rtau.video.sources import frames
+from tests.video.notices import notice_codes
 
 FAST = ("-preset", "ultrafast")
 
 
 def times(path, **settings):
     return [frame.time for frame in frames(path, **settings)]
+
+
+def first_image(path):
+    return next(iter(frames(path))).image
 
 
 def difference(path, original):
@@ -34,7 +39,7 @@ def test_a_clean_file_states_its_count_and_rate_and_gives_every_frame(clip):
 
 def test_colours_are_in_bgr_order(ffmpeg, tmp_path):
     ffmpeg("-f", "lavfi", "-i", "color=red:s=64x48:d=0.1", tmp_path / "red.mp4")
-    assert next(iter(frames(tmp_path / "red.mp4"))).image[0, 0] == pytest.approx([0, 0, 255], abs=4)
+    assert first_image(tmp_path / "red.mp4")[0, 0] == pytest.approx([0, 0, 255], abs=4)
 
 
 def test_timestamps_follow_the_file_across_a_gap(clip, ffmpeg, tmp_path):
@@ -46,7 +51,8 @@ def test_timestamps_follow_the_file_across_a_gap(clip, ffmpeg, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["avi", "ts", "flv", "mkv", "mov", "h264"])
 def test_every_container_starts_at_zero_and_keeps_b_frames_in_order(clip, ffmpeg, tmp_path, suffix):
-    ffmpeg("-i", clip, "-c", "copy", path := tmp_path / f"copy.{suffix}")
+    path = tmp_path / f"copy.{suffix}"
+    ffmpeg("-i", clip, "-c", "copy", path)
     source = frames(path)
     assert [frame.time for frame in source] == pytest.approx(np.arange(90) / 30, abs=0.002)
     assert source.problems == []
@@ -72,7 +78,7 @@ def test_joined_recordings_carry_on_in_time_and_may_change_size(clip, small, ffm
     got = [(frame.time, frame.image.shape[1]) for frame in source]
     assert [width for _, width in got] == [640] * 90 + [320] * 6
     assert [time for time, _ in got] == pytest.approx(np.arange(96) / 30)
-    assert "clock jumps back" in source.problems[0]
+    assert notice_codes(source)[0] == "clock-jump"
 
 
 @pytest.mark.parametrize(
@@ -110,7 +116,8 @@ def test_the_display_matrix_turns_and_flips_frames(small, tmp_path, a, b, c, d):
     content = bytearray(small.read_bytes())
     struct.pack_into(">2i4x2i", content, content.rindex(b"tkhd") + 44, *(65536 * n for n in (a, b, c, d)))
     (tmp_path / "phone.mp4").write_bytes(content)
-    stored, shown = (next(iter(frames(path))).image for path in (small, tmp_path / "phone.mp4"))
+    stored = first_image(small)
+    shown = first_image(tmp_path / "phone.mp4")
     q, p = np.indices(stored.shape[:2])
     x, y = a * p + c * q, b * p + d * q
     assert shown.size == stored.size
@@ -139,7 +146,7 @@ def test_a_phone_held_upright_looks_as_ffmpeg_shows_it(small, ffmpeg, tmp_path):
         pytest.param(("-s", "240x180", "-aspect", "16:9", *FAST), id="wide pixels"),
         pytest.param(("-s", "320x120", "-aspect", "16:9", *FAST), id="tall pixels"),
         pytest.param(("-flags", "+ildct+ilme", "-c:v", "mpeg2video", "-q:v", 2), id="interlaced"),
-        pytest.param(("-s", "3840x2160", "-sws_flags", "neighbor", *FAST), id="4K"),
+        pytest.param(("-s", "3840x2160", "-sws_flags", "neighbor", *FAST), id="4K", marks=pytest.mark.slow),
     ],
 )
 def test_codecs_and_pixel_shapes_give_the_same_picture(small, ffmpeg, tmp_path, encoding):
@@ -147,39 +154,63 @@ def test_codecs_and_pixel_shapes_give_the_same_picture(small, ffmpeg, tmp_path, 
     assert difference(tmp_path / "other.mkv", small) < 4
 
 
-def test_rare_colour_matrices_are_decoded(small, ffmpeg, tmp_path):
-    blue, green, red = next(iter(frames(small))).image.astype(float).transpose(2, 0, 1)
+def test_ycgco_is_decoded(small, ffmpeg, tmp_path):
+    blue, green, red = first_image(small).astype(float).transpose(2, 0, 1)
     planes = [16 + (green / 2 + (red + blue) / 4) * 219 / 255]
     planes += [128 + chroma * 224 / 255 for chroma in (green / 2 - (red + blue) / 4, (red - blue) / 2)]
     (tmp_path / "raw").write_bytes(np.round(planes).astype(np.uint8).tobytes())
     raw = ("-f", "rawvideo", "-pix_fmt", "yuv444p", "-s", "320x180", "-i", tmp_path / "raw", "-qp", 0)
     ffmpeg(*raw, "-bsf:v", "h264_metadata=matrix_coefficients=8", tmp_path / "ycgco.mp4")
-    assert np.abs(next(iter(frames(tmp_path / "ycgco.mp4"))).image - np.dstack([blue, green, red])).mean() < 1
+    assert np.abs(first_image(tmp_path / "ycgco.mp4") - np.dstack([blue, green, red])).mean() < 1
+
+
+def test_bt2020_with_constant_luminance_is_decoded(small, ffmpeg, tmp_path):
     ffmpeg("-i", small, "-c", "copy", "-bsf:v", "h264_metadata=matrix_coefficients=10", tmp_path / "constant.mp4")
     assert difference(tmp_path / "constant.mp4", small) < 4
 
 
 def test_grey_video_has_three_equal_channels(small, ffmpeg, tmp_path):
     ffmpeg("-i", small, "-pix_fmt", "gray", "-c:v", "ffv1", tmp_path / "grey.mkv")
-    grey, colour = (next(iter(frames(path))).image for path in (tmp_path / "grey.mkv", small))
+    grey = first_image(tmp_path / "grey.mkv")
+    colour = first_image(small)
     assert np.abs(grey - cv2.cvtColor(colour, cv2.COLOR_BGR2GRAY)[..., None].astype(int)).mean() < 3
 
 
-def test_one_bad_packet_costs_about_one_frame_and_one_warning_the_same_each_time(clip, ffmpeg, tmp_path, caplog):
-    ffmpeg("-i", clip, "-c", "copy", "-bsf:v", "noise=amount='if(eq(n,40),1,0)'", tmp_path / "bad.mp4")
-    source = frames(tmp_path / "bad.mp4")
-    got = [(frame.time, frame.image.sum()) for frame in source]
-    assert 87 <= len(got) <= 89 and got[-1][0] == pytest.approx(89 / 30)
-    assert caplog.messages == source.problems and len(source.problems) == 1 and "damaged" in source.problems[0]
-    assert [(frame.time, frame.image.sum()) for frame in frames(tmp_path / "bad.mp4")] == got
+@pytest.fixture(scope="module")
+def one_bad_packet(clip, ffmpeg, tmp_path_factory):
+    path = tmp_path_factory.mktemp("damaged") / "bad.mp4"
+    ffmpeg("-i", clip, "-c", "copy", "-bsf:v", "noise=amount='if(eq(n,40),1,0)'", path)
+    return path
+
+
+def test_one_bad_packet_costs_about_one_frame(one_bad_packet):
+    got = times(one_bad_packet)
+    assert 87 <= len(got) <= 89
+    assert got[-1] == pytest.approx(89 / 30)
+
+
+def test_one_bad_packet_gives_one_warning(one_bad_packet, caplog):
+    source = frames(one_bad_packet)
+    list(source)
+    assert notice_codes(source) == ["video-damaged"]
+    assert caplog.messages == source.problems
+
+
+def test_a_damaged_picture_is_repaired_the_same_way_each_time(one_bad_packet):
+    def read():
+        return [(frame.time, frame.image.sum()) for frame in frames(one_bad_packet)]
+
+    assert read() == read()
 
 
 def test_damage_at_the_end_of_a_large_video_is_not_hidden_by_the_decoders_threads(ffmpeg, tmp_path):
     ffmpeg("-f", "lavfi", "-i", "color=s=2048x1152:d=0.4", *FAST, tmp_path / "big.mp4")
     ffmpeg("-i", tmp_path / "big.mp4", "-c", "copy", "-bsf:v", "noise=amount='eq(n,8)'", tmp_path / "bad.mp4")
-    whole, bad = frames(tmp_path / "big.mp4"), frames(tmp_path / "bad.mp4")
+    whole = frames(tmp_path / "big.mp4")
+    bad = frames(tmp_path / "bad.mp4")
     assert (len(list(whole)), whole.problems) == (10, [])
-    assert len(list(bad)) < 10 and "damaged" in bad.problems[0]
+    assert len(list(bad)) < 10
+    assert notice_codes(bad) == ["video-damaged"]
 
 
 def test_a_clip_trimmed_without_encoding_starts_at_the_cut(clip, ffmpeg, tmp_path):
@@ -191,46 +222,53 @@ def test_a_clip_trimmed_without_encoding_starts_at_the_cut(clip, ffmpeg, tmp_pat
 
 @pytest.mark.parametrize("suffix", ["mkv", "mp4", "avi", "flv"])
 def test_a_cut_off_recording_gives_what_it_has_and_a_warning(clip, ffmpeg, tmp_path, suffix):
-    ffmpeg("-i", clip, "-c", "copy", "-movflags", "+faststart", path := tmp_path / f"cut.{suffix}")
+    path = tmp_path / f"cut.{suffix}"
+    ffmpeg("-i", clip, "-c", "copy", "-movflags", "+faststart", path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     source = frames(path)
     assert 20 < len(list(source)) < 70
-    assert len(source.problems) == 1 and "is cut off after frame" in source.problems[0]
+    assert notice_codes(source) == ["video-cut-off"]
 
 
 @pytest.mark.parametrize("suffix", ["mkv", "mp4", "avi"])
 def test_sound_that_outlasts_the_video_is_no_cause_for_a_warning(small, ffmpeg, tmp_path, suffix):
-    ffmpeg("-i", small, "-f", "lavfi", "-i", "sine=d=2", *FAST, path := tmp_path / f"long.{suffix}")
+    path = tmp_path / f"long.{suffix}"
+    ffmpeg("-i", small, "-f", "lavfi", "-i", "sine=d=2", *FAST, path)
     source = frames(path)
     assert (len(list(source)), source.problems) == (6, [])
 
 
+@pytest.mark.slow
 @given(st.data())
 def test_a_file_with_any_bytes_changed_gives_frames_in_order_or_one_line(small, data):
     content = bytearray(small.read_bytes())
-    for at in data.draw(st.lists(st.integers(0, len(content) - 1) | st.integers(-900, -1), min_size=1, max_size=12)):
-        content[at] = data.draw(st.integers(0, 255))
-    (path := small.with_name("changed.mp4")).write_bytes(content)
+    positions = st.integers(0, len(content) - 1) | st.integers(-900, -1)  # the index is at the end
+    for position in data.draw(st.lists(positions, min_size=1, max_size=12)):
+        content[position] = data.draw(st.integers(0, 255))
+    path = small.with_name("changed.mp4")
+    path.write_bytes(content)
     try:
         got = times(path)
     except InputError as error:
-        assert "changed.mp4" in str(error) and "\n" not in str(error)
+        assert "changed.mp4" in str(error)
+        assert "\n" not in str(error)
     else:
-        assert got[0] >= 0 and got == sorted(got)
+        assert got[0] >= 0
+        assert got == sorted(got)
 
 
 def test_sound_with_cover_art_is_not_a_video(small, ffmpeg, tmp_path):
     art = ("-map", 0, "-map", 1, "-c:v", "mjpeg", "-disposition:v", "attached_pic")
     ffmpeg("-i", small, "-frames:v", 1, tmp_path / "art.jpg")
     ffmpeg("-f", "lavfi", "-i", "sine=d=0.2", "-i", tmp_path / "art.jpg", *art, tmp_path / "song.m4a")
-    with pytest.raises(InputError, match=r"song\.m4a holds sound but no video"):
+    with pytest.raises(InputError, match=r"song\.m4a .*sound"):
         frames(tmp_path / "song.m4a")
 
 
 @pytest.mark.parametrize("side", [8200, 16000])
 def test_frames_past_the_limit_are_refused_from_the_header(tmp_path, side):
     (tmp_path / "huge.y4m").write_bytes(b"YUV4MPEG2 W%d H%d F25:1 Cmono\nFRAME\n" % (side, side) + bytes(1000))
-    with pytest.raises(InputError, match=rf"{side}x{side} pictures, larger than the limit"):
+    with pytest.raises(InputError, match=rf"{side}x{side}"):
         frames(tmp_path / "huge.y4m")
 
 
@@ -257,6 +295,6 @@ def test_metadata_in_another_encoding_does_no_harm(small, tmp_path):
 )
 def test_a_local_playlist_opens_no_connection(server, tmp_path, name, text):
     (tmp_path / name).write_text(text.format(url=server.url))
-    with pytest.raises(InputError, match="not a video"):
+    with pytest.raises(InputError, match=name):
         frames(tmp_path / name)
     assert server.requests == []

@@ -10,6 +10,7 @@ from rtau.errors import SettingError
 from rtau.video import decoding
 from rtau.video.sources import frames
 
+TS_PACKET_BYTES = 188
 PATTERN = ("-f", "lavfi", "-i", "testsrc=s=96x64:r=30:d=4")
 H264 = ("-pix_fmt", "yuv420p", "-g", 20)
 KINDS = {
@@ -34,6 +35,7 @@ UNSEEKABLE = {
 
 
 def seen(source):
+    """The number, time and pixels of each frame."""
     return [(frame.number, frame.time, frame.image.tobytes()) for frame in source]
 
 
@@ -46,7 +48,8 @@ def assert_starts_anywhere(path):
 @pytest.fixture
 def decoded(monkeypatch):
     """The packets that are read from a file."""
-    sent, packets = [], decoding.Decoder._packets
+    sent = []
+    packets = decoding.Decoder._packets
 
     def counting(self):
         for packet in packets(self):
@@ -57,9 +60,11 @@ def decoded(monkeypatch):
     return sent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", KINDS)
 def test_a_start_gives_the_frames_of_a_full_pass_without_reading_those_before(ffmpeg, tmp_path, decoded, name):
-    ffmpeg(*PATTERN, *KINDS[name], path := tmp_path / name)
+    path = tmp_path / name
+    ffmpeg(*PATTERN, *KINDS[name], path)
     assert_starts_anywhere(path)
     decoded.clear()
     assert len(seen(frames(path, start=3.49))) == 15
@@ -68,55 +73,90 @@ def test_a_start_gives_the_frames_of_a_full_pass_without_reading_those_before(ff
 
 @pytest.mark.parametrize("name", UNSEEKABLE)
 def test_a_video_that_cannot_be_sought_in_gives_the_same_frames(ffmpeg, tmp_path, name):
-    ffmpeg(*PATTERN, *UNSEEKABLE[name], path := tmp_path / name)
+    path = tmp_path / name
+    ffmpeg(*PATTERN, *UNSEEKABLE[name], path)
     assert_starts_anywhere(path)
 
 
-def test_trimmed_joined_and_damaged_videos_start_anywhere(ffmpeg, tmp_path):
-    ffmpeg(*PATTERN, *H264, whole := tmp_path / "whole.mp4")
+@pytest.fixture(scope="module")
+def whole(ffmpeg, tmp_path_factory):
+    """120 frames of H.264, with a key frame in every 20."""
+    path = tmp_path_factory.mktemp("seeking") / "whole.mp4"
+    ffmpeg(*PATTERN, *H264, path)
+    return path
+
+
+def test_a_trimmed_video_starts_anywhere(whole, ffmpeg, tmp_path):
     ffmpeg("-ss", 0.9, "-i", whole, "-c", "copy", tmp_path / "trimmed.mp4")
+    assert_starts_anywhere(tmp_path / "trimmed.mp4")
+
+
+def test_joined_recordings_start_anywhere(whole, ffmpeg, tmp_path):
+    ffmpeg("-i", whole, "-t", 2, "-c", "copy", tmp_path / "part.ts")
+    (tmp_path / "joined.ts").write_bytes((tmp_path / "part.ts").read_bytes() * 2)
+    assert_starts_anywhere(tmp_path / "joined.ts")
+
+
+def test_damage_before_the_start_changes_no_frame(whole, ffmpeg, tmp_path):
     ffmpeg("-i", whole, "-c", "copy", "-bsf:v", "noise=amount='eq(n,30)'", tmp_path / "bad.mp4")
-    ffmpeg("-i", whole, "-t", 2, "-c", "copy", part := tmp_path / "part.ts")
-    (tmp_path / "joined.ts").write_bytes(part.read_bytes() * 2)
-    for name in ("trimmed.mp4", "joined.ts"):
-        assert_starts_anywhere(tmp_path / name)
     assert seen(frames(tmp_path / "bad.mp4", start=2.5)) == seen(frames(whole, start=2.5))
+
+
+def test_a_video_that_was_recorded_over_is_indexed_again(ffmpeg, tmp_path):
+    path = tmp_path / "take.mp4"
+    ffmpeg(*PATTERN, *H264, path)
+    assert seen(frames(path, start=3))[0][0] == 91
+    path.unlink()
+    ffmpeg(*PATTERN, *KINDS["gap.mp4"], path)
+    assert seen(frames(path, start=3))[0][0] == 61
 
 
 def test_a_sequence_of_images_starts_at_its_time(ffmpeg, tmp_path):
     ffmpeg(*PATTERN, "-frames:v", 5, tmp_path / "%d.png")
     assert [(frame.number, frame.time) for frame in frames(tmp_path, fps=2, start=1.2)] == [(4, 1.5), (5, 2)]
-    with pytest.raises(SettingError, match="start is -1"):
-        frames(tmp_path, start=-1)
+
+
+def test_a_negative_start_is_refused(whole):
+    with pytest.raises(SettingError, match=r"start.* -1"):
+        frames(whole, start=-1)
+
+
+def damage_in_place(path, packet_number):
+    """Spoil one packet of a Matroska file, or drop the start of one from a broadcast, as a receiver might."""
+    with av.open(path) as container:
+        packet = [packet for packet in container.demux() if packet.size][packet_number]
+        payload = bytes(packet)
+        position = packet.pos
+    content = bytearray(path.read_bytes())
+    if path.suffix == ".ts":
+        del content[position : position + TS_PACKET_BYTES]
+    else:
+        position = content.index(payload, position)
+        content[position : position + 8] = b"\xff" * 8
+    path.write_bytes(content)
 
 
 @pytest.mark.parametrize(("suffix", "packet"), [("mp4", 0), *product(["mp4", "mkv", "ts"], [20, 41, 42])])
-def test_a_damaged_packet_does_not_shift_the_numbers_of_the_frames_after_it(ffmpeg, tmp_path, suffix, packet):
-    ffmpeg(*PATTERN, *H264, whole := tmp_path / "whole.mp4")
-    ffmpeg("-i", whole, "-c", "copy", "-bsf:v", f"noise=amount='eq(n,{packet})'", bad := tmp_path / "bad.mp4")
-    if suffix != "mp4":
-        ffmpeg("-i", whole, "-c", "copy", bad := tmp_path / f"bad.{suffix}")
-        with av.open(bad) as container:
-            hit = [each for each in container.demux() if each.size][packet]
-            whole_packet, at = bytes(hit), hit.pos
-        content = bytearray(bad.read_bytes())
-        if suffix == "ts":  # a receiver misses a packet
-            del content[at : at + 188]
-        else:
-            at = content.index(whole_packet, at)
-            content[at : at + 8] = b"\xff" * 8
-        bad.write_bytes(content)
+def test_a_damaged_packet_does_not_shift_the_numbers_of_the_frames_after_it(whole, ffmpeg, tmp_path, suffix, packet):
+    bad = tmp_path / f"bad.{suffix}"
+    if suffix == "mp4":
+        ffmpeg("-i", whole, "-c", "copy", "-bsf:v", f"noise=amount='eq(n,{packet})'", bad)
+    else:
+        ffmpeg("-i", whole, "-c", "copy", bad)
+        damage_in_place(bad, packet)
     got = list(frames(bad))
     assert [frame.number for frame in got] == [round(frame.time * 30) + 1 for frame in got]
     assert got[-1].number == 120
     assert np.array_equal(got[-1].image, list(frames(whole))[-1].image)
 
 
-def test_the_offset_is_how_long_the_sound_plays_before_the_picture(ffmpeg, tmp_path):
-    ffmpeg(*PATTERN, *H264, early := tmp_path / "early.mp4")
-    sound = ("-f", "lavfi", "-i", "sine=d=6")
-    for name in ("late.mp4", "late.mkv", "late.ts"):
-        ffmpeg("-itsoffset", 2, "-i", early, *sound, "-c:v", "copy", tmp_path / name)
-        assert frames(tmp_path / name).offset == pytest.approx(2, abs=0.03)
-        assert frames(tmp_path / name, start=3).offset == frames(tmp_path / name).offset
-    assert frames(early).offset == 0
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
+def test_the_offset_is_how_long_the_sound_plays_before_the_picture(whole, ffmpeg, tmp_path, suffix):
+    late = tmp_path / f"late.{suffix}"
+    ffmpeg("-itsoffset", 2, "-i", whole, "-f", "lavfi", "-i", "sine=d=6", "-c:v", "copy", late)
+    assert frames(late).offset == pytest.approx(2, abs=0.03)
+    assert frames(late, start=3).offset == frames(late).offset
+
+
+def test_a_video_without_sound_has_no_offset(whole):
+    assert frames(whole).offset == 0

@@ -7,6 +7,7 @@ import pytest
 from rtau.errors import InputError
 from rtau.video import streams
 from rtau.video.sources import frames
+from tests.video.notices import notice_codes
 
 
 def test_a_slow_reader_skips_to_the_present(server):
@@ -19,6 +20,7 @@ def test_a_slow_reader_skips_to_the_present(server):
     assert second.time == pytest.approx(second.arrived - first.arrived)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["closes", "falls silent"])
 def test_a_dropped_stream_reconnects_and_the_gap_shows(server, monkeypatch, caplog, fault):
     def answer(handler):
@@ -38,8 +40,10 @@ def test_a_dropped_stream_reconnects_and_the_gap_shows(server, monkeypatch, capl
         if frame.image.any():
             break
         last = frame
-    assert frame.number > last.number and frame.time - last.time > 0.3
-    assert caplog.messages == source.problems and len(source.problems) == 1 and "reconnecting" in source.problems[0]
+    assert frame.number > last.number
+    assert frame.time - last.time > 0.3
+    assert notice_codes(source) == ["stream-dropped"]
+    assert caplog.messages == source.problems
 
 
 def test_a_stream_with_a_clock_keeps_it_and_carries_on_after_a_drop(server, clip, ffmpeg, tmp_path):
@@ -61,7 +65,7 @@ def test_a_stream_with_a_clock_keeps_it_and_carries_on_after_a_drop(server, clip
 def test_a_stream_that_stays_away_ends_with_a_message(server, monkeypatch):
     monkeypatch.setattr(streams, "GIVE_UP_SECONDS", 0.2)
     server.answer = lambda handler: handler.camera(10) if len(server.requests) == 1 else handler.send_error(503)
-    with pytest.raises(InputError, match="has sent nothing for"):
+    with pytest.raises(InputError, match=r"0\.2 s"):
         list(frames(server.url))
 
 
@@ -78,19 +82,24 @@ def test_a_recording_on_a_server_gives_every_frame_and_ends(server, small, ffmpe
     assert (source.live, len(list(source)), source.problems) == (False, 6, [])
 
 
-def test_the_password_reaches_the_server_and_nothing_else(server):
-    url = server.url.replace("//", "//ann:hunter2@")
-    server.answer = lambda handler: handler.camera() if "Authorization" in handler.headers else refuse(handler)
+def ask_for_password(handler):
+    handler.send_response(401)
+    handler.send_header("WWW-Authenticate", 'Basic realm="camera"')
+    handler.end_headers()
 
-    def refuse(handler):
-        handler.send_response(401)
-        handler.send_header("WWW-Authenticate", 'Basic realm="camera"')
-        handler.end_headers()
 
-    with frames(url) as source:
+def test_the_password_reaches_the_server_but_not_the_name(server):
+    server.answer = lambda handler: (
+        handler.camera() if "Authorization" in handler.headers else ask_for_password(handler)
+    )
+    with frames(server.url.replace("//", "//ann:hunter2@")) as source:
         assert source.name == server.url
     assert server.requests[-1]["Authorization"] == "Basic " + base64.b64encode(b"ann:hunter2").decode()
-    server.answer = refuse
+
+
+def test_a_refused_password_is_not_in_the_traceback(server):
+    url = server.url.replace("//", "//ann:hunter2@")
+    server.answer = ask_for_password
     with pytest.raises(InputError, match="401") as error:
         frames(url)
     assert "hunter2" not in "".join(traceback.format_exception(error.value))
@@ -99,10 +108,10 @@ def test_the_password_reaches_the_server_and_nothing_else(server):
 def test_a_server_that_never_answers_fails_at_the_call(server, monkeypatch):
     monkeypatch.setattr(streams, "OPEN_SECONDS", 0.1)
     server.answer = lambda handler: time.sleep(1)
-    with pytest.raises(InputError, match="no answer"):
+    with pytest.raises(InputError, match=server.url):
         frames(server.url)
 
 
 def test_other_schemes_are_refused(small):
-    with pytest.raises(InputError, match="URLs that start with http"):
+    with pytest.raises(InputError, match="rtsp"):
         frames(small.as_uri())

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rtau.errors import InputError
+from rtau.notices import NoticeLog
 from rtau.results import Frame
 from rtau.video.base import OnDemandFeed, Source
 from rtau.video.sources import frames, paced, read_ahead
@@ -27,7 +28,7 @@ def test_few_frames_wait_and_fewer_if_they_are_large(shape, waiting):
             made.append(None)
             yield Frame(np.empty(shape, np.uint8), 0, len(made))
 
-    reading = iter(read_ahead(Source("endless", OnDemandFeed(endless()), [])))
+    reading = iter(read_ahead(Source("endless", OnDemandFeed(endless()), NoticeLog())))
     next(reading)
     until(lambda: len(made) > waiting)
     time.sleep(0.05)
@@ -40,7 +41,7 @@ def test_an_error_reaches_the_reader_after_the_frames_before_it(wrap):
         yield Frame(np.zeros((2, 2, 3), np.uint8), 0, 1)
         raise InputError("the disk is gone")
 
-    reading = iter(wrap(Source("failing", OnDemandFeed(failing()), [])))
+    reading = iter(wrap(Source("failing", OnDemandFeed(failing()), NoticeLog())))
     assert next(reading).number == 1
     with pytest.raises(InputError, match="the disk is gone"):
         next(reading)
@@ -62,7 +63,7 @@ def test_a_slow_reader_of_a_paced_file_gets_the_newest_frame(small):
         yield from frames(small)
         played.append(True)
 
-    reading = iter(paced(Source("noted", OnDemandFeed(noted()), [])))
+    reading = iter(paced(Source("noted", OnDemandFeed(noted()), NoticeLog())))
     first = next(reading)
     until(lambda: played)
     assert first.number == 1

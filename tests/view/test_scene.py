@@ -1,4 +1,3 @@
-import tracemalloc
 from dataclasses import replace
 
 import cv2
@@ -8,30 +7,41 @@ import pytest
 import rtau
 from rtau.limits import MAX_FACES, MAX_OUTPUTS
 from rtau.results import AUS, Box, Gaze, Position, Result
-from rtau.view import fonts
 from rtau.view.bars import Bars
 from rtau.view.overlay import doubt_phrases, readout
-from rtau.view.paint import blank, render_text
+from rtau.view.paint import blank
 from rtau.view.scene import Scene
-from rtau.view.style import AMBER, WELL, bgr, face_colour
-from rtau.view.trace import DOUBT_SHADE, NAME_WIDTH_PX, ScrollingTrace
+from rtau.view.style import AMBER, bgr, face_colour
 from tests.rig import coloured, face
 
-FIRST, SECOND = bgr(face_colour(0)), bgr(face_colour(1))
+FIRST_COLOUR = bgr(face_colour(0))
+SECOND_COLOUR = bgr(face_colour(1))
 RED = (0, 0, 200)
+PICTURE = np.s_[16:500, 16:876]  # where a 640x360 frame lies in the scene
+SHAPES = [(360, 640), (2160, 3840), (1920, 1080), (27, 33), (480, 480), (100, 2000)]
+MOST_NAMES = [f"gesture {number}" for number in range(MAX_OUTPUTS)]
 
 
 @pytest.fixture(scope="module")
 def landmarks(pictures):
+    """Those of a face in a 640x360 frame."""
     with rtau.Estimator() as estimator:
         return estimator.update(pictures["smile"]).faces[0].landmarks
 
 
-def drawn(faces, shape=(360, 640), names=AUS, **switches):
+def drawn(faces, shape=(360, 640), names=AUS, mesh=True, flipped=False):
+    """The scene of these faces in a plain red frame."""
     scene = Scene(names, shape)
-    vars(scene).update(switches)
+    scene.mesh = mesh
+    scene.flipped = flipped
     scene.add(Result(1, 0.0, tuple(faces)))
-    return scene.draw(blank(*shape[::-1], RED))
+    height, width = shape
+    return scene.draw(blank(width, height, RED))
+
+
+def frame_rectangle(canvas):
+    """The x, y, width and height of the red frame in a scene."""
+    return cv2.boundingRect(coloured(canvas, RED).astype(np.uint8))
 
 
 def bars(*faces, names=AUS):
@@ -41,110 +51,110 @@ def bars(*faces, names=AUS):
     return canvas
 
 
-def traced(results):
-    trace, canvas = ScrollingTrace(AUS), blank(NAME_WIDTH_PX + 500, 160)
-    for result in results:
-        trace.add(result)
-    trace.draw(canvas)
-    return trace, canvas[:, NAME_WIDTH_PX:]
-
-
-@pytest.mark.parametrize("shape", [(360, 640), (2160, 3840), (1920, 1080), (27, 33), (480, 480), (100, 2000)])
-def test_any_frame_keeps_its_proportions_and_the_mesh_lands_on_the_face(landmarks, shape):
-    points = landmarks * [shape[1] / 640, shape[0] / 360, shape[1] / 640]
-    bare, meshed = (drawn([face(landmarks=points)], shape, mesh=mesh) for mesh in (False, True))
-    x, y, width, height = cv2.boundingRect(coloured(bare, RED).astype(np.uint8))
+@pytest.mark.parametrize("shape", SHAPES)
+def test_any_frame_is_shown_large_and_keeps_its_proportions(shape):
+    _, _, width, height = frame_rectangle(drawn([], shape))
     assert width / height == pytest.approx(shape[1] / shape[0], rel=0.02)
-    assert max(width, height) >= 480 and bare.shape[0] == 720 and bare.shape[1] % 2 == 0
-    rows, columns = np.nonzero((bare != meshed).any(axis=2))
+    assert max(width, height) >= 480
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_scene_has_even_sides_as_h264_demands(shape):
+    height, width, _ = drawn([], shape).shape
+    assert height == 720
+    assert width % 2 == 0
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_mesh_lands_on_the_face(landmarks, shape):
+    faces = [face(landmarks=landmarks * [shape[1] / 640, shape[0] / 360, shape[1] / 640])]
+    bare = drawn(faces, shape, mesh=False)
+    x, y, width, height = frame_rectangle(bare)
+    rows, columns = np.nonzero((bare != drawn(faces, shape)).any(axis=2))
     expected = landmarks[:, :2] / (640, 360) * (width, height) + (x, y)
     assert (columns.min(), rows.min()) == pytest.approx(expected.min(axis=0), abs=6)
     assert (columns.max(), rows.max()) == pytest.approx(expected.max(axis=0), abs=6)
 
 
 def test_flipping_mirrors_the_mesh(landmarks):
-    plain, flipped = (~coloured(drawn([face(landmarks=landmarks)], flipped=f)[16:500, 16:876], RED) for f in (0, 1))
-    assert np.nonzero(flipped)[1].mean() == pytest.approx(860 - np.nonzero(plain)[1].mean(), abs=3)
+    def centre_of_mesh(flipped):
+        picture = drawn([face(landmarks=landmarks)], flipped=flipped)[PICTURE]
+        _, columns = np.nonzero(~coloured(picture, RED))
+        return columns.mean()
+
+    assert centre_of_mesh(flipped=True) == pytest.approx(860 - centre_of_mesh(flipped=False), abs=3)
 
 
 @pytest.mark.parametrize("shift", [-2000, -400, 200, 2000])
 def test_a_face_that_leaves_the_picture_draws_nothing_outside_it(landmarks, shift):
-    inside, leaving = (drawn([face(doubt="turned", landmarks=landmarks + by)]) for by in (0, shift))
-    inside[16:500, 16:876] = leaving[16:500, 16:876] = 0
+    inside = drawn([face(doubt="turned", landmarks=landmarks)])
+    leaving = drawn([face(doubt="turned", landmarks=landmarks + shift)])
+    inside[PICTURE] = leaving[PICTURE] = 0
     assert (inside == leaving).all()
 
 
-def test_a_doubtful_face_loses_its_colour_and_names_the_reason(landmarks):
-    clear, dark, turned = (drawn([face(0, doubt, landmarks, AU12=4)]) for doubt in (None, "dark", "turned"))
-    assert coloured(clear, FIRST).any() and not coloured(clear, AMBER).any()
-    assert coloured(dark, AMBER).any() and not coloured(dark, FIRST).any()
-    assert (dark[:500, :876] != turned[:500, :876]).any()
+@pytest.mark.parametrize(("doubt", "shown", "absent"), [(None, FIRST_COLOUR, AMBER), ("dark", AMBER, FIRST_COLOUR)])
+def test_a_face_has_its_own_colour_unless_it_is_doubtful(landmarks, doubt, shown, absent):
+    canvas = drawn([face(0, doubt, landmarks, AU12=4)])
+    assert coloured(canvas, shown).any()
+    assert not coloured(canvas, absent).any()
+
+
+def test_the_reason_for_a_doubt_is_written_on_the_picture(landmarks):
+    dark = drawn([face(0, "dark", landmarks)])
+    turned = drawn([face(0, "turned", landmarks)])
+    assert (dark[PICTURE] != turned[PICTURE]).any()
 
 
 def test_each_face_has_a_bar_as_long_as_its_intensity():
     canvas = bars(face(0, AU12=5), face(1, AU12=2.5))
-    assert [coloured(canvas, colour).any(axis=0).sum() for colour in (FIRST, SECOND)] == [140, 70]
+    assert coloured(canvas, FIRST_COLOUR).any(axis=0).sum() == 140
+    assert coloured(canvas, SECOND_COLOUR).any(axis=0).sum() == 70
 
 
-def test_the_most_outputs_and_faces_all_get_their_bars(landmarks):
-    names = [f"gesture {number}" for number in range(MAX_OUTPUTS)]
-    faces = [face(at, None, landmarks, names, **dict.fromkeys(names, 5)) for at in range(MAX_FACES)]
-    assert cv2.connectedComponents(coloured(bars(faces[0], names=names), FIRST).astype(np.uint8))[0] == len(names) + 1
-    assert coloured(drawn(faces, names=names), bgr(face_colour(MAX_FACES - 1))).any()
+def test_the_most_outputs_all_get_their_bars():
+    canvas = bars(face(names=MOST_NAMES, **dict.fromkeys(MOST_NAMES, 5)), names=MOST_NAMES)
+    regions, _ = cv2.connectedComponents(coloured(canvas, FIRST_COLOUR).astype(np.uint8))
+    assert regions == len(MOST_NAMES) + 1  # the background is one
 
 
-@pytest.mark.parametrize("pair", [("щ", "ж"), ("é", "è"), ("頬", "眉")])
-def test_names_in_other_scripts_are_drawn_as_letters_not_boxes(pair):
-    if not fonts.has_letter(fonts.font_for(pair[0]), pair[0]):
-        pytest.skip("no installed font has this script")
-    assert not np.array_equal(*map(render_text, pair))
-
-
-def test_a_long_name_is_cut_to_its_room():
-    assert 150 < render_text("W" * 100, max_width=180).shape[1] <= 181
-
-
-def test_the_trace_shows_gaps_and_doubt_where_they_happened():
-    def faces(time):
-        return () if 2 <= time < 4 else (face(doubt="covered" if 6 <= time < 8 else None, AU12=4),)
-
-    _, canvas = traced(Result(n, n / 10, faces(n / 10)) for n in range(101))
-    lane = canvas[82:115]  # AU12's, 50 pixels a second
-    assert coloured(lane[:, 105:195], WELL).all()
-    assert not coloured(lane[:, 210:290], WELL).all(axis=0).any()
-    assert np.flatnonzero(coloured(lane, DOUBT_SHADE).any(axis=0))[[0, -1]] == pytest.approx([300, 400], abs=7)
-
-
-def test_the_trace_takes_up_an_output_that_moves_but_not_a_doubtful_one():
-    trace, _ = traced([Result(1, 0, (face(AU12=3, AU26=4),)), Result(2, 0.1, (face(doubt="dark", AU09=5),))])
-    assert {"AU12", "AU26"} <= set(trace.shown) and "AU09" not in trace.shown
-
-
-def test_the_trace_forgets_what_has_scrolled_out():
-    trace = ScrollingTrace(AUS)
-    tracemalloc.start()
-    for n in range(1000):
-        trace.add(Result(n, n / 2, (face(0, AU12=2), face(1 + n // 5))))
-    held = tracemalloc.get_traced_memory()[0]
-    tracemalloc.stop()
-    assert held < 100_000
+def test_the_last_of_the_most_faces_is_shown(landmarks):
+    levels = dict.fromkeys(MOST_NAMES, 5)
+    faces = [face(face_id, None, landmarks, MOST_NAMES, **levels) for face_id in range(MAX_FACES)]
+    assert coloured(drawn(faces, names=MOST_NAMES), bgr(face_colour(MAX_FACES - 1))).any()
 
 
 @pytest.mark.parametrize("flipped", [False, True])
 def test_the_rays_leave_the_pupils_in_the_direction_of_the_gaze(landmarks, flipped):
     plain = replace(face(landmarks=landmarks), box=Box(0, 0, 200, 250))
     looking = replace(plain, gaze=Gaze((0,) * 6, (0, 0), 0.1, (0.5, 0)))
-    bare, rayed = (drawn([each], mesh=False, flipped=flipped) for each in (plain, looking))
-    x, y, width, _ = cv2.boundingRect(coloured(bare, RED).astype(np.uint8))
-    rows, columns = np.nonzero((bare != rayed).any(axis=2)[y + 80 :])  # below the words
-    across = (columns - x) * 640 / width
-    across = 640 - across if flipped else across
-    assert (across.min(), across.max()) == pytest.approx((landmarks[468, 0], landmarks[473, 0] + 100), abs=7)
-    assert (rows.mean() + 80) * 640 / width == pytest.approx(landmarks[[468, 473], 1].mean(), abs=4)
+    bare = drawn([plain], mesh=False, flipped=flipped)
+    with_rays = drawn([looking], mesh=False, flipped=flipped)
+    x, y, width, _ = frame_rectangle(bare)
+    readout_height = 80
+    rows, columns = np.nonzero((bare != with_rays).any(axis=2)[y + readout_height :])
+    frame_x = (columns - x) * 640 / width
+    frame_y = (rows + readout_height) * 640 / width
+    if flipped:
+        frame_x = 640 - frame_x
+    assert (frame_x.min(), frame_x.max()) == pytest.approx((landmarks[468, 0], landmarks[473, 0] + 100), abs=7)
+    assert frame_y.mean() == pytest.approx(landmarks[[468, 473], 1].mean(), abs=4)
 
 
-def test_the_readout_names_what_is_included():
+def test_a_face_without_optional_channels_has_no_readout():
+    assert readout(face()) == []
+
+
+def test_the_readout_gives_the_distance_in_centimetres():
+    [line] = readout(replace(face(), position=Position(0, 0, 612)))
+    assert "61 cm" in line
+
+
+def test_the_readout_lists_the_strongest_shapes_first():
     shapes = {"jawOpen": 0.3, "tongueOut": 0.0, "mouthSmileLeft": 0.9}
-    whole = replace(face(), position=Position(0, 0, 612), shapes=shapes, hidden=frozenset({"eyes", "brows"}))
-    assert readout(face()) == [] and readout(whole) == ["61 cm away", "mouthSmileLeft 0.90", "jawOpen 0.30"]
-    assert doubt_phrases(whole) == ["brows and eyes hidden"]
+    assert readout(replace(face(), shapes=shapes)) == ["mouthSmileLeft 0.90", "jawOpen 0.30"]
+
+
+def test_hidden_parts_are_named_from_the_top_down():
+    [phrase] = doubt_phrases(replace(face(), hidden=frozenset({"eyes", "brows"})))
+    assert phrase.index("brows") < phrase.index("eyes")

@@ -15,6 +15,8 @@ def folder(tmp_path):
 
 @pytest.fixture
 def write(folder):
+    """Write {relative path: text or bytes} into the data set's folder."""
+
     def write(files):
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -42,9 +44,10 @@ def imported(folder):
         labels = read_labels(folder.parent / "labels.csv")
         videos = [video.relative_to(folder).as_posix() for video in labels.videos]
         subjects = labels.subjects if labels.subjects_named else [""] * len(labels)
-        return {
-            key: {name: value for name, value in zip(labels.names, row, strict=True) if not math.isnan(value)}
-            for key, row in zip(zip(videos, labels.frames, subjects, strict=True), labels.values, strict=True)
-        }
+        rows = {}
+        for video, frame, subject, values in zip(videos, labels.frames, subjects, labels.values, strict=True):
+            named_values = zip(labels.names, values, strict=True)
+            rows[video, frame, subject] = {name: value for name, value in named_values if not math.isnan(value)}
+        return rows
 
     return imported

@@ -14,7 +14,7 @@ def happiness(levels):
 
 def test_without_key_frames_the_middle_is_the_apex_and_a_warning_says_so(imported, caplog):
     assert imported("bu4dfe") == happiness({0: 0, 3: 5, 6: 0})
-    assert "marks no apex" in caplog.text
+    assert "--key-frames" in caplog.text
 
 
 def test_key_frames_are_the_images_own_numbers(write, imported, folder, caplog):
@@ -23,7 +23,7 @@ def test_key_frames_are_the_images_own_numbers(write, imported, folder, caplog):
     assert not caplog.text
 
 
-@pytest.mark.parametrize(("row", "message"), [("F001,Happy,0,7", "apex is 7"), ("F002,Happy,0,4", "F002/Happy")])
+@pytest.mark.parametrize(("row", "message"), [("F001,Happy,0,7", "apex.* 7"), ("F002,Happy,0,4", "F002/Happy")])
 def test_a_mark_without_an_image_names_its_line(write, imported, folder, row, message):
     write({"marks.csv": f"subject,expression,onset,apex\n{row}\n"})
     with pytest.raises(InputError, match=f"marks.csv line 2: .*{message}"):

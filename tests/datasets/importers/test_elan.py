@@ -23,10 +23,22 @@ def by_frame(rows):
     return {frame: values for (_, frame, _), values in rows.items()}
 
 
-def test_annotations_label_frames_by_the_videos_own_clock(annotate, imported, caplog):
-    annotate({"AU 12": [(100, 600, "c"), (600, 650, "1,5")], "puff_r": [(300, 310, "5")], "speech": [(0, 9, "hi")]})
-    assert by_frame(imported("elan", "coded/one.eaf")) == {2: {"AU12": 3}, 3: {"AU12": 3, "puff": 5}, 4: {"AU12": 1.5}}
-    assert "ignored the tiers 'speech'," in caplog.text
+def test_annotations_label_frames_by_the_videos_own_clock(annotate, imported):
+    annotate({"AU 12": [(100, 600, "c"), (600, 650, "1,5")]})
+    assert by_frame(imported("elan", "coded/one.eaf")) == {2: {"AU12": 3}, 3: {"AU12": 3}, 4: {"AU12": 1.5}}
+
+
+def test_an_annotation_between_two_frames_labels_the_one_on_the_screen(annotate, imported):
+    annotate({"AU12": [(100, 300, "3")], "puff_r": [(300, 310, "5")]})
+    assert by_frame(imported("elan")) == {2: {"AU12": 3}, 3: {"AU12": 3, "puff": 5}}
+
+
+def test_a_tier_that_names_no_label_is_ignored_with_a_warning(annotate, imported, caplog):
+    annotate({"AU12": [(0, 100, "2")], "speech": [(0, 9, "hi")]})
+    assert by_frame(imported("elan")) == {1: {"AU12": 2}}
+    [warning] = caplog.messages
+    assert "'speech'" in warning
+    assert "default" not in warning  # the empty tier that ELAN starts a file with
 
 
 def test_fill_zero_labels_the_gaps_but_not_what_could_not_be_scored(annotate, imported):
@@ -42,7 +54,8 @@ def test_the_medias_offset_moves_the_annotations(annotate, imported):
 
 def test_annotations_count_from_the_sound_if_that_starts_first(annotate, imported, folder, ffmpeg):
     annotate({"AU12": [(0, 1000, "5"), (2100, 2150, "2")]})
-    (video := folder / "clips" / "a b.mp4").rename(early := folder.parent / "early.mp4")
+    video = folder / "clips" / "a b.mp4"
+    early = video.rename(folder.parent / "early.mp4")
     ffmpeg("-itsoffset", 2, "-i", early, "-f", "lavfi", "-i", "sine=d=3", "-c:v", "copy", video)
     assert by_frame(imported("elan")) == {2: {"AU12": 2}}
 
@@ -55,11 +68,11 @@ def test_a_video_that_has_moved_is_found_by_its_name(annotate, imported):
 @pytest.mark.parametrize(
     ("tiers", "message"),
     [
-        ({"AU12": [(100, 200, "strong")]}, "at 0.100 s: AU12 is 'strong'"),
-        ({"AU12": [(5000, 6000, "1")]}, "at 5.000 s: AU12 starts after the end"),
-        ({"AU12": [(0, 200, "1")], "au12": [(100, 200, "2")]}, "at 0.100 s: AU12 is 2, but that frame already has 1"),
-        ({"AU12_L": [(0, 100, "4")], "AU12_R": [(0, 100, "0")]}, "beside a left side"),
-        ({"smile": [(0, 100, "1")]}, "no tier of intensities"),
+        ({"AU12": [(100, 200, "strong")]}, "0.100 s: AU12.*'strong'"),
+        ({"AU12": [(5000, 6000, "1")]}, "5.000 s: AU12.*a b.mp4"),
+        ({"AU12": [(0, 200, "1")], "au12": [(100, 200, "2")]}, "0.100 s: AU12.* 2.* 1"),
+        ({"AU12_L": [(0, 100, "4")], "AU12_R": [(0, 100, "0")]}, "'AU12_R'"),
+        ({"smile": [(0, 100, "1")]}, "one.eaf .*pain_r"),
     ],
 )
 def test_a_bad_annotation_is_named_by_its_time(annotate, imported, tiers, message):
@@ -70,5 +83,5 @@ def test_a_bad_annotation_is_named_by_its_time(annotate, imported, tiers, messag
 
 def test_a_file_that_is_not_elans_gets_one_line(write, imported):
     write({"one.eaf": "<html>"})
-    with pytest.raises(InputError, match="cannot be read as an ELAN file"):
+    with pytest.raises(InputError, match=r"one\.eaf .*ELAN"):
         imported("elan")

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -10,9 +12,9 @@ TABLE = "frame,success,AU12_r\n1,1,2\n2,1,3\n"
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_folder_in_another_layout_is_told_what_was_looked_for(write, imported, folder, kind):
+def test_a_folder_in_another_layout_is_refused_and_nothing_is_written(write, imported, folder, kind):
     write({"readme.md": ""})
-    with pytest.raises(InputError, match="named like"):
+    with pytest.raises(InputError, match=re.escape(str(folder))):
         imported(kind)
     assert not (folder.parent / "labels.csv").exists()
 
@@ -20,11 +22,11 @@ def test_a_folder_in_another_layout_is_told_what_was_looked_for(write, imported,
 @pytest.mark.parametrize(
     ("kind", "options", "message"),
     [
-        ("fera", {}, "must be one of disfa, bp4d"),
-        ("disfa", {"fill_zero": True}, "only for elan"),
-        ("openface", {"subject": "("}, "not a regular expression"),
-        ("openface", {"subject": "p[0-9]"}, "matches nothing"),
-        ("openface", {"path": "gone"}, "does not exist"),
+        ("fera", {}, "'fera'.*disfa, bp4d"),
+        ("disfa", {"fill_zero": True}, "--fill-zero.*elan"),
+        ("openface", {"subject": "("}, r"--subject '\('"),
+        ("openface", {"subject": "p[0-9]"}, "--subject.*a.mp4"),
+        ("openface", {"path": "gone"}, "gone"),
     ],
 )
 def test_an_option_that_cannot_work_is_refused(write, imported, kind, options, message):
@@ -35,7 +37,7 @@ def test_an_option_that_cannot_work_is_refused(write, imported, kind, options, m
 
 def test_the_output_never_replaces_an_input(write, folder):
     write({"a.csv": TABLE, "a.mp4": ""})
-    with pytest.raises(SettingError, match="is an input"):
+    with pytest.raises(SettingError, match=r"a\.csv"):
         import_labels("openface", folder, folder / "a.csv", overwrite=True)
     assert (folder / "a.csv").read_text() == TABLE
 
@@ -50,7 +52,7 @@ def test_a_second_import_replaces_the_first_ones_output_in_the_same_folder(write
 def test_more_rows_than_a_label_file_may_hold_are_refused(write, imported, monkeypatch):
     monkeypatch.setattr(job, "MAX_LABEL_ROWS", 1)
     write({"a.csv": TABLE, "a.mp4": ""})
-    with pytest.raises(InputError, match="more than 1 frames"):
+    with pytest.raises(InputError, match=" 1 frames"):
         imported("openface")
 
 
@@ -66,12 +68,15 @@ def test_more_rows_than_a_label_file_may_hold_are_refused(write, imported, monke
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])  # each example writes the same files anew
 @given(slips=st.lists(st.tuples(st.integers(0, 40), st.sampled_from('\0\r\n\t",;.-9eé ')), min_size=1, max_size=3))
 def test_any_slip_gives_a_label_file_that_reads_or_one_line(write, imported, kind, name, text, picture, slips):
-    for at, character in slips:
-        text = text[:at] + character + text[at:]
+    for position, character in slips:
+        text = text[:position] + character + text[position:]
     write({name: text, picture: ""})
     try:
         rows = imported(kind)
     except InputError as error:
-        assert str(error).isprintable() and "labels.csv" not in str(error)
+        assert str(error).isprintable()
+        assert "labels.csv" not in str(error)
     else:
-        assert rows and all(0 <= value <= 5 for values in rows.values() for value in values.values())
+        assert rows
+        for intensities in rows.values():
+            assert all(0 <= intensity <= 5 for intensity in intensities.values())

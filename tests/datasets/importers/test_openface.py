@@ -25,7 +25,7 @@ def test_a_subject_may_be_a_folder(write, imported):
 
 def test_an_avi_beside_its_table_counts_only_when_media_says_so(write, imported, folder):
     write({"a.csv": TABLE, "a.avi": ""})
-    with pytest.raises(InputError, match="give their folder with --media"):
+    with pytest.raises(InputError, match="--media"):
         imported("openface", "a.csv")
     assert ("a.avi", 1, "") in imported("openface", "a.csv", media=folder)
 
@@ -33,9 +33,9 @@ def test_an_avi_beside_its_table_counts_only_when_media_says_so(write, imported,
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (TABLE.replace("3, 0,", "1, 1,"), "line 4: frame 1 has a second face"),
-        (TABLE.replace("\n1, 0,", "\n0, 0,"), "line 2: frame is 0"),
-        (TABLE.replace("_r", "_x"), "run OpenFace with -aus"),
+        (TABLE.replace("3, 0,", "1, 1,"), "line 4: frame 1 "),
+        (TABLE.replace("\n1, 0,", "\n0, 0,"), "line 2: frame.* 0"),
+        (TABLE.replace("_r", "_x"), "line 1: .*-aus"),
     ],
     ids=["two faces", "from 0", "no AUs"],
 )

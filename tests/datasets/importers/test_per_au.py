@@ -2,7 +2,8 @@ import pytest
 
 from rtau.errors import InputError
 
-LEFT, RIGHT = "Videos_LeftCamera/LeftVideoSN001_comp.avi", "Video_RightCamera/RightVideoSN002_Comp.avi"
+LEFT = "Videos_LeftCamera/LeftVideoSN001_comp.avi"
+RIGHT = "Video_RightCamera/RightVideoSN002_Comp.avi"
 
 
 @pytest.fixture
@@ -29,12 +30,11 @@ def test_disfa_joins_each_subjects_files_and_prefers_the_left_camera(disfa, writ
 def test_disfa_labels_past_the_end_of_a_video_are_left_out_with_a_warning(disfa, write, imported, caplog):
     write({"SN001_au1.txt": "1,0\n2,3\n3,3\n"})
     assert [frame for _, frame, _ in imported("disfa")] == [1, 2]
-    assert "has 2 frames, but labels run to 3" in caplog.text
+    [warning] = caplog.records
+    assert warning.args[1:] == (2, 3)  # the last frame, and the last label
 
 
-@pytest.mark.parametrize(
-    ("row", "message"), [("0,1", "counts from 1"), ("2,6", "intensities run 0-5"), ("1,2", "already has 0")]
-)
+@pytest.mark.parametrize(("row", "message"), [("0,1", "frame.* 0"), ("2,6", "AU01.* 6"), ("1,2", "AU01.* 2.* 0")])
 def test_a_bad_line_is_named(disfa, write, imported, row, message):
     write({"SN001_au1.txt": f"1,0\n{row}\n"})
     with pytest.raises(InputError, match=f"SN001_au1.txt line 2: .*{message}"):
@@ -57,11 +57,11 @@ def test_bp4d_finds_images_by_number_and_reads_nine_as_unlabelled(write, importe
         ("train/M009/T1/099.jpg", 1, "M009"): {"AU12": 3},
     }
     [warning] = caplog.messages
-    assert "no video or image for F001/T1/101;" in warning
+    assert warning.count("F001/T1/101") == 1
 
 
 def test_two_images_for_one_frame_need_a_choice(write, imported, folder):
     write({"full/F001/T1/1.jpg": "", "crops/F001/T1/1.jpg": "", "F001_T1_AU06.csv": "1,2\n"})
-    with pytest.raises(InputError, match=r"fits both .* --media"):
+    with pytest.raises(InputError, match=r"crops.*full.* --media"):
         imported("bp4d")
     assert list(imported("bp4d", media=folder / "full")) == [("full/F001/T1/1.jpg", 1, "F001")]

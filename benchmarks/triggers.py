@@ -7,6 +7,7 @@ since many begin in the middle of their expression. A fire in talk is a real bro
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,65 +25,114 @@ from rtau.teaching.teach import add_gesture
 from rtau.tracking.observer import Observation, ObservedFrame
 
 BUILT_IN = "brows: AU02 > 1.5 for 100ms"
-CLEAR, SLIGHT = 3, 2  # the labels of AU02 that make a clip a brow raise
-LEAD_IN = np.arange(-15, 0) / 30
+# The labels of AU02 that make a clip a brow raise.
+CLEAR = 3
+SLIGHT = 2
+LEAD_IN_TIMES_S = np.arange(-15, 0) / 30  # of the resting frames before a clip
 HOLD_S = 0.3  # how long before a fire its raise may have begun
+
+
+class Fire(NamedTuple):
+    """One event of a trigger, in seconds."""
+
+    onset: float
+    offset: float
+
+
+class PlayedRaise(NamedTuple):
+    """A clip of a brow raise, and how often it fired the trigger."""
+
+    is_clear: bool
+    is_posed: bool
+    fires: int
+
+
+class FireInTalk(NamedTuple):
+    video: str
+    second: int
+    is_real: bool  # the labels show a brow raise in it
 
 
 class Player:
     """Plays stored frames to a trigger, as `rtau live` would."""
 
     def __init__(self, model: rtau.Model, trigger: str) -> None:
-        self._stages, self._feature_set = (
-            Stages(prepare(Settings.of(model, triggers=trigger))),
-            model.feature_set,
-        )
+        self._stages = Stages(prepare(Settings.of(model, triggers=trigger)))
+        self._feature_set = model.feature_set
         self._name = trigger.partition(":")[0]
 
-    def fires(self, rows: Rows, frames: pd.DataFrame) -> list[tuple[float, float]]:
-        """The onset and the offset of each."""
-        times, conditions, found = frames.time.tolist(), frames[list(ImageConditions._fields)].to_numpy().tolist(), []
-        for at, features in enumerate(rows.features[frames.index].astype(np.float32)):
-            face = Observation(0, at == 0, {self._feature_set: features}, ImageConditions(*conditions[at]))
-            [result] = self._stages.feed(ObservedFrame(Result(at, times[at], ()), times[at], at == 0, [face]))
-            found += [each.time for each in result.faces[0].events if each.name == self._name and each.kind != "apex"]
-        return list(zip(found[::2], [*found[1::2], times[-1]], strict=False))
+    def fires(self, rows: Rows, frames: pd.DataFrame) -> list[Fire]:
+        """A fire that is still held at the last frame ends there."""
+        times = frames.time.tolist()
+        offsets = {}  # by onset
+        for result in self._play(rows, frames):
+            for episode in result.episodes:
+                is_of_this_clip = episode.offset is None or episode.onset.time in offsets
+                if episode.name == self._name and is_of_this_clip:
+                    offsets[episode.onset.time] = times[-1] if episode.offset is None else episode.offset.time
+        return [Fire(onset, offset) for onset, offset in offsets.items()]
+
+    def _play(self, rows: Rows, frames: pd.DataFrame) -> Iterator[Result]:
+        features = rows.features[frames.index].astype(np.float32)
+        conditions = frames[list(ImageConditions._fields)].to_numpy().tolist()
+        for index, time in enumerate(frames.time.tolist()):
+            is_first = index == 0
+            face = Observation(0, is_first, {self._feature_set: features[index]}, ImageConditions(*conditions[index]))
+            yield from self._stages.feed(ObservedFrame(Result(index, time, ()), time, is_first, [face]))
 
 
 class Tally:
-    def __init__(self) -> None:
-        self.raises: list[tuple[bool, bool, int]] = []  # whether it is clear and posed, and its fires
-        self.talk: list[tuple[str, float, bool]] = []  # the video, the time, and whether it is real
-        self.seconds = 0.0
+    """What triggers did on brow raises and on talk."""
 
-    def play_raises(self, player: Player, rows: Rows, person: pd.DataFrame, videos: pd.Series) -> None:
-        rest = person.loc[[calmest(person).index[0]] * len(LEAD_IN)].assign(time=LEAD_IN)
-        for video, label in videos.items():
-            fires = player.fires(rows, pd.concat([rest, person[person.video == video]]))
-            self.raises.append((label >= CLEAR, video.split("_")[1].endswith("s"), len(fires)))
+    def __init__(self) -> None:
+        self._raises: list[PlayedRaise] = []
+        self._fires_in_talk: list[FireInTalk] = []
+        self._talk_s = 0.0
+
+    def play_raises(self, player: Player, rows: Rows, person: pd.DataFrame, labels: pd.Series) -> None:
+        """`labels` holds the highest AU02 of each of the person's clips to play."""
+        resting_frame = calmest(person).index[0]
+        lead_in = person.loc[[resting_frame] * len(LEAD_IN_TIMES_S)].assign(time=LEAD_IN_TIMES_S)
+        for video, label in labels.items():
+            fires = player.fires(rows, pd.concat([lead_in, person[person.video == video]]))
+            is_posed = video.split("_")[1].endswith("s")  # PEDFE's letter for "simulated"
+            self._raises.append(PlayedRaise(label >= CLEAR, is_posed, len(fires)))
 
     def play_talk(self, player: Player, rows: Rows, frames: pd.DataFrame) -> None:
         for video, clip in frames.groupby("video"):
-            self.seconds += clip.time.max()
-            for onset, offset in player.fires(rows, clip):
-                self.talk.append((video, onset, clip[clip.time.between(onset - HOLD_S, offset)].AU02.max() >= SLIGHT))
+            self._talk_s += clip.time.max()
+            for fire in player.fires(rows, clip):
+                around = clip[clip.time.between(fire.onset - HOLD_S, fire.offset)]
+                self._fires_in_talk.append(FireInTalk(video, round(fire.onset), around.AU02.max() >= SLIGHT))
 
     def report(self, title: str) -> None:
-        clear, posed, fires = map(np.array, zip(*self.raises, strict=True))
         print(title)
-        for name, chosen in (("clear, posed", clear & posed), ("clear, genuine", clear & ~posed), ("slight", ~clear)):
-            print(f"  {name}: {np.sum(fires[chosen] > 0)} of {chosen.sum()} caught")
-        false, minutes = sum(not real for _, _, real in self.talk), self.seconds / 60
-        print(f"  {np.sum(fires > 1)} fired twice. In {minutes:.1f} minutes of talk, {false} false fires", end="")
-        print(f" ({false / minutes:.2f} a minute) and {len(self.talk) - false} at real raises:")
-        for (video, second, real), count in sorted(Counter((a, round(b), c) for a, b, c in self.talk).items()):
-            print(f"    {video} at {second} s: {count}, {'real' if real else 'false'}")
+        raises = pd.DataFrame(self._raises)
+        kinds = {
+            "clear, posed": raises.is_clear & raises.is_posed,
+            "clear, genuine": raises.is_clear & ~raises.is_posed,
+            "slight": ~raises.is_clear,
+        }
+        for kind, is_of_kind in kinds.items():
+            caught = (raises.fires[is_of_kind] > 0).sum()
+            print(f"  {kind}: {caught} of {is_of_kind.sum()} caught")
+
+        real = sum(fire.is_real for fire in self._fires_in_talk)
+        false = len(self._fires_in_talk) - real
+        minutes = self._talk_s / 60
+        print(
+            f"  {(raises.fires > 1).sum()} fired twice. In {minutes:.1f} minutes of talk, {false} false fires"
+            f" ({false / minutes:.2f} a minute) and {real} at real raises:"
+        )
+        for fire, count in sorted(Counter(self._fires_in_talk).items()):
+            print(f"    {fire.video} at {fire.second} s: {count}, {'real' if fire.is_real else 'false'}")
 
 
 def calmest(person: pd.DataFrame) -> pd.DataFrame:
     """Their labelled frames, the least expressive first."""
     labelled = person[person.labelled]
-    return labelled.loc[(labelled[list(AUS)].sum(axis=1) + 10 * labelled.AU02).sort_values(kind="stable").index]
+    expressiveness = labelled[list(AUS)].sum(axis=1) + 10 * labelled.AU02
+    return labelled.loc[expressiveness.sort_values(kind="stable").index]
 
 
 def performers(pedfe: Rows, fold: int) -> Iterator[tuple[pd.DataFrame, pd.Series]]:
@@ -93,6 +143,7 @@ def performers(pedfe: Rows, fold: int) -> Iterator[tuple[pd.DataFrame, pd.Series
 
 
 def built_in(pedfe: Rows, talk: Rows, models: dict[int, rtau.Model], trigger: str = BUILT_IN) -> None:
+    """Each person's raises and talk are played to a trigger on the model of their fold."""
     tally = Tally()
     for fold, model in models.items():
         player = Player(model, trigger)
@@ -102,46 +153,59 @@ def built_in(pedfe: Rows, talk: Rows, models: dict[int, rtau.Model], trigger: st
     tally.report(f'"{trigger}", folds {list(models)}')
 
 
+def teaching_pairs(raises: pd.Series) -> dict[tuple[str, ...], list[str]]:
+    """For each pair of clips to teach from, the clips whose two strongest others they are."""
+    pairs: dict[tuple[str, ...], list[str]] = {}
+    if len(raises) > 2:
+        for video in raises.index:
+            pair = tuple(raises.drop(video).index[:2])
+            pairs.setdefault(pair, []).append(video)
+    return pairs
+
+
 def taught(pedfe: Rows, talk: Rows, models: dict[int, rtau.Model]) -> None:
     """Each raise is played to a gesture taught from that person's two strongest others, against the other talkers.
 
     Talk that the labels show to hold a brow raise is no counter-example.
     """
-    tally, outcomes = Tally(), Counter()
+    tally = Tally()
+    outcomes = Counter()
     for fold, model in models.items():
-        own = frames_of(talk, f"fold in {list(models)}")
+        test_talk = frames_of(talk, f"fold in {list(models)}")
         clips = frames_of(talk, f"fold not in {list(models)}").groupby("video")
         others = [shots(talk, clip) for _, clip in clips if clip.AU02.max() < SLIGHT]
         for person, raises in performers(pedfe, fold):
-            sources = {video: tuple(raises.drop(video).index[:2]) for video in raises.index if len(raises) > 2}
-            for pair in dict.fromkeys(sources.values()):
+            for pair, videos in teaching_pairs(raises).items():
                 peak = person.loc[[person[person.video == video].AU02.idxmax() for video in pair]]
                 lesson = lesson_of(pedfe, person, calmest(person)[:2], peak).with_others(others)
                 try:
-                    learnt = add_gesture(model, "raise", lesson)
+                    taught_model = add_gesture(model, "raise", lesson)
                 except rtau.InputError:
                     outcomes["refused"] += 1
                     continue
-                player = Player(learnt, text := learnt.card["taught"][-1]["trigger"]["text"])
-                tally.play_raises(player, pedfe, person, raises[[each for each in sources if sources[each] == pair]])
-                tally.play_talk(player, talk, own)
+                text = taught_model.card["taught"][-1]["trigger"]["text"]
+                player = Player(taught_model, text)
+                tally.play_raises(player, pedfe, person, raises[videos])
+                tally.play_talk(player, talk, test_talk)
                 outcomes[text] += 1
     tally.report(f"{outcomes.total()} lessons of folds {list(models)}: {dict(outcomes)}")
 
 
 def ordinary_talk(data: Path) -> None:
     """With the default model, since the head's pose does not come from it."""
-    counts, seconds = Counter(), 0.0
+    counts = Counter()
+    seconds = 0.0
     for video in sorted((data / "talk").iterdir()):
-        results = list(rtau.stream(video))
-        counts.update(event.name for result in results for event in result.events if event.kind == "onset")
-        seconds += results[-1].time
+        for result in rtau.stream(video):
+            counts.update(event.name for event in result.events if event.kind == "onset")
+        seconds += result.time
     print(f"In {seconds:.0f} s of talk: {counts['nod']} nods and {counts['shake']} shakes")
 
 
 def main() -> None:
     data, work, models = start(__doc__)
-    pedfe, talk = (load_rows(data, shard_files(work, source)) for source in ("pedfe", "talk"))
+    pedfe = load_rows(data, shard_files(work, "pedfe"))
+    talk = load_rows(data, shard_files(work, "talk"))
     reported = {fold: model for fold, model in models.items() if fold not in DESIGN_FOLDS}
     built_in(pedfe, talk, reported)
     built_in(pedfe, talk, models)

@@ -13,7 +13,8 @@ from rtau.tables.table import TableOutput
 
 GESTURE = "=puff /é*,"
 NAMES = (*AUS, GESTURE)
-EVENTS = {
+FACE_IDS = [(0,), (0, 3), (0, 3), (3,), (), (4,)]  # in each frame
+EVENTS = {  # by frame number
     1: [Event("AU12", "onset", 0.0, 1.25, 0)],
     2: [Event(GESTURE, "onset", 1 / 30, 1.5, 3)],
     4: [Event("AU12", "apex", 1 / 30, 4.5, 0), Event("AU12", "offset", 0.1, 0.5, 0)],
@@ -39,7 +40,9 @@ def random_face(face_id, random):
 
 @pytest.fixture
 def run(tmp_path_factory):
-    (video := tmp_path_factory.mktemp("input") / "talk.mp4").write_bytes(b"video")
+    """The `Run` that `results` belong to."""
+    video = tmp_path_factory.mktemp("input") / "talk.mp4"
+    video.write_bytes(b"video")
     return Run(NAMES, "ab12" * 16, source=str(video), settings={"smooth_ms": 50}, max_faces=2, fps=30.0)
 
 
@@ -47,14 +50,17 @@ def run(tmp_path_factory):
 def results():
     """Six frames and eight rows. Frame 5 has no face."""
     random = np.random.default_rng(0)
-    return [
-        Result(frame, (frame - 1) / 30, tuple(random_face(i, random) for i in ids), tuple(EVENTS.get(frame, ())))
-        for frame, ids in enumerate([(0,), (0, 3), (0, 3), (3,), (), (4,)], 1)
-    ]
+    results = []
+    for frame, face_ids in enumerate(FACE_IDS, 1):
+        faces = tuple(random_face(face_id, random) for face_id in face_ids)
+        results.append(Result(frame, (frame - 1) / 30, faces, tuple(EVENTS.get(frame, ()))))
+    return results
 
 
 @pytest.fixture
 def feed(run, results):
+    """`feed(output)` takes an output through a whole run, and returns it."""
+
     def feed(output, results=results, run=run, finished=True):
         output.open(run)
         for result in results:
@@ -74,12 +80,14 @@ def table(feed, tmp_path):
 
 @pytest.fixture
 def stack():
+    """An `ExitStack` that is closed after the test."""
     with ExitStack() as stack:
         yield stack
 
 
 @pytest.fixture
 def port():
+    """A port that is free on loopback."""
     with socket.create_server(("127.0.0.1", 0)) as taken:
         return taken.getsockname()[1]
 
@@ -87,8 +95,10 @@ def port():
 @pytest.fixture(autouse=True)
 def lsl_in_isolation(request, tmp_path_factory, monkeypatch):
     """liblsl opens ports on every interface, so its tests run only where there is no other than loopback."""
-    if "lsl" in request.node.name:
-        if set(psutil.net_if_addrs()) != {"lo"}:
-            pytest.skip("test_lsl.py runs this in a network namespace")
-        (path := tmp_path_factory.getbasetemp() / "lsl_api.cfg").touch()  # LSL's defaults, whatever this machine has
-        monkeypatch.setenv("LSLAPICFG", str(path))
+    if "lsl" not in request.node.name:
+        return
+    if set(psutil.net_if_addrs()) != {"lo"}:
+        pytest.skip("test_lsl.py runs this in a network namespace")
+    empty_config = tmp_path_factory.getbasetemp() / "lsl_api.cfg"  # LSL's defaults, whatever this machine has
+    empty_config.touch()
+    monkeypatch.setenv("LSLAPICFG", str(empty_config))

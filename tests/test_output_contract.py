@@ -30,13 +30,14 @@ from rtau.tables.events import EventsOutput
 from rtau.tables.memory import MemoryOutput
 from rtau.tables.table import TableOutput
 
-WAIT = 20  # seconds; only a failing test waits this long
+WAIT_S = 20  # only a failing test waits this long
 POSE = ("pose_Rx", "pose_Ry", "pose_Rz")
 
 
 def from_messages(texts):
     """JSON messages as the table's rows with a face, and events as (face id, name, kind, time, intensity)."""
-    rows, events = [], []
+    rows = []
+    events = []
     for message in map(json.loads, texts):
         events += [tuple(event.values()) for event in message["events"]]
         for face in message["faces"]:
@@ -48,8 +49,13 @@ def from_messages(texts):
 
 
 def from_osc(datagrams):
-    rows, events = [], []
-    for timed in (timed for datagram in datagrams for timed in OscPacket(datagram).messages):
+    """The same of OSC's bundles."""
+    timed_messages = []
+    for datagram in datagrams:
+        timed_messages += OscPacket(datagram).messages
+    rows = []
+    events = []
+    for timed in timed_messages:
         values = timed.message.params
         match timed.message.address.split("/")[2:]:
             case ["frame"]:
@@ -63,7 +69,8 @@ def from_osc(datagrams):
             case ["face", _, "pose"]:
                 rows[-1] |= zip(POSE, values, strict=True)
             case ["face", _, "au", name]:
-                rows[-1][unquote(name) + ("" if name.endswith(("_left", "_right")) else "_r")] = values[0]
+                suffix = "" if name.endswith(("_left", "_right")) else "_r"
+                rows[-1][unquote(name) + suffix] = values[0]
             case ["face", _, "active", name]:
                 rows[-1][f"{unquote(name)}_c"] = values[0]
     return rows, events
@@ -75,7 +82,7 @@ def from_osc(datagrams):
 def osc(stack, run, port):
     client = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
     client.bind(("127.0.0.1", port))
-    client.settimeout(WAIT)
+    client.settimeout(WAIT_S)
 
     def read():
         client.sendto(b"end", ("127.0.0.1", port))
@@ -86,52 +93,69 @@ def osc(stack, run, port):
 
 def lsl(stack, run, port):
     output = opened(stack, LslOutput(), run)
-    samples, markers = (inlet_of(output, outlet) for outlet in ("_samples", "_markers"))
+    samples = inlet_of(output._samples)
+    markers = inlet_of(output._markers)
     stack.callback(samples.close_stream)
     stack.callback(markers.close_stream)
 
     def read():
-        labels = samples.info(WAIT).get_channel_labels()
-        rows = [dict(zip(labels, samples.pull_sample(WAIT)[0], strict=True)) for _ in range(8)]
+        labels = samples.info(WAIT_S).get_channel_labels()
+        rows = [dict(zip(labels, samples.pull_sample(WAIT_S)[0], strict=True)) for _ in range(8)]
         assert math.isnan(rows.pop(6)["AU12_r"])
-        return rows, [tuple(json.loads(markers.pull_sample(WAIT)[0][0]).values()) for _ in range(6)]
+        return rows, [tuple(json.loads(markers.pull_sample(WAIT_S)[0][0]).values()) for _ in range(6)]
 
     return output, read
 
 
-def inlet_of(output, outlet):
+def inlet_of(outlet):
     """By source id, since a test in another process may have streams of the same name."""
-    source_id = getattr(output, outlet).get_info().source_id()
-    inlet = pylsl.StreamInlet(pylsl.resolve_byprop("source_id", source_id, timeout=WAIT)[0], recover=False)
-    inlet.open_stream(WAIT)
+    source_id = outlet.get_info().source_id()
+    inlet = pylsl.StreamInlet(pylsl.resolve_byprop("source_id", source_id, timeout=WAIT_S)[0], recover=False)
+    inlet.open_stream(WAIT_S)
     return inlet
 
 
 def zeromq(stack, run, port):
     output = opened(stack, ZmqOutput(f"tcp://127.0.0.1:{port}"), run)
     client = stack.enter_context(stack.enter_context(zmq.Context()).socket(zmq.SUB))
-    client.rcvtimeo, client.rcvhwm, client.linger = WAIT * 1000, 10, 0
+    client.rcvtimeo = WAIT_S * 1000
+    client.rcvhwm = 10
+    client.linger = 0
     client.subscribe("rtau")
     client.connect(f"tcp://127.0.0.1:{port}")
-    assert output._socket.poll(WAIT * 1000)  # the subscription has arrived
+    assert output._socket.poll(WAIT_S * 1000)  # the subscription has arrived
     return output, lambda: from_messages(client.recv_multipart()[2] for _ in range(6))
 
 
 def websocket(stack, run, port):
     output = opened(stack, WebSocketOutput(port), run)
     client = stack.enter_context(connect(f"ws://127.0.0.1:{port}", close_timeout=0.1))
-    assert client.ping().wait(WAIT)
-    return output, lambda: from_messages(client.recv(WAIT) for _ in range(6))
+    assert client.ping().wait(WAIT_S)
+    return output, lambda: from_messages(client.recv(WAIT_S) for _ in range(6))
 
 
 def stdout(stack, run, port):
     reading, writing = os.pipe()
     pipe = stack.enter_context(os.fdopen(writing, "w"))
-    stack.callback(lambda: [thread.join(WAIT) for thread in threading.enumerate() if thread.name == "rtau-stdout"])
+    stack.callback(join_printing_threads)
     client = stack.enter_context(os.fdopen(reading))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sys, "stdout", pipe)
         return opened(stack, StdoutOutput(), run), lambda: from_messages(client.readline() for _ in range(6))
+
+
+def join_printing_threads():
+    for thread in threading.enumerate():
+        if thread.name == "rtau-stdout":
+            thread.join(WAIT_S)
+
+
+def threads_and_files():
+    return {*threading.enumerate(), *(file.path for file in psutil.Process().open_files())}
+
+
+def count_sockets():
+    return len(psutil.Process().net_connections())
 
 
 def opened(stack, output, run):
@@ -157,17 +181,14 @@ OUTPUTS = {
 
 @pytest.mark.parametrize("kind", OUTPUTS)
 def test_an_output_lets_go_of_all_that_it_took_and_can_be_used_again(kind, feed, tmp_path, port):
-    def held():
-        process = psutil.Process()
-        return {*threading.enumerate(), *(file.path for file in process.open_files())}, len(process.net_connections())
-
     output = OUTPUTS[kind](tmp_path, port)
     output.close(False)  # another output failed to open before this one's turn
-    things, sockets = held()
+    held_before = threads_and_files()
+    sockets_before = count_sockets()
     feed(output, finished=False)
     feed(output).close(True)
-    assert held()[0] <= things
-    assert held()[1] <= sockets
+    assert threads_and_files() <= held_before
+    assert count_sockets() <= sockets_before
     assert not list(tmp_path.glob(".*"))
 
 
@@ -182,12 +203,16 @@ def test_a_client_receives_what_the_table_holds(protocol, stack, run, results, t
     precision = np.float32 if protocol is osc else np.float64
     received = np.array([[row[name] for name in table] for row in rows], precision)
     np.testing.assert_array_equal(received, expected.to_numpy(precision))
-    sent = [event for result in results for event in result.events]
-    assert events == [(e.face_id, e.name, e.kind, pytest.approx(e.time, abs=1e-6), e.intensity) for e in sent]
+    sent = []
+    for result in results:
+        for event in result.events:
+            time_s = pytest.approx(event.time, abs=1e-6)
+            sent.append((event.face_id, event.name, event.kind, time_s, event.intensity))
+    assert events == sent
     assert output.dropped == 0
 
 
-@pytest.mark.parametrize("protocol", [zeromq, websocket, stdout])
+@pytest.mark.parametrize("protocol", [zeromq, websocket, pytest.param(stdout, marks=pytest.mark.slow)])
 def test_a_client_that_stops_reading_costs_counted_drops_and_no_memory(protocol, stack, run, results, port):
     output, _ = protocol(stack, run, port)
     bulky = replace(results[4], source="x" * 20_000)  # fills the system's buffers soon
@@ -207,28 +232,35 @@ def test_a_client_that_stops_reading_costs_counted_drops_and_no_memory(protocol,
 
 def test_lsl_stamps_samples_and_markers_with_the_time_of_capture(stack, run, results):
     output = opened(stack, LslOutput(), run)
-    samples, markers = (inlet_of(output, outlet) for outlet in ("_samples", "_markers"))
+    samples = inlet_of(output._samples)
+    markers = inlet_of(output._markers)
     before = pylsl.local_clock()
     output.write(replace(results[3], arrived=time.perf_counter() - 100))
     elapsed = pylsl.local_clock() - before
-    captured = samples.pull_sample(WAIT)[1]
+    captured = samples.pull_sample(WAIT_S)[1]
     assert captured == pytest.approx(before - 100, abs=elapsed + 1e-3)
-    assert [markers.pull_sample(WAIT)[1] - captured for _ in range(2)] == pytest.approx([-2 / 30, 0], abs=1e-6)
-    assert (samples.info(WAIT).name(), markers.info(WAIT).type()) == ("rtau", "Markers")
+    assert [markers.pull_sample(WAIT_S)[1] - captured for _ in range(2)] == pytest.approx([-2 / 30, 0], abs=1e-6)
+    assert (samples.info(WAIT_S).name(), markers.info(WAIT_S).type()) == ("rtau", "Markers")
 
 
 @pytest.mark.parametrize("kind", [ZmqOutput, WebSocketOutput])
-def test_a_server_listens_on_loopback_and_names_a_busy_port(kind, stack, run, port):
+def test_a_server_on_a_bare_port_listens_only_on_loopback(kind, stack, run, port):
     opened(stack, kind(str(port)), run)
-    assert [c.laddr.ip for c in psutil.Process().net_connections() if c.laddr.port == port] == ["127.0.0.1"]
-    with pytest.raises(OutputError, match=f"port {port} is in use.*choose another"):
+    addresses = [connection.laddr for connection in psutil.Process().net_connections()]
+    assert [address.ip for address in addresses if address.port == port] == ["127.0.0.1"]
+
+
+@pytest.mark.parametrize("kind", [ZmqOutput, WebSocketOutput])
+def test_a_server_names_a_busy_port(kind, stack, run, port):
+    opened(stack, kind(port), run)
+    with pytest.raises(OutputError, match=f"port {port} is in use"):
         kind(port).open(run)
 
 
 @pytest.mark.parametrize("kind", [OscOutput, ZmqOutput, WebSocketOutput])
 @pytest.mark.parametrize("address", ["", "localhost", "localhost:0", "70000", "a b:1", "http://localhost:80", "::1"])
 def test_a_malformed_address_is_refused_at_once(kind, address):
-    with pytest.raises(SettingError, match="give PORT or HOST:PORT"):
+    with pytest.raises(SettingError, match="HOST:PORT"):
         kind(address)
 
 

@@ -31,6 +31,8 @@ class AUEventDetector:
         under_way = self._tracker.under_way
         active = []
         for name, intensity in intensities.items():
+            if intensity < OFF_LEVEL and name not in under_way:
+                continue  # as most outputs are, in most frames
             stays_active = intensity >= OFF_LEVEL and name in self.active
             if intensity >= ON_LEVEL or stays_active:
                 active.append(name)

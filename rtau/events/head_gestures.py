@@ -1,8 +1,7 @@
 """Nods and shakes: quick swings of the head to and fro about one axis."""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 from rtau.events.tracker import EventTracker
 from rtau.results import Event, Pose
@@ -29,7 +28,8 @@ NOD = HeadGesture("nod", axis=0, series=((2, 8.0), (3, 6.0), (4, 3.5)))
 SHAKE = HeadGesture("shake", axis=1, series=((3, 7.0), (4, 3.5)))  # two swings are a look aside and back
 
 
-class _Angles(NamedTuple):
+@dataclass(slots=True)
+class _Angles:
     """The head in one frame."""
 
     time: float  # seconds
@@ -134,7 +134,7 @@ class HeadGestureDetector:
         if self._swings:
             last = self._swings[-1]
             turning_point_deg = last.start.along + last.sign * last.size_deg
-            start = start._replace(along=turning_point_deg)
+            start = replace(start, along=turning_point_deg)
         self._swings.append(_Swing(sign, start, end_time=start.time))
         del self._swings[: -self._max_swings]
 

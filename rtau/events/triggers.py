@@ -77,13 +77,3 @@ def _range_of(column: Column) -> tuple[float, float]:
 
 def _between(low: float, high: float) -> str:
     return f"between {round(low, 3):g} and {round(high, 3):g}"
-
-
-def __getattr__(name: str):  # type: ignore[no-untyped-def]  # TRANSITIONAL: until settings.py imports the new modules
-    from importlib import import_module
-
-    if name == "columns_of":
-        return import_module("rtau.events.columns").columns_of
-    if name in ("as_texts", "parse_triggers"):
-        return getattr(import_module("rtau.events.trigger_parser"), name)
-    raise AttributeError(name)

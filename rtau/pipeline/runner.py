@@ -13,7 +13,6 @@ from typing import Any, Self, TypeVar
 from rtau.errors import SettingError
 from rtau.estimator.events import event_rules
 from rtau.events.columns import Column, columns_of, find_column
-from rtau.events.trigger_parser import as_texts
 from rtau.events.triggers import Trigger
 from rtau.files import PathLike
 from rtau.pipeline.background import Background
@@ -184,7 +183,7 @@ class Runner:
                 triggers then stay.
         """
         if self._background is None:
-            self._settings = replace(self._settings, triggers=as_texts(triggers))
+            self._settings = self._settings.with_triggers(triggers)
         else:
             self._session.estimator.set_triggers(triggers)
             self._settings = self._session.estimator.settings

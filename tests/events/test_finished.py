@@ -1,3 +1,5 @@
+"""The shape of each event, as the events file gives it."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,18 +13,24 @@ FPS = 20
 
 
 def rows(faces, *triggers):
-    episodes = FinishedEvents()
-    found = [row for result in acted(faces, FPS, *triggers) for row in episodes.add(result)]
-    return [dict(zip(EVENT_COLUMNS, row, strict=True)) for row in event_rows(found + episodes.unfinished())]
+    """The events file's rows for these faces, each as a dict."""
+    finished = FinishedEvents()
+    events = []
+    for result in acted(faces, FPS, *triggers):
+        events += finished.add(result)
+    events += finished.unfinished()
+    return [dict(zip(EVENT_COLUMNS, row, strict=True)) for row in event_rows(events)]
 
 
 def smile(*corners, doubted=(0, 0)):
-    """Straight lines between (seconds, AU12)."""
-    times, levels = np.transpose(corners)
-    frames = np.arange(round(times[-1] * FPS) + 1) / FPS
-    return [
-        face(0, "dark" if doubted[0] <= at < doubted[1] else None, AU12=np.interp(at, times, levels)) for at in frames
-    ]
+    """A face for each frame, with AU12 on straight lines between (seconds, level). `doubted` is a range of seconds."""
+    corner_times, levels = np.transpose(corners)
+    doubt_start, doubt_end = doubted
+    faces = []
+    for time in np.arange(round(corner_times[-1] * FPS) + 1) / FPS:
+        doubt = "dark" if doubt_start <= time < doubt_end else None
+        faces.append(face(doubt=doubt, AU12=np.interp(time, corner_times, levels)))
+    return faces
 
 
 def shape(row):
@@ -30,11 +38,16 @@ def shape(row):
 
 
 @given(st.floats(0, 0.6), st.floats(2, 5), st.integers(4, 40), st.integers(4, 40))
-def test_rise_and_fall_are_measured_from_the_resting_level(rest, peak, up, down):
-    up, down = up / FPS, down / FPS
+def test_rise_and_fall_are_measured_from_the_resting_level(rest, peak, frames_up, frames_down):
+    up = frames_up / FPS
+    down = frames_down / FPS
     [row] = rows(smile((0, rest), (3, rest), (3 + up, peak), (6, peak), (6 + down, rest), (12, rest)))
     assert (row["rise"], row["fall"]) == pytest.approx((0.8 * up, 0.8 * down), abs=0.001)
     assert row["speed"] == pytest.approx((peak - rest) / up, abs=0.001)
+
+
+def test_a_whole_event_has_a_duration_and_its_faces_confidence():
+    [row] = rows(smile((0, 0), (1, 4), (2, 4), (3, 0)))
     assert (row["cut"], row["confidence"]) == (None, 0.9)
     assert row["duration"] == pytest.approx(row["offset"] - row["onset"])
 

@@ -11,6 +11,8 @@ import pytest
 
 import rtau
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def short(ffmpeg, clip, tmp_path_factory):
@@ -24,12 +26,13 @@ def expected(short):
     return rtau.process(short)
 
 
-def moved(table, other):
+def mean_difference(table, other):
+    """Between the intensities of two tables."""
     return np.abs(table.filter(regex="_r$").to_numpy() - other.filter(regex="_r$").to_numpy()).mean()
 
 
 @pytest.mark.parametrize(
-    "feature_set",
+    "encoding",
     [
         "-c:v libaom-av1 -cpu-used 8 -crf 20",
         "-c:v libx265 -preset ultrafast -crf 16 -pix_fmt yuv420p10le -x265-params log-level=none",
@@ -40,17 +43,20 @@ def moved(table, other):
     ],
     ids=["AV1", "10-bit HEVC", "grey", "odd size", "4K", "non-square pixels"],
 )
-def test_other_codecs_and_pixels_give_the_same_intensities(ffmpeg, short, expected, tmp_path, feature_set):
-    ffmpeg("-i", short, *feature_set.split(), tmp_path / "other.mkv")
-    assert moved(rtau.process(tmp_path / "other.mkv"), expected) < 0.1
+def test_other_codecs_and_pixels_give_the_same_intensities(ffmpeg, short, expected, tmp_path, encoding):
+    ffmpeg("-i", short, *encoding.split(), tmp_path / "other.mkv")
+    assert mean_difference(rtau.process(tmp_path / "other.mkv"), expected) < 0.1
 
 
 def test_a_phone_held_upright_gives_the_same_intensities(ffmpeg, short, expected, tmp_path):
     ffmpeg("-i", short, "-vf", "transpose=1", "-crf", 12, tmp_path / "turned.mp4")
-    known = "-display_rotation" in subprocess.run(["ffmpeg", "-h", "full"], capture_output=True, text=True).stdout
-    before, after = (("-display_rotation", 90), ()) if known else ((), ("-metadata:s:v", "rotate=90"))
-    ffmpeg(*before, "-i", tmp_path / "turned.mp4", "-c", "copy", *after, tmp_path / "phone.mp4")
-    assert moved(rtau.process(tmp_path / "phone.mp4"), expected) < 0.1
+    ffmpeg_help = subprocess.run(["ffmpeg", "-h", "full"], capture_output=True, text=True).stdout
+    copying = ["-i", tmp_path / "turned.mp4", "-c", "copy"]
+    if "-display_rotation" in ffmpeg_help:
+        ffmpeg("-display_rotation", 90, *copying, tmp_path / "phone.mp4")
+    else:
+        ffmpeg(*copying, "-metadata:s:v", "rotate=90", tmp_path / "phone.mp4")
+    assert mean_difference(rtau.process(tmp_path / "phone.mp4"), expected) < 0.1
 
 
 def test_timestamps_follow_the_file_across_a_gap(ffmpeg, clip, tmp_path):
@@ -66,7 +72,7 @@ def test_two_frames_with_one_time_each_get_a_row(ffmpeg, short, expected, tmp_pa
     ffmpeg("-i", short, "-c:v", "mjpeg", "-q:v", 2, "-bsf:v", twice, tmp_path / "twice.mkv")
     table = rtau.process(tmp_path / "twice.mkv")
     assert table.timestamp[4] == table.timestamp[5]
-    assert moved(table, expected) < 0.1
+    assert mean_difference(table, expected) < 0.1
 
 
 def test_a_face_that_leaves_and_returns_has_empty_cells_in_the_gap(ffmpeg, short, tmp_path):
@@ -79,7 +85,7 @@ def test_a_face_that_leaves_and_returns_has_empty_cells_in_the_gap(ffmpeg, short
 def test_a_video_without_a_face_gets_its_rows_and_a_warning(ffmpeg, tmp_path, caplog):
     ffmpeg("-f", "lavfi", "-i", "color=black:s=320x240:r=10:d=1", tmp_path / "black.mp4")
     assert rtau.process(tmp_path / "black.mp4").success.tolist() == [0] * 10
-    assert "no face was found" in caplog.text
+    assert [record.notice.code for record in caplog.records] == ["no-face"]
 
 
 def test_images_are_independent_of_their_neighbours(pictures, tmp_path):
@@ -96,7 +102,7 @@ def test_two_clips_side_by_side_keep_their_ids_and_their_readings(ffmpeg, short,
     table = rtau.process(tmp_path / "both.mp4", max_faces=2)
     assert table.face_id.tolist() == [0, 1] * 12
     for alone in (expected, rtau.process(tmp_path / "backwards.mp4")):
-        assert min(moved(rows, alone) for _, rows in table.groupby("face_id")) < 0.1
+        assert min(mean_difference(rows, alone) for _, rows in table.groupby("face_id")) < 0.1
 
 
 def test_both_people_in_a_small_gif_are_tracked(data):
@@ -106,16 +112,20 @@ def test_both_people_in_a_small_gif_are_tracked(data):
     assert table.groupby("frame").success.sum().eq(2).mean() > 0.9
 
 
-def test_stream_is_causal_and_writes_to_its_outputs(short, expected, tmp_path):
-    smiles = [
-        result.faces[0].aus["AU12"] for result in rtau.stream(short, outputs=[rtau.TableOutput(tmp_path / "t.csv")])
-    ]
-    assert pd.read_csv(tmp_path / "t.csv").AU12_r.tolist() == smiles != expected.AU12_r.tolist()
+def test_stream_writes_to_its_outputs(short, tmp_path):
+    results = rtau.stream(short, outputs=[rtau.TableOutput(tmp_path / "t.csv")])
+    smiles = [result.faces[0].aus["AU12"] for result in results]
+    assert pd.read_csv(tmp_path / "t.csv").AU12_r.tolist() == smiles
+
+
+def test_stream_does_not_look_ahead_so_it_meets_process_only_at_the_end(short, expected):
+    smiles = [result.faces[0].aus["AU12"] for result in rtau.stream(short)]
+    assert smiles != expected.AU12_r.tolist()
     assert smiles[-1] == expected.AU12_r.iloc[-1]
 
 
 def test_an_output_never_replaces_the_input(short):
-    with pytest.raises(rtau.SettingError, match="is an input"):
+    with pytest.raises(rtau.SettingError, match=short.name):
         rtau.process(short, outputs=[rtau.TableOutput(short, format="csv")])
 
 

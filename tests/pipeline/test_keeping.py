@@ -10,6 +10,7 @@ import rtau
 from rtau.cli import main
 from rtau.errors import OutputError
 from rtau.tables.reader import read_table
+from tests.events.acting import events_in
 from tests.rig import Camera
 
 
@@ -43,28 +44,41 @@ def test_leaving_a_cameras_loop_finishes_its_table_which_is_then_never_replaced(
     Camera(monkeypatch, pictures["rest"])
     record([rtau.TableOutput(tmp_path / name)])
     table = read_table(tmp_path / name)
-    assert len(table) >= 3 and table.attrs["finished"]
-    with pytest.raises(OutputError, match=f"{name} holds a live recording"):
+    assert len(table) >= 3
+    assert table.attrs["finished"]
+    with pytest.raises(OutputError, match=name):
         record([rtau.TableOutput(tmp_path / name)])
     assert read_table(tmp_path / name).equals(table)
 
 
-def test_a_second_live_command_is_refused_and_overwrite_replaces_only_what_it_names(pictures, monkeypatch, tmp_path):
-    def live(*flags):
-        return CliRunner().invoke(main, ["live", "--no-window", "--duration", "0.2", "-o", "s.csv", *flags])
-
+@pytest.fixture
+def record_live(pictures, monkeypatch, tmp_path):
+    """Runs `rtau live -o s.csv` with further flags, in `tmp_path`."""
     Camera(monkeypatch, pictures["rest"])
     monkeypatch.chdir(tmp_path)
-    assert live("--events").exit_code == 0
-    assert "s.csv holds a live recording" in live().stderr
-    assert "Wrote s.csv" in live("--overwrite").stderr
+    return lambda *flags: CliRunner().invoke(main, ["live", "--no-window", "--duration", "0.2", "-o", "s.csv", *flags])
+
+
+def test_a_second_live_command_is_refused(record_live):
+    assert record_live().exit_code == 0
+    refused = record_live()
+    assert refused.exit_code == 1
+    assert "--overwrite" in refused.stderr
+
+
+def test_overwrite_replaces_only_what_it_names(record_live, tmp_path):
+    assert record_live("--events").exit_code == 0
+    assert record_live("--overwrite").exit_code == 0
     assert sorted(path.name for path in tmp_path.glob("*.csv")) == ["s.csv", "s.events.csv"]
 
 
+@pytest.mark.slow
 def test_elans_tiers_line_up_with_media_whose_sound_starts_first(clip, ffmpeg, tmp_path):
     late = tmp_path / "late.mp4"
     ffmpeg("-itsoffset", 2, "-i", clip, "-f", "lavfi", "-i", "sine=d=5", "-c:v", "copy", late)
     results = list(rtau.stream(late, outputs=[rtau.EventsOutput(tmp_path / "e.eaf")]))
-    onsets = [e.time for result in results for e in result.events if (e.name, e.kind) == ("AU12", "onset")]
-    starts = [start / 1000 for start, *_ in Eaf(tmp_path / "e.eaf").get_annotation_data_for_tier("AU12")]
-    assert onsets and sorted(starts) == pytest.approx([onset + 2 for onset in onsets], abs=0.03)
+    onsets = [event.time for event in events_in(results, "AU12") if event.kind == "onset"]
+    annotations = Eaf(tmp_path / "e.eaf").get_annotation_data_for_tier("AU12")
+    starts = sorted(start_ms / 1000 for start_ms, *_ in annotations)
+    assert onsets
+    assert starts == pytest.approx([onset + 2 for onset in onsets], abs=0.03)

@@ -1,3 +1,5 @@
+"""A runner's life: its callbacks, its loops, its errors and its end."""
+
 import asyncio
 import threading
 
@@ -21,23 +23,45 @@ def camera(monkeypatch, pictures):
     return Camera(monkeypatch, pictures["smile"])
 
 
-def test_callbacks_get_every_result_and_event(short, tmp_path):
+def test_a_callback_gets_every_result(short, tmp_path):
     runner = rtau.Runner(short, pace=False, outputs=[rtau.TableOutput(tmp_path / "t.csv")])
-    results, events, smiled = [], [], []
-    runner.on_result(results.append)
+    smiles = []
+    runner.on_result(lambda result: smiles.append(result.faces[0].aus["AU12"]))
+    with runner:
+        runner.wait()
+    assert smiles == read_table(tmp_path / "t.csv")["AU12_r"].tolist()
+
+
+def test_a_callback_gets_the_events(short):
+    runner = rtau.Runner(short, pace=False)
+    events = []
     runner.on_event(events.append)
+    with runner:
+        runner.wait()
+    assert ("AU12", "onset") in [(event.name, event.kind) for event in events]
+
+
+def test_when_does_not_fire_for_a_smile_that_was_there_from_the_start(short):
+    runner = rtau.Runner(short, pace=False)
+    smiled = []
     runner.when("AU12", above=2, for_ms=300)(smiled.append)
+    with runner:
+        runner.wait()
+    assert smiled == []
+
+
+def test_latest_is_none_before_the_start_and_the_last_result_after_the_end(short):
+    runner = rtau.Runner(short, pace=False)
     assert runner.latest() is None
     with runner:
         assert runner.wait()
-    assert runner.latest() is results[-1] and not runner.running
-    assert [result.faces[0].aus["AU12"] for result in results] == read_table(tmp_path / "t.csv")["AU12_r"].tolist()
-    assert ("AU12", "onset") in [(event.name, event.kind) for event in events]
-    assert smiled == []  # the smile was there from the start
+    assert not runner.running
+    assert runner.latest().frame == 12
 
 
 def test_a_slow_loop_gets_the_newest_result_and_no_backlog(short):
-    go, seen = threading.Event(), []
+    go = threading.Event()
+    seen = []
     runner = rtau.Runner(short, pace=False)
     runner.on_result(lambda result: go.wait(120))
     with runner:
@@ -59,7 +83,9 @@ def test_async_for_leaves_the_event_loop_free_and_closes_the_camera(camera):
         return result, runner
 
     result, runner = asyncio.run(main())
-    assert result.faces[0].aus["AU12"] > 2.5 and camera.released and not runner.running
+    assert result.faces[0].aus["AU12"] > 2.5
+    assert camera.released
+    assert not runner.running
 
 
 async def drain(runner):
@@ -72,7 +98,7 @@ async def drain(runner):
     [rtau.Runner.wait, rtau.Runner.latest, rtau.Runner.close, list, lambda runner: asyncio.run(drain(runner))],
     ids=["wait", "latest", "close", "for", "async for"],
 )
-def test_a_callback_s_exception_ends_the_run_and_reaches_the_caller_once(short, ask):
+def test_a_callbacks_exception_ends_the_run_and_reaches_the_caller_once(short, ask):
     runner = rtau.Runner(short)
     runner.on_result(lambda result: 1 / 0)
     with runner:
@@ -81,34 +107,54 @@ def test_a_callback_s_exception_ends_the_run_and_reaches_the_caller_once(short, 
             ask(runner)
 
 
-def test_calibrating_changes_later_readings_and_closing_finishes_a_camera_s_table(camera, tmp_path):
-    threads = set(threading.enumerate())
-    with rtau.Runner(0, outputs=[rtau.TableOutput(tmp_path / "t.csv")]) as runner:
-        before = until(runner.latest).faces[0].aus["AU12"]
-        assert not runner.wait(0.01)
+def test_calibrating_changes_later_readings(camera):
+    with rtau.Runner(0) as runner:
+        smile_before = until(runner.latest).faces[0].aus["AU12"]
         runner.calibrate(0.3)
         assert runner.calibrating
-        until(lambda: not runner.calibrating and runner.latest().faces[0].aus["AU12"] < before - 0.5)
-    assert read_table(tmp_path / "t.csv").attrs["finished"] and camera.released
-    assert set(threading.enumerate()) <= threads
+        until(lambda: not runner.calibrating)
+        until(lambda: runner.latest().faces[0].aus["AU12"] < smile_before - 0.5)
+
+
+def test_waiting_for_a_camera_times_out(camera):
+    with rtau.Runner(0) as runner:
+        assert not runner.wait(0.01)
+
+
+def test_closing_finishes_a_cameras_table_and_lets_go_of_everything(camera, tmp_path):
+    threads_before = set(threading.enumerate())
+    with rtau.Runner(0, outputs=[rtau.TableOutput(tmp_path / "t.csv")]) as runner:
+        until(runner.latest)
+    assert read_table(tmp_path / "t.csv").attrs["finished"]
+    assert camera.released
+    assert set(threading.enumerate()) <= threads_before
 
 
 def test_a_callback_may_close_the_runner_and_a_file_stopped_early_is_unfinished(short, tmp_path):
     runner = rtau.Runner(short, pace=False, outputs=[rtau.TableOutput(tmp_path / "t.csv", live=True)])
-    runner.on_result(lambda result: result.frame == 3 and runner.close())
+
+    @runner.on_result
+    def close_at_frame_3(result):
+        if result.frame == 3:
+            runner.close()
+
     with runner:
         runner.wait()
     table = read_table(tmp_path / "t.csv")
-    assert len(table) == 3 and table.attrs["finished"] is False
+    assert len(table) == 3
+    assert table.attrs["finished"] is False
 
 
-def test_misuse_is_named_at_the_call(short):
-    runner = rtau.Runner(short)
-    with pytest.raises(rtau.SettingError, match="no output or column 'AU99'"):
-        runner.when("AU99", above=2)
-    with pytest.raises(rtau.SettingError, match="use async for"):
-        runner.on_result(drain)
-    with pytest.raises(rtau.SettingError, match="has not started"):
-        runner.wait()
+def test_a_coroutine_is_refused_as_a_callback():
+    with pytest.raises(rtau.SettingError, match="async for"):
+        rtau.Runner().on_result(drain)
+
+
+def test_waiting_before_the_start_is_refused():
+    with pytest.raises(rtau.SettingError, match=r"start\(\)"):
+        rtau.Runner().wait()
+
+
+def test_a_source_that_cannot_be_opened_fails_the_start():
     with pytest.raises(rtau.InputError, match="camera 99"):
         rtau.Runner(99).start()

@@ -1,3 +1,5 @@
+"""Lab Streaming Layer. Its tests, here and in test_output_contract.py, run only in a network of their own."""
+
 import json
 import os
 import pickle
@@ -11,6 +13,8 @@ import pytest
 
 from rtau.streams.lsl import QUIET
 
+pytestmark = pytest.mark.slow
+
 ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-ec"]
 LOOPBACK_ONLY = "ip link set lo up multicast on; ip route add 224.0.0.0/4 dev lo"
 
@@ -22,7 +26,8 @@ def test_the_streams_pass_their_tests_in_a_network_namespace():
     files = [__file__, Path(__file__).parents[1] / "test_output_contract.py"]
     command = [*ISOLATED, f'{LOOPBACK_ONLY}; exec "$@"', "sh", *tests, *files]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0 and "skipped" not in done.stdout, done.stdout
+    assert done.returncode == 0, done.stdout
+    assert "skipped" not in done.stdout
 
 
 # By default, a recorder built on liblsl 1.17.7 or older asks for streams only at the discovery port, as this does.
@@ -46,21 +51,23 @@ BOTH = ["rtau", "rtau-events"]
 
 
 @pytest.mark.parametrize(
-    ("options", "session", "found", "words"),
+    ("options", "session", "found", "audience"),
     [
-        ({}, "default", BOTH, "anyone on this machine or your local network"),
-        ({}, "pilot", BOTH, "lsl_api.cfg decides"),
-        ({"network": False}, "default", [], "on this machine only"),
+        ({}, "default", BOTH, "local network"),
+        ({}, "pilot", BOTH, "lsl_api.cfg"),
+        ({"network": False}, "default", [], "this machine only"),
     ],
 )
-def test_lsl_says_who_can_receive_and_a_recorder_finds_both_streams(tmp_path, options, session, found, words):
+def test_lsl_says_who_can_receive_and_a_recorder_finds_both_streams(tmp_path, options, session, found, audience):
     if session != "default":
         (tmp_path / "lsl_api.cfg").write_text(f"[lab]\nSessionID={session}\n")
     environment = {**os.environ, "LSLAPICFG": "", "HOME": str(tmp_path)}
     command = [sys.executable, "-c", PROGRAM, json.dumps(options), session]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.stdout.split() == found
-    assert words in done.stderr and "every network interface" in done.stderr and done.stderr.count("\n") == 1
+    [warning] = done.stderr.splitlines()
+    assert audience in warning
+    assert "every network interface" in warning
 
 
 SENDER = """
@@ -92,7 +99,8 @@ def test_the_lsl_receiver_prints_the_smile_and_costs_no_memory_when_it_freezes(s
         stack.callback(process.kill)
         return process
 
-    sender, receiver = start("-c", SENDER), start(Path(__file__).parents[2] / "demos" / "receivers" / "lsl_receiver.py")
+    sender = start("-c", SENDER)
+    receiver = start(Path(__file__).parents[2] / "demos" / "receivers" / "lsl_receiver.py")
     pickle.dump((run, results[2]), sender.stdin)
     sender.stdin.flush()
     smiles = {f"{face.aus['AU12']:.3f}" for face in results[2].faces}

@@ -1,3 +1,5 @@
+"""What is OSC's own: slots, addresses and the flat list. test_output_contract.py checks the values."""
+
 import socket
 from dataclasses import replace
 
@@ -10,6 +12,8 @@ from rtau.streams.osc import OscOutput
 
 @pytest.fixture
 def heard(feed, results, port):
+    """Gives the datagrams that a client receives in a whole run."""
+
     def heard(results=results, **options):
         with socket.socket(type=socket.SOCK_DGRAM) as client:
             client.bind(("127.0.0.1", port))
@@ -18,6 +22,23 @@ def heard(feed, results, port):
             return list(iter(lambda: client.recv(65536), b"end"))
 
     return heard
+
+
+def messages_in(datagrams):
+    messages = []
+    for datagram in datagrams:
+        messages += [timed.message for timed in OscPacket(datagram).messages]
+    return messages
+
+
+def values_at(address, datagrams):
+    """The one value of each message to this address."""
+    values = []
+    for message in messages_in(datagrams):
+        if message.address == address:
+            [value] = message.params
+            values.append(value)
+    return values
 
 
 def test_flat_mode_is_one_plain_message_of_floats_with_a_fixed_length(heard, table):
@@ -31,11 +52,15 @@ def test_flat_mode_is_one_plain_message_of_floats_with_a_fixed_length(heard, tab
 
 
 def test_a_face_keeps_its_slot_and_a_newcomer_takes_a_free_one(heard):
-    messages = [timed.message for datagram in heard() for timed in OscPacket(datagram).messages]
-    assert [m.params[0] for m in messages if m.address == "/rtau/face/0/id"] == [0, 0, 0, 4]
-    assert [m.params[0] for m in messages if m.address == "/rtau/face/1/id"] == [3, 3, 3]
-    assert [m.params[0] for m in messages if m.address == "/rtau/face/0/success"] == [1, 1, 1, 0, 0, 1]
-    assert "/rtau/face/0/au/%3Dpuff%20%2F%C3%A9%2A%2C" in {m.address for m in messages}
+    datagrams = heard()
+    assert values_at("/rtau/face/0/id", datagrams) == [0, 0, 0, 4]
+    assert values_at("/rtau/face/1/id", datagrams) == [3, 3, 3]
+    assert values_at("/rtau/face/0/success", datagrams) == [1, 1, 1, 0, 0, 1]
+
+
+def test_a_gestures_name_is_percent_encoded(heard):
+    addresses = {message.address for message in messages_in(heard())}
+    assert "/rtau/face/0/au/%3Dpuff%20%2F%C3%A9%2A%2C" in addresses
 
 
 def test_frames_that_nobody_hears_are_counted(feed, port):
@@ -43,6 +68,6 @@ def test_frames_that_nobody_hears_are_counted(feed, port):
 
 
 def test_the_count_of_blinks_has_an_address(heard, results):
-    datagrams = heard([replace(results[0], faces=(replace(results[0].faces[0], blinks=7),))])
-    messages = [timed.message for datagram in datagrams for timed in OscPacket(datagram).messages]
-    assert [m.params for m in messages if m.address == "/rtau/face/0/blinks"] == [[7]]
+    face = replace(results[0].faces[0], blinks=7)
+    datagrams = heard([replace(results[0], faces=(face,))])
+    assert values_at("/rtau/face/0/blinks", datagrams) == [7]

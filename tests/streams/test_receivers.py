@@ -15,6 +15,8 @@ from rtau.streams.stdout import StdoutOutput
 from rtau.streams.websocket import WebSocketOutput
 from rtau.streams.zeromq import ZmqOutput
 
+pytestmark = pytest.mark.slow
+
 RECEIVERS = Path(__file__).parents[2] / "demos" / "receivers"
 OUTPUTS = {
     "osc": OscOutput,
@@ -30,11 +32,14 @@ def smile(results):
 
 
 def keep_sending(stack, output, result):
+    """Write `result` again and again until the test ends, since a receiver takes a while to connect."""
+    stop = threading.Event()
+
     def send():
         while not stop.wait(0.02):
             output.write(result)
 
-    stop, thread = threading.Event(), threading.Thread(target=send)
+    thread = threading.Thread(target=send)
     thread.start()
     stack.callback(output.close, False)
     stack.callback(thread.join)
@@ -69,6 +74,7 @@ def test_the_web_page_shows_the_smile(stack, run, results, smile, port):
     )
     threading.Thread(target=site.serve_forever, args=(0.05,)).start()
     stack.callback(site.shutdown)
-    page = stack.enter_context(sync_playwright()).chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    playwright = stack.enter_context(sync_playwright())
+    page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
     page.goto(f"http://127.0.0.1:{site.server_port}/?port={port}")
     expect(page.locator("output")).to_have_text(smile, timeout=30_000)

@@ -1,3 +1,5 @@
+"""Messages on standard output, when their reader stalls or leaves."""
+
 import json
 import os
 import sys
@@ -24,6 +26,7 @@ def test_a_closed_pipe_ends_the_run(run, results, monkeypatch):
         output.close(False)
 
 
+@pytest.mark.slow
 def test_each_line_is_either_printed_whole_or_counted_as_dropped(feed, results, monkeypatch):
     reading, writing = os.pipe()
     with os.fdopen(writing, "w") as pipe, os.fdopen(reading) as client:

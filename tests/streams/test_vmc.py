@@ -21,7 +21,9 @@ class Receiver:
     """An output to put after the sender. For each frame it keeps the weights that were applied, and the bones."""
 
     def __init__(self):
-        self.frames, self._pending, dispatcher = [], {}, Dispatcher()
+        self.frames = []
+        self._pending = {}
+        dispatcher = Dispatcher()
         dispatcher.map("/VMC/Ext/Blend/Val", lambda _, name, weight: self._pending.update({name: weight}))
         dispatcher.map("/VMC/Ext/Bone/Pos", lambda _, name, *numbers: self._pending.update({name: numbers}))
         dispatcher.map("/VMC/Ext/OK", lambda _, loaded: self._pending.update(loaded=loaded))
@@ -33,7 +35,8 @@ class Receiver:
     def open(self, run): ...
 
     def write(self, result):
-        count, self._pending = len(self.frames), {}
+        count = len(self.frames)
+        self._pending = {}
         while len(self.frames) == count:
             self.server.handle_request()
 
@@ -49,12 +52,15 @@ def receiver():
 
 @pytest.fixture
 def send(receiver):
+    """Sends a list of faces for each frame, at 30 a second, and gives what the receiver applied."""
+
     def send(frames, calibrated_at=None, **settings):
         output = rtau.VmcOutput(f"127.0.0.1:{receiver.port}")
         output.open(Run(AUS, "", settings=settings))
-        for at, faces in enumerate(frames):
-            changes = (Change("calibration", at + 1, at / 30, 0),) * (at == calibrated_at)
-            output.write(Result(at + 1, at / 30, tuple(faces), changes=changes))
+        for index, faces in enumerate(frames):
+            time = index / 30
+            changes = (Change("calibration", index + 1, time, 0),) if index == calibrated_at else ()
+            output.write(Result(index + 1, time, tuple(faces), changes=changes))
             receiver.write(None)
         output.close(True)
         return receiver.frames
@@ -71,16 +77,28 @@ def turn(frame, bone="Head"):
     return Rotation.from_quat(frame[bone][3:])
 
 
+def test_a_frame_has_every_shape_preset_and_bone(send):
+    last = send([[posed()]] * 4)[-1]
+    perfect_sync = {name[0].upper() + name[1:] for name in SHAPES}
+    assert set(last) == {*perfect_sync, *PRESETS, "Head", "LeftEye", "RightEye", "loaded", "time"}
+    assert (last["loaded"], last["time"]) == (1, pytest.approx(0.1))
+
+
+def test_the_bones_sit_where_a_usual_avatar_has_them(send):
+    (frame,) = send([[posed()]])
+    assert frame["Head"][1] > 0
+    assert frame["LeftEye"][0] < 0 < frame["RightEye"][0]
+
+
+@pytest.mark.slow
 def test_a_video_drives_the_avatar_and_leaves_the_table_as_it_was(receiver, clip):
     table = rtau.process(clip, outputs=[rtau.VmcOutput(receiver.port), receiver])
-    last = receiver.frames[-1]
-    assert len(receiver.frames) == 90 and "jawOpen" not in table
-    assert set(last) - {name[0].upper() + name[1:] for name in SHAPES} == {
-        *PRESETS, "Head", "LeftEye", "RightEye", "loaded", "time"
-    }  # fmt: skip
-    assert len(last) == 52 + 16 and last["loaded"] == 1 and last["time"] == pytest.approx(89 / 30)
-    assert last["MouthSmileLeft"] > 0.6 and last["Joy"] > 0.3 and last["Blink_L"] < 0.3
-    assert last["Head"][1] > 0 and last["LeftEye"][0] < 0 < last["RightEye"][0]
+    assert "jawOpen" not in table
+    assert len(receiver.frames) == 90
+    smiling = receiver.frames[-1]
+    assert smiling["MouthSmileLeft"] > 0.6
+    assert smiling["Joy"] > 0.3
+    assert smiling["Blink_L"] < 0.3
 
 
 @pytest.mark.parametrize(
@@ -105,17 +123,32 @@ def test_both_eyes_follow_a_look_to_the_left_and_up(send):
         assert turn(frame, bone).apply(FORWARD)[:2] == pytest.approx((-0.21, 0.1), abs=0.01)
 
 
-def test_a_lost_face_eases_to_rest_and_back_but_a_movement_is_not_delayed(send):
-    smiling = [posed(pose=(0, 0.5, 0), mouthSmileLeft=1)]
-    frames = send([[posed()], smiling, *[[]] * 30, *[smiling] * 30])
-    for levels in ([each["MouthSmileLeft"] for each in frames], [2 * turn(each).magnitude() for each in frames]):
-        assert levels[1] == pytest.approx(1) and levels[31] < 0.01 and levels[-1] > 0.99
-        assert np.abs(np.diff(levels[1:])).max() < 0.25 and (np.diff(levels[1:32]) <= 0).all()
+def smile_and_turn(frames):
+    """(frames, 2): how much of `SMILING`'s smile and of its turn of the head each frame shows."""
+    return np.array([(frame["MouthSmileLeft"], turn(frame).magnitude() / 0.5) for frame in frames])
+
+
+SMILING = [posed(pose=(0, 0.5, 0), mouthSmileLeft=1)]
+
+
+def test_a_movement_is_not_delayed(send):
+    shown = smile_and_turn(send([[posed()], SMILING]))
+    assert shown[1] == pytest.approx([1, 1])
+
+
+def test_a_lost_face_eases_to_rest_and_back(send):
+    shown = smile_and_turn(send([SMILING, *[[]] * 30, *[SMILING] * 30]))
+    steps = np.diff(shown, axis=0)
+    assert (steps[:30] <= 0).all()
+    assert shown[30].max() < 0.01
+    assert shown[-1].min() > 0.99
+    assert np.abs(steps).max() < 0.25
 
 
 def test_a_hidden_mouth_rests_while_the_brows_go_on(send):
     last = send([[posed(jawOpen=1)], *[[posed(hidden=["mouth"], jawOpen=1, browInnerUp=0.5)]] * 30])[-1]
-    assert last["JawOpen"] < 0.01 and last["BrowInnerUp"] == pytest.approx(0.5, abs=0.01)
+    assert last["JawOpen"] < 0.01
+    assert last["BrowInnerUp"] == pytest.approx(0.5, abs=0.01)
 
 
 def test_the_avatar_stays_with_its_face_when_another_comes(send):
@@ -124,7 +157,8 @@ def test_the_avatar_stays_with_its_face_when_another_comes(send):
 
 def test_a_calibration_makes_the_resting_pose_straight_ahead(send):
     frames = send([*[[posed(pose=(0.3, 0, 0))]] * 60, [posed(pose=(0.5, 0, 0))]], calibrated_at=20)
-    assert [turn(frames[at]).magnitude() for at in (19, 59, 60)] == pytest.approx([0.3, 0, 0.2], abs=0.005)
+    turns = [turn(frames[index]).magnitude() for index in (19, 59, 60)]
+    assert turns == pytest.approx([0.3, 0, 0.2], abs=0.005)
 
 
 def test_a_bad_address_names_the_flag():

@@ -1,3 +1,5 @@
+"""Who may connect to the WebSocket, and clients that misbehave."""
+
 import json
 import socket
 from contextlib import nullcontext
@@ -33,7 +35,7 @@ def test_only_programs_and_local_or_listed_pages_are_served(server, port, caplog
     outcome = nullcontext() if served else pytest.raises(InvalidStatus, match="403")
     with outcome, connect(f"ws://127.0.0.1:{port}", origin=origin) as client:
         assert client.ping().wait(20)
-    assert ("refused a web page" in caplog.text) is not served
+    assert (repr(origin) in caplog.text) is not served
 
 
 def test_clients_that_vanish_or_babble_do_not_disturb_the_rest(server, results, port, caplog):

@@ -1,3 +1,5 @@
+"""ZeroMQ's three parts, and subscribers that stall."""
+
 import json
 import time
 from dataclasses import replace
@@ -24,7 +26,9 @@ def subscribe(stack, publisher, results, port):
     def subscribe(topic="rtau"):
         """A subscriber that has heard a frame 0, and so will hear whatever is written next."""
         client = stack.enter_context(stack.enter_context(zmq.Context()).socket(zmq.SUB))
-        client.rcvtimeo, client.rcvhwm, client.linger = WAIT_MS, 10, 0
+        client.rcvtimeo = WAIT_MS
+        client.rcvhwm = 10
+        client.linger = 0
         client.subscribe(topic)
         client.connect(f"tcp://127.0.0.1:{port}")
         for _ in range(WAIT_MS // 10):
@@ -37,7 +41,11 @@ def subscribe(stack, publisher, results, port):
 
 
 def next_parts(client):
-    return next(parts for parts in iter(client.recv_multipart, None) if json.loads(parts[2])["frame"])
+    """The parts of the next message, after any frames 0 that are left from subscribing."""
+    while True:
+        parts = client.recv_multipart()
+        if json.loads(parts[2])["frame"] != 0:
+            return parts
 
 
 def test_a_message_is_topic_time_of_capture_and_json(publisher, subscribe, results):
@@ -51,6 +59,7 @@ def test_a_message_is_topic_time_of_capture_and_json(publisher, subscribe, resul
     assert json.loads(text) == message(results[3])
 
 
+@pytest.mark.slow
 def test_a_stalled_subscriber_does_not_starve_another(publisher, subscribe, results):
     subscribe()
     client = subscribe("")

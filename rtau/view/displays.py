@@ -20,7 +20,7 @@ IN_STEP_S = 0.1  # a frame that is further ahead of the newest result does not s
 TERMINAL_REPAINT_S = 0.1
 
 
-class Calibrator(Protocol):
+class CanCalibrate(Protocol):
     """What a display needs of the estimator."""
 
     @property
@@ -45,10 +45,10 @@ class Display:
 class WindowDisplay(Display):
     """The picture with its faces, and the bars and traces of the outputs called `names`. It answers `KEYS`."""
 
-    def __init__(self, window: Window, names: tuple[str, ...], calibrator: Calibrator, flipped: bool) -> None:
+    def __init__(self, window: Window, names: tuple[str, ...], estimator: CanCalibrate, flipped: bool) -> None:
         self._window = window
         self._names = names
-        self._calibrator = calibrator
+        self._estimator = estimator
         self._starts_flipped = flipped
         self._scene: Scene | None = None  # made once a frame's size is known
         self._lock = threading.Lock()
@@ -90,14 +90,14 @@ class WindowDisplay(Display):
             self._scene.flipped = self._starts_flipped
         for result in results:
             self._scene.add(result)
-        prompt = CALIBRATING if self._calibrator.calibrating else ""
+        prompt = CALIBRATING if self._estimator.calibrating else ""
         canvas = self._scene.draw(frame.image, status, prompt, is_in_step)
         list_keys(canvas, KEYS)
         self._window.show(canvas)
 
     def _answer(self, key: str) -> None:
         if key == "c":
-            self._calibrator.calibrate()
+            self._estimator.calibrate()
         elif key == "m" and self._scene is not None:
             self._scene.mesh = not self._scene.mesh
         elif key == "f" and self._scene is not None:
@@ -107,10 +107,10 @@ class WindowDisplay(Display):
 class TerminalDisplay(Display):
     """Bars of text for the outputs called `names`, in a live region of Rich."""
 
-    def __init__(self, live: "Live", names: tuple[str, ...], calibrator: Calibrator) -> None:
+    def __init__(self, live: "Live", names: tuple[str, ...], estimator: CanCalibrate) -> None:
         self._live = live
         self._names = names
-        self._calibrator = calibrator
+        self._estimator = estimator
         self._result: Result | None = None
         self._next_repaint = 0.0  # by `perf_counter`
 
@@ -123,7 +123,7 @@ class TerminalDisplay(Display):
         if self._result is None or perf_counter() < self._next_repaint:
             return True
         self._next_repaint = perf_counter() + TERMINAL_REPAINT_S
-        if self._calibrator.calibrating:
+        if self._estimator.calibrating:
             status = CALIBRATING
         bars = text_bars(self._names, self._result.faces, f"{status} · Ctrl-C stops", self._live.console)
         self._live.update(bars, refresh=True)

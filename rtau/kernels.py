@@ -2,6 +2,8 @@
 
 The first run waits for the compiler, so kernels are few and plain: they allocate nothing, call no other kernel, and
 take flat arrays where they can. An unsigned index spares the check for one that counts from the end.
+
+Kernels may reorder sums, so even a harmless edit can change their rounding, which the tracker turns into jitter.
 """
 
 import os
@@ -25,7 +27,10 @@ _OPTIONS: dict[str, Any] = {
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Numba keeps the machine code beside the source or, if that is read-only, in the user's cache folder."""
+    """Decorate a function so that Numba compiles it at its first call.
+
+    Numba keeps the machine code beside the source or, if that is read-only, in the user's cache folder.
+    """
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:  # neither can be written to, so every process compiles for itself
@@ -33,28 +38,44 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 @contextmanager
-def compiling_elsewhere(rehearsal: Callable[[], object], last: Any) -> Iterator[None]:
-    """Numba compiles one kernel at a time, so on the first run another process calls `rehearsal` to fill the cache.
+def compiling_elsewhere(warm_up: Callable[[], object], last_kernel: Any) -> Iterator[None]:
+    """On the first run, let a second process fill Numba's cache during the `with` block.
 
-    `last` is the last kernel that it needs. If that process fails, this one compiles them when it gets to them.
+    Numba compiles one kernel at a time, so this shortens the wait. If that process fails or is not started, this one
+    compiles the kernels when it gets to them.
+
+    Args:
+        warm_up: a module-level function that calls the kernels.
+        last_kernel: the last one that it calls.
     """
-    if not _worth_a_process(last):
+    if not (_can_start_python() and _would_gain_from_cache(last_kernel)):
         yield
         return
-    call = f"from {rehearsal.__module__} import {rehearsal.__name__} as rehearsal; rehearsal()"
+    call = f"from {warm_up.__module__} import {warm_up.__name__} as warm_up; warm_up()"
     program = f"import gc, os; gc.disable(); {call}; os._exit(0)"  # it need not tidy up
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
-    quiet = subprocess.DEVNULL
     with subprocess.Popen(
-        [sys.executable, "-P", "-c", program], env=environment, stdin=quiet, stdout=quiet, stderr=quiet
+        [sys.executable, "-P", "-c", program],
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     ):
         yield
 
 
-def _worth_a_process(last: Any) -> bool:
-    """Not if the kernel is compiled or cannot be kept, nor if Python is embedded, whose host would start again."""
-    if last.signatures or not last.stats.cache_path or not Path(sys.executable or "").name.startswith("python"):
+def _can_start_python() -> bool:
+    """Whether `sys.executable` is Python. In a frozen or an embedding program, it is that program itself."""
+    is_frozen = getattr(sys, "frozen", False)  # PyInstaller, cx_Freeze and py2exe set it
+    return not is_frozen and Path(sys.executable or "").name.startswith("python")
+
+
+def _would_gain_from_cache(dispatcher: Any) -> bool:
+    """Whether a kernel has yet to be compiled, and has a cache folder to be kept in."""
+    is_loaded = bool(dispatcher.signatures)
+    cache_folder = dispatcher.stats.cache_path
+    if is_loaded or not cache_folder:
         return False
-    source, (major, minor) = Path(last.py_func.__code__.co_filename), sys.version_info[:2]
-    kept = Path(last.stats.cache_path).glob(f"{source.stem}.{last.__name__}-*.py{major}{minor}.nbi")
-    return all(index.stat().st_mtime < source.stat().st_mtime for index in kept)
+    source = Path(dispatcher.py_func.__code__.co_filename)
+    python = f"py{sys.version_info.major}{sys.version_info.minor}"
+    indices = Path(cache_folder).glob(f"{source.stem}.{dispatcher.__name__}-*.{python}.nbi")
+    return all(index.stat().st_mtime < source.stat().st_mtime for index in indices)

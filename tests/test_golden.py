@@ -27,6 +27,7 @@ def test_a_picture_gives_the_landmarks_and_the_features_of_face_1(pictures, row,
         assert np.abs(features - golden["features"][row]).mean() < 0.003
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("table", "neutral"), [("plain", None), ("calibrated", STORED / "resting_v1.npz")])
 def test_a_version_1_model_and_profile_give_the_readings_that_they_always_did(table, neutral):
     golden = pd.read_csv(STORED / f"golden_{table}.csv", index_col="frame")
@@ -37,6 +38,7 @@ def test_a_version_1_model_and_profile_give_the_readings_that_they_always_did(ta
     assert misses.to_numpy().mean() < 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("job", jobs.VIDEO_JOBS, ids=lambda job: job.__name__)
 def test_the_default_model_gives_the_stored_readings_of_a_video(job):
     stored = jobs.stored(job)
@@ -59,6 +61,7 @@ def test_the_default_model_gives_the_stored_readings_of_photographs_in_every_cha
     np.testing.assert_allclose(made[others].astype(float), stored[others], atol=0.03)
 
 
+@pytest.mark.slow
 def test_the_default_model_gives_the_stored_events():
     def strong(events):
         return events[events.peak > 3].sort_values("name")
@@ -69,8 +72,10 @@ def test_the_default_model_gives_the_stored_events():
     np.testing.assert_allclose(made[["onset", "offset", "peak"]], stored[["onset", "offset", "peak"]], atol=0.15)
 
 
+@pytest.mark.slow
 def test_another_python_writes_the_same_table():
-    if not (python := os.environ.get("OTHER_PYTHON")):
+    python = os.environ.get("OTHER_PYTHON")
+    if not python:
         pytest.skip("OTHER_PYTHON names no second Python that has rtau")
     printed = subprocess.check_output([python, "-m", "rtau", "process", SAMPLE_CLIP, "-o", "-"])
     np.testing.assert_allclose(pd.read_csv(io.BytesIO(printed)), rtau.process(SAMPLE_CLIP), atol=0.005)

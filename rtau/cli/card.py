@@ -5,36 +5,44 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
+from rtau.model import migrations
 from rtau.model.frozen import Model
 from rtau.teaching.gesture_check import describe_lesson
 from rtau.text import printable
 from rtau.training.scores import aligned, score_table
 
-_WIDTH = 110
+_WIDTH_CHARACTERS = 110
 
 
 def card_text(model: Model) -> str:
+    """A line on the model's outputs and features, then a paragraph for each part of its card."""
     feature_sets = dict.fromkeys(head_group.feature_set for head_group in model.head_groups)
-    parts = [_wrapped(f"Outputs: {', '.join(model.names)}. Features: {', '.join(feature_sets)}.")]
-    for key, content in model.card.items():
-        try:
-            parts.append(_PARTS[key](content))
-        except (KeyError, TypeError, ValueError, AttributeError, IndexError):
-            parts.append(_wrapped(f"{key}: {json.dumps(content, ensure_ascii=False)}"))
-    return "\n".join(map(printable, "\n\n".join(parts).split("\n")))
+    paragraphs = [_wrapped(f"Outputs: {', '.join(model.names)}. Features: {', '.join(feature_sets)}.")]
+    paragraphs += [_paragraph(key, content) for key, content in model.card.items()]
+    lines = "\n\n".join(paragraphs).split("\n")
+    return "\n".join(map(printable, lines))
+
+
+def _paragraph(key: str, content: Any) -> str:
+    try:
+        return _FORMATTERS[key](content)
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError):
+        return _wrapped(f"{key}: {json.dumps(content, ensure_ascii=False)}")
 
 
 def _wrapped(text: str) -> str:
-    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
+    return textwrap.fill(text, _WIDTH_CHARACTERS, break_long_words=False, break_on_hyphens=False)
 
 
 def _training(record: dict[str, Any]) -> str:
-    subjects = record["subjects"]
-    subjects = len(subjects) if isinstance(subjects, list) else subjects  # a card of version 1 lists them
     return _wrapped(
         f"Trained with {record['method']} by rtau {record['rtau_version']}. Labelled frames: "
-        f"{record['labelled_frames']:,}; subjects: {subjects:,}; video frames: {record['video_frames']:,}."
+        f"{record['labelled_frames']:,}; subjects: {migrations.subject_count(record):,}; video frames: {record['video_frames']:,}."
     )
+
+
+def _features(record: dict[str, Any]) -> str:
+    return f"It reads the default model's learnt features, of rtau {record['rtau_version']}."
 
 
 def _accuracy(figures: dict[str, Any]) -> str:
@@ -48,6 +56,14 @@ def _groups(table: dict[str, Any]) -> str:
     return "\n".join([_wrapped(table["method"]), *lines])
 
 
+def _tables(tables: list[dict[str, Any]]) -> str:
+    return "\n\n".join("\n".join([_wrapped(table["method"]), *aligned(table["cells"])]) for table in tables)
+
+
+def _notes(notes: list[str]) -> str:
+    return "\n\n".join(map(_wrapped, notes))
+
+
 def _taught(records: list[dict[str, Any]]) -> str:
     return "\n".join(_wrapped(describe_lesson(record)) for record in records)
 
@@ -56,15 +72,13 @@ def _refitted(record: dict[str, Any]) -> str:
     return _wrapped(f"Refitted to unlabelled video from the model {record['from']}, which any figures above describe.")
 
 
-_PARTS: dict[str, Callable[[Any], str]] = {
+_FORMATTERS: dict[str, Callable[[Any], str]] = {  # by the key of the card's part
     "training": _training,
-    "features": lambda record: f"It reads the default model's learnt features, of rtau {record['rtau_version']}.",
+    "features": _features,
     "accuracy": _accuracy,
     "by_group": _groups,
-    "tables": lambda tables: "\n\n".join(
-        "\n".join([_wrapped(each["method"]), *aligned(each["cells"])]) for each in tables
-    ),
-    "notes": lambda notes: "\n\n".join(map(_wrapped, notes)),
+    "tables": _tables,
+    "notes": _notes,
     "taught": _taught,
     "refitted": _refitted,
 }

@@ -1,4 +1,9 @@
-"""What landmarks miss: edges, furrows and shading, read at spots of the aligned grey crop."""
+"""What landmarks miss: edges, furrows and shading, read at spots of the aligned grey crop.
+
+    crop ─► planes ─► channels, summed over cells ─► a Gaussian mean at each spot ─► features free of contrast
+
+Every number here is part of the feature set `face-1`. Stored models and profiles depend on them, so none may change.
+"""
 
 import math
 
@@ -7,23 +12,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtau.face.anatomy import both_sides, zone
+from rtau.face.mesh import LANDMARKS
 from rtau.face.region import Region
 from rtau.kernels import kernel
 from rtau.results import Floats, Image
 
-SIZE = 128  # of the crop, in pixels
-EDGES, FURROWS = 8, 4  # directions, 45° apart: brightness rising that way; a dark line across that way
+CROP_PX = 128
+EDGES = 8  # directions, 45° apart, in which brightness rises
+FURROWS = 4  # directions, 45° apart, across which a dark line lies
 CHANNELS = EDGES + FURROWS + 1  # and the brightness itself
-_CELLS = SIZE // 2  # channels are summed over cells of 2x2 pixels
-_WINDOW = 8  # cells across the Gaussian that reads a spot
-_SIGMA = 1.25  # cells
-_DECAY = math.exp(-1 / _SIGMA**2)
-_ROW = SIZE + 4  # a plane is the crop within a border of two pixels, laid out flat
+
+_FLOOR_SHARE = 0.12  # of the face's mean grey, added before the logarithm, so that dimming changes nothing
+_GREY_LEVELS = np.arange(1, 257, dtype=np.float32)  # 1 more than each, which keeps the logarithm finite
+_MIDDLE = np.s_[CROP_PX // 4 : -CROP_PX // 4, CROP_PX // 4 : -CROP_PX // 4]  # the part of the crop that is all face
+
+# A plane is the crop within a border of two pixels, laid out flat. There are four, end to end: the log brightness b,
+# its gradient g across and down, and |g|.
+_ROW = CROP_PX + 4
 _PLANE = _ROW * _ROW
-_LEVELS = np.arange(1, 257, dtype=np.float32)
+
+_CELLS = CROP_PX // 2  # across the crop: channels are summed over cells of 2x2 pixels
+_WINDOW_CELLS = 8  # across the Gaussian that reads a spot
+_SIGMA_CELLS = 1.25
+_RATIO_DECAY = math.exp(-1 / _SIGMA_CELLS**2)  # the ratios of a Gaussian's neighbouring values fall by this factor
 
 # fmt: off
-_SPOTS = [  # a landmark, or the point midway between two
+_RIGHT_SPOTS = [  # a landmark, or the point midway between two
     151, 9, 8, 168, (9, 107), (8, 55), (151, 108), (168, 193), (151, 9),
     108, 69, 104, 107, 66, 105, 63, 55, 193, 222, 224, 159, 145, 468, 33, 133, 143, 229, 231,
     6, 197, 111, 118, 119, 188, 114, 198, 142, 129, 50, 205, 203, 206,
@@ -31,93 +45,128 @@ _SPOTS = [  # a landmark, or the point midway between two
     (61, 57), (61, 43), (61, 186),
 ]
 # fmt: on
-SPOTS = both_sides([spot if isinstance(spot, tuple) else (spot, spot) for spot in _SPOTS])
-ZONES = [zone(spot) for spot in SPOTS[0, :, 0].tolist() for _ in range(CHANNELS)]  # of `read_spots`' values
-MIRRORED = np.array([[*range(CHANNELS)], [4, 3, 2, 1, 0, 7, 6, 5, 8, 11, 10, 9, 12]])  # each side's channels
+SPOTS = both_sides([spot if isinstance(spot, tuple) else (spot, spot) for spot in _RIGHT_SPOTS])  # (side, spot, 2)
+_FLAT_SPOTS = SPOTS.ravel()
+ZONES = [zone(point) for point in np.repeat(SPOTS[0, :, 0], CHANNELS).tolist()]  # of each of one side's features
+# The order in which each side's channels are written. The left's directions are reflected.
+MIRRORED = np.array([[*range(CHANNELS)], [4, 3, 2, 1, 0, 7, 6, 5, 8, 11, 10, 9, 12]])
 
-# A channel is max(0, a weighted sum of three places in the planes): the brightness b, its gradient g, and |g|.
-# An edge is g·direction - 0.6 |g|, which feeds its nearest two or three directions. A furrow is how much darker a pixel
-# is than its two neighbours two pixels away.
-_TURNS = np.arange(EDGES) * math.tau / EDGES
-_PLACES = np.array(
-    [(_PLANE, 2 * _PLANE, 3 * _PLANE)] * EDGES
-    + [(-step, step, 0) for step in (2, 2 * _ROW + 2, 2 * _ROW, 2 * _ROW - 2)]
-    + [(0, 0, 0)]
-).ravel()
-_WEIGHTS = np.array(
-    [(math.cos(turn), math.sin(turn), -0.6) for turn in _TURNS] + [(1, 1, -2)] * FURROWS + [(1, 0, 0)], np.float32
-).ravel()
+
+def _channel_taps() -> tuple[NDArray[np.int64], Floats]:
+    """A channel is max(0, a weighted sum of three places in the planes). These are the places and weights, flat."""
+    places = []
+    weights = []
+    for turn in np.arange(EDGES) * math.tau / EDGES:
+        # An edge is g·direction - 0.6 |g|, so a gradient feeds its nearest two or three directions.
+        places.append((_PLANE, 2 * _PLANE, 3 * _PLANE))
+        weights.append((math.cos(turn), math.sin(turn), -0.6))
+    for step in (2, 2 * _ROW + 2, 2 * _ROW, 2 * _ROW - 2):
+        # A furrow is how much darker a pixel is than its two neighbours two pixels away.
+        places.append((-step, step, 0))
+        weights.append((1, 1, -2))
+    places.append((0, 0, 0))  # the brightness
+    weights.append((1, 0, 0))
+    return np.ravel(places), np.array(weights, np.float32).ravel()
+
+
+_TAP_PLACES, _TAP_WEIGHTS = _channel_taps()
 
 
 class Appearance:
-    """Holds the kernels' scratch arrays, so each thread needs its own."""
+    """Reads the appearance features of one face at a time. It holds scratch arrays, so each thread needs its own."""
 
     def __init__(self) -> None:
-        self._logs, self._planes = np.zeros(SIZE * _ROW, np.float32), np.zeros(4 * _PLANE, np.float32)
-        self._line, self._windows = np.zeros(_ROW, np.float32), np.zeros(2 * _WINDOW, np.float32)
+        self._blurred_rows = np.zeros(CROP_PX * _ROW, np.float32)
+        self._planes = np.zeros(4 * _PLANE, np.float32)
+        self._line = np.zeros(_ROW, np.float32)
+        self._windows = np.zeros(2 * _WINDOW_CELLS, np.float32)
         self._cells = np.zeros(_CELLS * _CELLS * CHANNELS, np.float32)
         self._pooled = np.zeros(2 * len(ZONES), np.float32)
 
     def read(self, crop: Image, region: Region, landmarks: Floats, start: int, out: Floats) -> tuple[float, float]:
-        """Write each side into `out` (2, D) from `start`. Returns the contrast and the sharpness."""
-        grey, contrast = cv2.meanStdDev(crop[SIZE // 4 : -SIZE // 4, SIZE // 4 : -SIZE // 4])
-        table = np.log(_LEVELS + 0.12 * grey.item())  # the floor follows the exposure, so dimming changes nothing
-        _map_planes(crop.ravel(), table, self._logs, self._line, self._planes)
-        _map_channels(self._planes, _PLACES, _WEIGHTS, self._line, self._cells)
+        """Write each side's features into its row of `out` (2, D), from the column `start` on.
+
+        Args:
+            crop: (CROP_PX, CROP_PX) grey.
+            region: where the crop lies in the picture.
+            landmarks: (478, 3) float32 pixels of the picture.
+
+        Returns:
+            The contrast and the sharpness, as `ImageConditions` defines them.
+        """
+        mean_grey, contrast = cv2.meanStdDev(crop[_MIDDLE])
+        log_of_grey = np.log(_GREY_LEVELS + _FLOOR_SHARE * mean_grey.item())
+        _map_planes(crop.ravel(), log_of_grey, self._blurred_rows, self._line, self._planes)
+        _map_channels(self._planes, _TAP_PLACES, _TAP_WEIGHTS, self._line, self._cells)
         x, y, side, angle = region
-        cos, sin = math.cos(angle) * _CELLS / side, math.sin(angle) * _CELLS / side
-        _pool_spots(self._cells, landmarks, SPOTS.ravel(), x, y, cos, sin, self._windows, self._line, self._pooled)
-        return contrast.item(), read_spots(self._pooled, MIRRORED, start, out)
+        cos = math.cos(angle) * _CELLS / side
+        sin = math.sin(angle) * _CELLS / side
+        _pool_spots(self._cells, landmarks, _FLAT_SPOTS, x, y, cos, sin, self._windows, self._line, self._pooled)
+        sharpness = normalise_spots(self._pooled, MIRRORED, start, out)
+        return contrast.item(), sharpness
 
 
-def rehearse() -> None:
-    crop, out = np.zeros((SIZE, SIZE), np.uint8), np.empty((2, len(ZONES)), np.float32)
-    Appearance().read(crop, Region(0.0, 0.0, 1.0), np.zeros((478, 3), np.float32), 0, out)
+def warm_up() -> None:
+    """Load the kernels, so that no face waits for them."""
+    crop = np.zeros((CROP_PX, CROP_PX), np.uint8)
+    landmarks = np.zeros((LANDMARKS, 3), np.float32)
+    Appearance().read(crop, Region(0.0, 0.0, 1.0), landmarks, start=0, out=np.empty((2, len(ZONES)), np.float32))
 
 
 @kernel
-def _map_planes(crop: Image, table: Floats, logs: Floats, line: Floats, planes: Floats) -> None:
-    """The crop's log brightness under a Gaussian of 0.7 pixels, its gradient across and down, and its length."""
-    edge, middle = np.float32(0.21), np.float32(0.58)
-    for y in range(SIZE):
-        for x in range(SIZE):
-            line[x + 1] = table[crop[y * SIZE + x]]
-        line[0], line[SIZE + 1] = line[1], line[SIZE]
-        at = y * _ROW
-        for x in range(SIZE):
-            logs[at + x + 2] = edge * (line[x] + line[x + 2]) + middle * line[x + 1]
-        logs[at] = logs[at + 1] = logs[at + 2]
-        logs[at + SIZE + 3] = logs[at + SIZE + 2] = logs[at + SIZE + 1]
+def _map_planes(crop: Image, log_of_grey: Floats, blurred_rows: Floats, line: Floats, planes: Floats) -> None:
+    """Fill the four `planes` from the flat crop. The brightness is blurred by a Gaussian of 0.7 pixels."""
+    outer_weight = np.float32(0.21)
+    middle_weight = np.float32(0.58)
+
+    # Blur across. Here and below, the border repeats the outermost pixels.
+    for y in range(CROP_PX):
+        for x in range(CROP_PX):
+            line[x + 1] = log_of_grey[crop[y * CROP_PX + x]]
+        line[0], line[CROP_PX + 1] = line[1], line[CROP_PX]
+        row = y * _ROW
+        for x in range(CROP_PX):
+            blurred_rows[row + x + 2] = outer_weight * (line[x] + line[x + 2]) + middle_weight * line[x + 1]
+        blurred_rows[row] = blurred_rows[row + 1] = blurred_rows[row + 2]
+        blurred_rows[row + CROP_PX + 3] = blurred_rows[row + CROP_PX + 2] = blurred_rows[row + CROP_PX + 1]
+
+    # Blur down, into the first plane.
     for y in range(_ROW):
-        here = _ROW * (0 if y < 2 else SIZE - 1 if y > SIZE else y - 2)
-        above, below = here - _ROW * (y > 2), here + _ROW * (y <= SIZE)
+        here = _ROW * min(max(y - 2, 0), CROP_PX - 1)
+        above = here - _ROW if y > 2 else here
+        below = here + _ROW if y <= CROP_PX else here
         for x in range(len(line)):
-            outer = logs[np.uint64(above + x)] + logs[np.uint64(below + x)]
-            planes[y * _ROW + x] = edge * outer + middle * logs[np.uint64(here + x)]
-    for at in range(_ROW, _PLANE - _ROW):
-        across, down = planes[at + 1] - planes[at - 1], planes[at + _ROW] - planes[at - _ROW]
-        planes[_PLANE + at], planes[2 * _PLANE + at] = across, down
-        planes[3 * _PLANE + at] = math.sqrt(across * across + down * down)
+            outer = blurred_rows[np.uint64(above + x)] + blurred_rows[np.uint64(below + x)]
+            planes[y * _ROW + x] = outer_weight * outer + middle_weight * blurred_rows[np.uint64(here + x)]
+
+    # The gradient and its length.
+    for pixel in range(_ROW, _PLANE - _ROW):
+        across = planes[pixel + 1] - planes[pixel - 1]
+        down = planes[pixel + _ROW] - planes[pixel - _ROW]
+        planes[_PLANE + pixel] = across
+        planes[2 * _PLANE + pixel] = down
+        planes[3 * _PLANE + pixel] = math.sqrt(across * across + down * down)
 
 
 @kernel
 def _map_channels(planes: Floats, places: NDArray[np.int64], weights: Floats, line: Floats, cells: Floats) -> None:
-    """Sum each channel over each of the `cells` (y, x, channel)."""
-    zero, size = np.float32(0), len(line) - 4
+    """Sum each channel over each of the flat `cells` (y, x, channel). See `_channel_taps`."""
+    zero = np.float32(0)
+    width = len(line) - 4
     for y in range(_CELLS):
-        corner = (2 * y + 2) * _ROW + 2
+        row = (2 * y + 2) * _ROW + 2  # the first pixel of the upper of this row of cells' two rows
         for channel in range(len(places) // 3):
-            at = 3 * channel
-            i, j, k = corner + places[at], corner + places[at + 1], corner + places[at + 2]
-            a, b, c = weights[at], weights[at + 1], weights[at + 2]
-            for x in range(size):
+            tap = 3 * channel
+            place_a, place_b, place_c = row + places[tap], row + places[tap + 1], row + places[tap + 2]
+            a, b, c = weights[tap], weights[tap + 1], weights[tap + 2]
+            for x in range(width):
                 total = zero
                 for pixel in (x, x + _ROW):
-                    value = a * planes[np.uint64(i + pixel)] + b * planes[np.uint64(j + pixel)]
-                    value += c * planes[np.uint64(k + pixel)]
+                    value = a * planes[np.uint64(place_a + pixel)] + b * planes[np.uint64(place_b + pixel)]
+                    value += c * planes[np.uint64(place_c + pixel)]
                     total += value if value > zero else zero
                 line[x] = total
-            for x in range(size // 2):
+            for x in range(width // 2):
                 cells[np.uint64((y * _CELLS + x) * CHANNELS + channel)] = line[2 * x] + line[2 * x + 1]
 
 
@@ -126,66 +175,90 @@ def _pool_spots(
     cells: Floats,
     landmarks: Floats,
     spots: NDArray[np.int64],
-    x: float,
-    y: float,
+    centre_x: float,
+    centre_y: float,
     cos: float,
     sin: float,
     windows: Floats,
     line: Floats,
     out: Floats,
 ) -> None:
-    """The Gaussian mean of each channel around each spot, into `out` (side, spot, channel). The crop is at x, y."""
+    """Write the Gaussian mean of each channel around each spot into the flat `out` (side, spot, channel).
+
+    The crop's centre is in the picture's pixels. `cos` and `sin` are of its angle, times the cells to a pixel.
+    """
     window = len(windows) // 2
     for spot in range(len(spots) // 2):
-        first, second = spots[2 * spot], spots[2 * spot + 1]
-        right = (landmarks[first, 0] + landmarks[second, 0]) / 2 - x
-        below = (landmarks[first, 1] + landmarks[second, 1]) / 2 - y
-        corner, total = 0, 4.0  # pixels in a cell
-        for axis in range(2):  # down, then across; a window is moved inside the crop
-            centre = _CELLS / 2 - 0.5 + (right * cos + below * sin if axis else below * cos - right * sin)
-            centre = _CELLS - 2.0 if centre > _CELLS - 2 else centre if centre > 1 else 1.0
-            start = int(centre) - _WINDOW // 2 + 1
-            start = 0 if start < 0 else _CELLS - _WINDOW if start > _CELLS - _WINDOW else start
-            weight, ratio, summed = 1.0, math.exp((centre - start - 0.5) / (_SIGMA * _SIGMA)), 0.0
-            for i in range(window):  # a Gaussian's ratios form a geometric series
-                windows[axis * _WINDOW + i] = weight
-                summed, weight, ratio = summed + weight, weight * ratio, ratio * _DECAY
-            corner, total = corner * _CELLS + start, total * summed
+        first = spots[2 * spot]
+        second = spots[2 * spot + 1]
+        right = (landmarks[first, 0] + landmarks[second, 0]) / 2 - centre_x
+        below = (landmarks[first, 1] + landmarks[second, 1]) / 2 - centre_y
+
+        # A Gaussian window down the crop, then one across it. Each is moved to lie inside the crop.
+        first_cell = 0
+        total_weight = 4.0  # the pixels in a cell
+        for axis in range(2):
+            peak = _CELLS / 2 - 0.5 + (right * cos + below * sin if axis else below * cos - right * sin)
+            if peak > _CELLS - 2:
+                peak = _CELLS - 2.0
+            elif not peak > 1:  # or NaN
+                peak = 1.0
+            start = min(max(int(peak) - _WINDOW_CELLS // 2 + 1, 0), _CELLS - _WINDOW_CELLS)
+            weight = 1.0
+            ratio = math.exp((peak - start - 0.5) / (_SIGMA_CELLS * _SIGMA_CELLS))
+            window_sum = 0.0
+            for i in range(window):  # a Gaussian's ratios form a geometric series, which spares an exp for each
+                windows[axis * _WINDOW_CELLS + i] = weight
+                window_sum += weight
+                weight *= ratio
+                ratio *= _RATIO_DECAY
+            first_cell = first_cell * _CELLS + start
+            total_weight *= window_sum
+
+        # Sum down each column of the window, then across those sums.
         for i in range(window * CHANNELS):
-            column = np.float32(0)
-            for j in range(_WINDOW):
-                column += windows[j] * cells[np.uint64((corner + j * _CELLS) * CHANNELS + i)]
-            line[i] = column
+            column_sum = np.float32(0)
+            for j in range(_WINDOW_CELLS):
+                column_sum += windows[j] * cells[np.uint64((first_cell + j * _CELLS) * CHANNELS + i)]
+            line[i] = column_sum
         for channel in range(CHANNELS):
-            row = np.float32(0)
-            for i in range(_WINDOW):
-                row += windows[_WINDOW + i] * line[i * CHANNELS + channel]
-            out[spot * CHANNELS + channel] = row / total
+            channel_sum = np.float32(0)
+            for i in range(_WINDOW_CELLS):
+                channel_sum += windows[_WINDOW_CELLS + i] * line[i * CHANNELS + channel]
+            out[spot * CHANNELS + channel] = channel_sum / total_weight
 
 
 @kernel
-def read_spots(pooled: Floats, mirrored: NDArray[np.int64], start: int, out: Floats) -> float:
+def normalise_spots(pooled: Floats, mirrored: NDArray[np.int64], start: int, out: Floats) -> float:
     """Take out the face's contrast, and write each side into `out` (2, D) from `start`. Returns the sharpness.
 
-    Edges and furrows become square roots of shares: of the face's mean and the spot's own, half each.
+    Edges and furrows become square roots of shares: of the face's mean edges and the spot's own, half each. Brightness
+    becomes a standard score among the spots.
     """
-    count = len(pooled) // CHANNELS
-    edges = furrows = light = squares = 0.0
-    for spot in range(count):
+    spots = len(pooled) // CHANNELS
+    edges = furrows = light = light_squares = 0.0
+    for spot in range(spots):
         for channel in range(EDGES):
             edges += pooled[spot * CHANNELS + channel]
         for channel in range(EDGES, EDGES + FURROWS):
             furrows += pooled[spot * CHANNELS + channel]
         level = np.float64(pooled[spot * CHANNELS + CHANNELS - 1])
-        light, squares = light + level, squares + level * level
-    edges, furrows, light = edges / count, furrows / count, light / count
-    spread = math.sqrt(math.fabs(squares / count - light * light)) + 0.02
-    for spot in range(count):
-        side, at, local = 2 * spot // count, spot * CHANNELS, 0.0
+        light += level
+        light_squares += level * level
+    mean_edges = edges / spots
+    mean_furrows = furrows / spots
+    mean_light = light / spots
+    light_spread = math.sqrt(math.fabs(light_squares / spots - mean_light * mean_light)) + 0.02
+
+    for spot in range(spots):
+        side = 2 * spot // spots
+        source = spot * CHANNELS
+        own_edges = 0.0
         for channel in range(EDGES):
-            local += pooled[at + channel]
-        share, to = np.float32(EDGES / ((edges + local) / 2 + 1e-4)), start + at - side * len(pooled) // 2
+            own_edges += pooled[source + channel]
+        gain = np.float32(EDGES / ((mean_edges + own_edges) / 2 + 1e-4))
+        target = start + source - side * len(pooled) // 2
         for channel in range(mirrored.shape[1] - 1):
-            out[side, to + channel] = math.sqrt(pooled[at + mirrored[side, channel]] * share)
-        out[side, to + CHANNELS - 1] = (pooled[at + CHANNELS - 1] - light) / spread
-    return furrows / (edges + 1e-4)
+            out[side, target + channel] = math.sqrt(pooled[source + mirrored[side, channel]] * gain)
+        out[side, target + CHANNELS - 1] = (pooled[source + CHANNELS - 1] - mean_light) / light_spread
+    return mean_furrows / (mean_edges + 1e-4)

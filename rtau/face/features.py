@@ -14,11 +14,13 @@ from rtau.kernels import compiling_elsewhere
 from rtau.results import Floats, Image
 
 ZONES = np.array(geometry.ZONES + appearance.ZONES)  # the zone of the face that each feature describes
-FEATURES = len(ZONES)
+FEATURES = len(ZONES)  # of one side
 SHAPE_FEATURES = len(geometry.ZONES)  # these come first
 
-_EYE_CORNERS = np.array([33, 133, 362, 263])
-_EYE_DISTANCE, _EYE_HEIGHT = 44, 38  # pixels of the crop: between the eyes' centres, and from its top
+_EYE_CORNERS = np.array([33, 133, 362, 263])  # the right eye's two, then the left's
+# Where the eyes lie in the aligned crop. Both are part of the feature set `face-1`, so they may not change.
+_EYE_DISTANCE_PX = 44  # between their centres
+_EYE_HEIGHT_PX = 38  # from its top
 
 
 class ImageConditions(NamedTuple):
@@ -31,51 +33,67 @@ class ImageConditions(NamedTuple):
 
 
 class FaceFeatures(NamedTuple):
+    """All that is measured of one face in one picture."""
+
     features: Floats  # (2, FEATURES) float32: the person's right side, then the left as if mirrored
     rotation: Floats  # (3, 3), from the head's axes to those of the line of sight
     conditions: ImageConditions
-    centre: list[float]  # of the head, in pixels
+    centre: list[float]  # of the head: x, y and z in pixels
 
 
 def crop_region(landmarks: Floats) -> Region:
-    """Level with the eyes, and sized by their distance in three dimensions, so that a turn of the head is no zoom."""
-    (ax, ay, az), (bx, by, bz), (cx, cy, cz), (dx, dy, dz) = landmarks.take(_EYE_CORNERS, axis=0).tolist()
-    across, down, away = cx + dx - ax - bx, cy + dy - ay - by, cz + dz - az - bz
-    step, angle = max(math.hypot(across, down, away), 1.0) / 2 / _EYE_DISTANCE, math.atan2(down, across)
-    drop = step * (appearance.SIZE / 2 - _EYE_HEIGHT)
-    x, y = (ax + bx + cx + dx) / 4 - drop * math.sin(angle), (ay + by + cy + dy) / 4 + drop * math.cos(angle)
-    return Region(x, y, step * appearance.SIZE, angle)
+    """The square of the picture that `aligned_crop` shows, given the landmarks (478, 3) in pixels.
+
+    It is level with the eyes, and sized by their distance in three dimensions, so that a turn of the head is no zoom.
+    """
+    corners_x, corners_y, corners_z = landmarks.take(_EYE_CORNERS, axis=0).T.tolist()
+    across = _left_minus_right(corners_x)
+    down = _left_minus_right(corners_y)
+    away = _left_minus_right(corners_z)
+    eye_distance = max(math.hypot(across, down, away), 1.0) / 2
+    scale = eye_distance / _EYE_DISTANCE_PX  # pixels of the picture to one of the crop
+    angle = math.atan2(down, across)
+    below_eyes = scale * (appearance.CROP_PX / 2 - _EYE_HEIGHT_PX)
+    x = sum(corners_x) / 4 - below_eyes * math.sin(angle)
+    y = sum(corners_y) / 4 + below_eyes * math.cos(angle)
+    return Region(x, y, scale * appearance.CROP_PX, angle)
+
+
+def _left_minus_right(corners: list[float]) -> float:
+    """Twice the step from the right eye's centre to the left's, along one axis."""
+    right_outer, right_inner, left_inner, left_outer = corners
+    return left_inner + left_outer - right_outer - right_inner
 
 
 def aligned_crop(picture: Picture, landmarks: Floats) -> Image:
-    """The grey face, upright: all that the features read of the picture."""
-    return crop_region(landmarks).cut(picture.pixels, appearance.SIZE, picture.to_grey, even=True)
+    """The grey face, upright, (128, 128): all that the features read of the picture."""
+    return crop_region(landmarks).cut(picture.pixels, appearance.CROP_PX, picture.to_grey, even=True)
 
 
 class FeatureExtractor:
-    """Holds the kernels' scratch arrays, so each thread needs its own."""
+    """Measures one face at a time. It holds the kernels' scratch arrays, so each thread needs its own."""
 
     def __init__(self) -> None:
         self._appearance = appearance.Appearance()
-        self.describe(np.zeros((appearance.SIZE,) * 2, np.uint8), np.zeros((478, 3), np.float32))  # loads the kernels
+        blank_crop = np.zeros((appearance.CROP_PX, appearance.CROP_PX), np.uint8)
+        self.describe(blank_crop, np.zeros((mesh.LANDMARKS, 3), np.float32))  # loads the kernels
 
     def describe(self, crop: Image, landmarks: Floats) -> FaceFeatures:
-        """`crop` is the `aligned_crop` for the landmarks, which are (478, 3) float32 pixels."""
+        """Measure a face. `landmarks` are (478, 3) float32 pixels, and `crop` is their `aligned_crop`."""
         features = np.empty((2, FEATURES), np.float32)
-        size, rotation, centre = alignment = geometry.align(landmarks)
+        alignment = geometry.align(landmarks)
         geometry.measure_shape(landmarks, alignment, features)
-        seen = self._appearance.read(crop, crop_region(landmarks), landmarks, SHAPE_FEATURES, features)
-        zx, zy, zz = rotation[2].tolist()
-        return FaceFeatures(
-            features, rotation, ImageConditions(size, math.atan2(math.hypot(zx, zy), zz), *seen), centre.tolist()
-        )
+        contrast, sharpness = self._appearance.read(crop, crop_region(landmarks), landmarks, SHAPE_FEATURES, features)
+        sight_x, sight_y, sight_z = alignment.rotation[2].tolist()  # the line of sight, on the head's axes
+        turn = math.atan2(math.hypot(sight_x, sight_y), sight_z)
+        conditions = ImageConditions(alignment.size, turn, contrast, sharpness)
+        return FaceFeatures(features, alignment.rotation, conditions, alignment.centre.tolist())
 
 
 @contextmanager
 def compiling_kernels() -> Iterator[None]:
     """Load the kernels that read a face. On the first run, another process compiles half of them during the block."""
-    with compiling_elsewhere(appearance.rehearse, appearance.read_spots):
+    with compiling_elsewhere(appearance.warm_up, last_kernel=appearance.normalise_spots):
         yield
-        mesh.rehearse()
-        landmarks = np.zeros((478, 3), np.float32)
-        geometry.measure_shape(landmarks, geometry.align(landmarks), np.empty((2, FEATURES), np.float32))
+        mesh.warm_up()
+        geometry.warm_up()

@@ -13,7 +13,8 @@ _POINTS = """
     33 160 158 133 153 144  362 385 387 263 373 380
     61 40/39 37 0 267 270/269 291 321/405 314 17 84 91/181  78 81/82 13 311/312 308 402/317 14 178/87
 """
-_PAIRS = np.array([(point.split("/") * 2)[:2] for point in _POINTS.split()], int)
+_ENTRIES = [point.split("/") for point in _POINTS.split()]
+_PAIRS = np.array([(entry[0], entry[-1]) for entry in _ENTRIES], int)  # (68, 2)
 
 # Each row runs from the rim of the mesh forwards over the cheek: the picture's left side, then its right.
 # fmt: off
@@ -24,16 +25,24 @@ _CHEEKS = np.array([
      [397, 367, 364, 434], [365, 364, 430, 422], [379, 394, 430, 431], [378, 395, 431, 424]],
 ])
 # fmt: on
-_OUTWARDS = np.array([-1.0, 1.0])[:, None, None]
-_RIM_FIRST = np.array([0.03, 0, 0, 0])  # eye spans; keeps the jaw on the rim of a face that is seen from the front
-_SOFTNESS = 0.012  # eye spans; lets a point slide from one landmark to the next, not jump
+_OUTWARDS = np.array([-1.0, 1.0])[:, None, None]  # along the head's x, on each of those sides
+_RIM_HEAD_START_EYE_SPANS = np.array([0.03, 0, 0, 0])  # keeps the jaw on the rim of a face that is seen from the front
+_SOFTNESS_EYE_SPANS = 0.012  # lets a point slide from one landmark to the next, not jump
 
 
 def ibug_points(landmarks: Floats, head: Head) -> Floats:
-    """(68, 3) pixels. On a turned face the far jaw follows the visible outline, not the rim that the cheek hides."""
-    cheeks = landmarks[_CHEEKS]
-    reach = _OUTWARDS * (cheeks[..., :2] @ head.rotation[:2, 0]) / head.size + _RIM_FIRST
-    weights = np.exp((reach - reach.max(axis=2, keepdims=True)) / _SOFTNESS)[..., None]
+    """The 68 points (68, 3) of the landmarks (478, 3), in pixels.
+
+    On a turned face the far jaw follows the visible outline, not the rim that the cheek hides.
+    """
     outlined = landmarks.astype(np.float64)
-    outlined[_CHEEKS[..., 0]] = (weights * cheeks).sum(axis=2) / weights.sum(axis=2)
+    outlined[_CHEEKS[..., 0]] = _outermost(landmarks[_CHEEKS], head)
     return outlined[_PAIRS].mean(axis=1)
+
+
+def _outermost(cheeks: Floats, head: Head) -> Floats:
+    """(side, row, 3): the point of each row of `cheeks` (side, row, 4, 3) that reaches furthest out, by a softmax."""
+    along_eyes = cheeks[..., :2] @ head.rotation[:2, 0]
+    reach = _OUTWARDS * along_eyes / head.size + _RIM_HEAD_START_EYE_SPANS
+    weights = np.exp((reach - reach.max(axis=2, keepdims=True)) / _SOFTNESS_EYE_SPANS)[..., None]
+    return (weights * cheeks).sum(axis=2) / weights.sum(axis=2)

@@ -6,8 +6,17 @@ import numpy as np
 
 from rtau.face import geometry
 from rtau.face.feature_sets import sides_of
-from rtau.face.perspective import EYE_SPAN
+from rtau.face.features import SHAPE_FEATURES
+from rtau.face.perspective import EYE_SPAN_MM
 from rtau.results import Floats
+
+_IRIS = 468
+_NOSE_BASE = 2
+_LIP_MIDLINE = (0, 13, 14, 17)
+_CHIN = (152, 199, 200)
+
+_LIP_PARALLAX_MM = 2.0  # the mesh's lips seem to slide by this much for each unit of the sine of the head's turn
+_IRIS_HEIGHT_MM = 1.6  # above the eye's corners, on a level look
 
 
 class Measures(NamedTuple):
@@ -19,33 +28,34 @@ class Measures(NamedTuple):
     jaw_left: float
 
 
-def _row(*terms: tuple[int, float]) -> Floats:
-    row = np.zeros(len(geometry.ZONES))
-    for column, weight in terms:
-        row[column] += weight
-    return row
+def measure(features: Floats) -> Measures:
+    """The measures of one face, from its features under any feature set."""
+    by_side = _WEIGHTS_MM @ sides_of(features)[:, :SHAPE_FEATURES].T
+    iris_left, iris_down, mouth_left, jaw_left = (by_side * _SIDE_SHARES).sum(axis=1).tolist()
+    return Measures(iris_left, iris_down + _IRIS_HEIGHT_MM, mouth_left, jaw_left)
+
+
+def _pick(column: int) -> Floats:
+    """The weights that read one shape feature."""
+    weights = np.zeros(SHAPE_FEATURES)
+    weights[column] = 1
+    return weights
 
 
 def _sideways(points: tuple[int, ...]) -> Floats:
-    """Of the points' middle, from the base of the nose."""
-    return _row(*[(geometry.point_column(point), 1 / len(points)) for point in points], (geometry.point_column(2), -1))
+    """The weights that read how far the points' middle lies beside the base of the nose."""
+    middle = np.mean([_pick(geometry.point_column(point)) for point in points], axis=0)
+    return middle - _pick(geometry.point_column(_NOSE_BASE))
 
 
-_IRIS = geometry.offset_column(468)
-_LIP_PARALLAX = 2.0 / EYE_SPAN  # the mesh's lips seem to slide by this much as the head turns
-_IRIS_HEIGHT = 1.6  # mm above the eye's corners, on a level look
-_ROWS = EYE_SPAN * np.array(
+# A row for each measure, over one side's shape features, which are in eye spans.
+_WEIGHTS_MM = EYE_SPAN_MM * np.array(
     [
-        _row((_IRIS, 1)),
-        _row((_IRIS + 1, 1)),
-        _sideways((0, 13, 14, 17)) + _row((geometry.YAW_COLUMN, _LIP_PARALLAX)),
-        _sideways((152, 199, 200)),
+        _pick(geometry.offset_column(_IRIS)),
+        _pick(geometry.offset_column(_IRIS) + 1),
+        _sideways(_LIP_MIDLINE) + _LIP_PARALLAX_MM / EYE_SPAN_MM * _pick(geometry.YAW_COLUMN),
+        _sideways(_CHIN),
     ]
 )
-_SIDES = np.array([[1, -1], [1, 1], [1, -1], [1, -1]]) / 2  # the left side's row is a mirror image
-
-
-def measure(features: Floats) -> Measures:
-    """`features`: one face's, under any recipe."""
-    iris_left, iris_down, mouth, jaw = (_ROWS @ sides_of(features)[:, : _ROWS.shape[1]].T * _SIDES).sum(axis=1).tolist()
-    return Measures(iris_left, iris_down + _IRIS_HEIGHT, mouth, jaw)
+# Each measure is the mean of the two sides. The left side is a mirror image, so its sideways values change sign.
+_SIDE_SHARES = np.array([[1, -1], [1, 1], [1, -1], [1, -1]]) / 2

@@ -12,12 +12,13 @@ import numpy as np
 
 from rtau.results import Floats, Pose, Position
 
-EYE_SPAN = 90.0  # mm between an adult's outer eye corners
-_ORIGIN = np.array([0.0, 32.0, -9.0]) / EYE_SPAN  # OpenFace's, from the centre of the fit, on the head's axes
+EYE_SPAN_MM = 90.0  # between an adult's outer eye corners
+# The point that OpenFace calls the head's position, from the centre of the fit, on the head's axes.
+_ORIGIN_EYE_SPANS = np.array([0.0, 32.0, -9.0]) / EYE_SPAN_MM
 
 
 class Intrinsics(NamedTuple):
-    """A pinhole, in pixels."""
+    """A pinhole camera, in pixels."""
 
     focal: float
     x: float  # where its axis meets the picture
@@ -25,14 +26,20 @@ class Intrinsics(NamedTuple):
 
     @classmethod
     def of(cls, width: int, height: int, fov: float | None = None) -> "Intrinsics":
-        """`fov` is in degrees across the width. Without it, the focal length is OpenFace's guess."""
-        guess = (500 * width / 640 + 500 * height / 480) / 2
-        return cls(guess if fov is None else width / 2 / math.tan(math.radians(fov) / 2), width / 2, height / 2)
+        """The camera of a picture. `fov` is in degrees across the width; without it, take OpenFace's guess."""
+        if fov is None:
+            focal = (500 * width / 640 + 500 * height / 480) / 2
+        else:
+            focal = width / 2 / math.tan(math.radians(fov) / 2)
+        return cls(focal, width / 2, height / 2)
 
     def sight(self, x: float, y: float) -> Floats:
         """(3, 3): the least rotation that takes the camera's axis to the line of sight through a pixel."""
         length = math.hypot(x - self.x, y - self.y, self.focal)
-        a, b, c = (x - self.x) / length, (y - self.y) / length, self.focal / length
+        # Rodrigues' formula, for the turn from (0, 0, 1) to the unit vector (a, b, c).
+        a = (x - self.x) / length
+        b = (y - self.y) / length
+        c = self.focal / length
         k = 1 / (1 + c)
         return np.array([[1 - k * a * a, -k * a * b, a], [-k * a * b, 1 - k * b * b, b], [-a, -b, c]])
 
@@ -47,22 +54,26 @@ class Head(NamedTuple):
 
     @property
     def sight(self) -> Floats:
+        """(3, 3): from the axes of the line of sight through the head's centre to the camera's."""
         return self.camera.sight(*self.centre[:2])
 
     @property
     def pose(self) -> Pose:
+        """The head's rotation on the camera's axes, as angles in radians."""
         (xx, xy, xz), (_, _, yz), (_, _, zz) = self.sight.dot(self.rotation).tolist()
         return Pose(math.atan2(-yz, zz), math.atan2(xz, math.hypot(xx, xy)), math.atan2(-xy, xx))
 
     @property
     def position(self) -> Position:
-        origin = self.centre + self.size * self.rotation @ _ORIGIN
+        """Where the head is on the camera's axes, in millimetres."""
+        origin = self.centre + self.size * self.rotation @ _ORIGIN_EYE_SPANS
         return Position(*self.in_space(origin[None])[0].tolist())
 
     def in_space(self, landmarks: Floats) -> Floats:
-        """(n, 3) landmarks in millimetres, each on the line of sight through its own pixel."""
-        focal, x, y = self.camera
-        depth = EYE_SPAN / self.size * (focal + (landmarks - self.centre) @ self.sight[2])
-        places = (landmarks - (x, y, 0.0)) * (depth / focal)[:, None]
-        places[:, 2] = depth
-        return places
+        """Landmarks (n, 3) in pixels as millimetres on the camera's axes, each on its own pixel's line of sight."""
+        focal, axis_x, axis_y = self.camera
+        mm_per_px = EYE_SPAN_MM / self.size
+        depth_mm = mm_per_px * (focal + (landmarks - self.centre) @ self.sight[2])
+        places_mm = (landmarks - (axis_x, axis_y, 0.0)) * (depth_mm / focal)[:, None]
+        places_mm[:, 2] = depth_mm
+        return places_mm

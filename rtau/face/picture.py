@@ -21,7 +21,9 @@ _EXPECTED = "a uint8 NumPy array of shape (height, width), (height, width, 3) or
 
 
 class Picture(NamedTuple):
-    pixels: Image
+    """An image as the caller gave it, and how to convert a part of it."""
+
+    pixels: Image  # (h, w), or (h, w, channels)
     to_rgb: int | None  # a cv2 conversion code; None where there is nothing to convert
     to_grey: int | None
 
@@ -33,11 +35,17 @@ def as_picture(image: object, color: str = "bgr") -> Picture:
         raise TypeError(f"the image is {found}; expected {_EXPECTED}")
     if image.dtype != np.uint8:
         raise TypeError(f"the image holds {image.dtype}; expected {_EXPECTED}, with values 0-255")
-    channels = 1 if image.ndim == 2 else image.shape[2] if image.ndim == 3 else 0
-    if (color, channels) not in _CONVERSIONS or image.size == 0:
+    conversions = _CONVERSIONS.get((color, _channel_count(image)))
+    if conversions is None or image.size == 0:
         raise InputError(f"the image has shape {image.shape}; expected {_EXPECTED}, not empty")
-    if image.shape[0] * image.shape[1] > MAX_FRAME_PIXELS:
-        raise InputError(
-            f"the image is {image.shape[1]}x{image.shape[0]}, past the limit of {MAX_FRAME_PIXELS:,} pixels"
-        )
-    return Picture(image, *_CONVERSIONS[color, channels])
+    height, width = image.shape[:2]
+    if height * width > MAX_FRAME_PIXELS:
+        raise InputError(f"the image is {width}x{height}, past the limit of {MAX_FRAME_PIXELS:,} pixels")
+    return Picture(image, *conversions)
+
+
+def _channel_count(image: Image) -> int | None:
+    """None if the array has too few or too many axes to be an image."""
+    if image.ndim == 2:
+        return 1
+    return image.shape[2] if image.ndim == 3 else None

@@ -1,13 +1,16 @@
 """Reading what earlier releases stored. The rest of rtau knows only today's form.
 
-Version 1 (release 0.1): a model names one feature set for the whole file, and has a gauge but no auxiliary heads. A
-    profile holds features of `face-1`.
+Version 1 (release 0.1): a model names one feature set for the whole file, and has a gauge but no auxiliary heads. Its
+    card lists the training subjects by name. A profile holds features of `face-1`.
 Version 2 (release 0.2): a model keeps the count and the standard deviation of each output's labels beside its anchor.
     Profiles are still written in this version.
 Version 3: today's models.
 
 `tests/data` has a file of each. Headers use the keys that `model_file` describes.
 """
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +41,15 @@ def _model_2_to_3(header: Header) -> None:
     for head_group in header["blocks"]:
         head_group["arrays"].pop("label_counts", None)
         head_group["arrays"].pop("label_sd", None)
+
+
+def subject_count(training_record: Mapping[str, Any]) -> int:
+    """How many subjects a card's "training" part tells of.
+
+    A card is public, so it is not rewritten on loading: `rtau evaluate` needs the names that version 1 lists.
+    """
+    subjects = training_record["subjects"]
+    return len(subjects) if isinstance(subjects, list) else subjects
 
 
 def current_features(profile: Profile, backbone: Backbone | None) -> Floats:

@@ -13,9 +13,25 @@ from rtau.face.picture import as_picture
 
 @pytest.fixture
 def face(find_landmarks, pictures):
+    """The aligned crop and the landmarks of a smiling face."""
     picture = as_picture(pictures["smile"])
     landmarks = find_landmarks(picture).landmarks
     return aligned_crop(picture, landmarks), landmarks
+
+
+def features_of(crop, landmarks):
+    return FeatureExtractor().describe(crop, landmarks).features
+
+
+def shape_in_numpy(landmarks):
+    """(2, lines): each line on the head's axes, with lengths not yet clipped."""
+    size, rotation, centre = geometry.align(landmarks)
+    upright = np.vstack([(landmarks - centre) @ rotation / size, np.zeros(3)])  # the landmark -1 is the centre
+    point, first, second, axis = np.moveaxis(geometry.LINES, 2, 0)
+    lines = upright[point] - (upright[first] + upright[second]) / 2
+    lines[1, :, 0] *= -1
+    choices = np.dstack([lines, np.linalg.norm(lines, axis=2)])
+    return np.take_along_axis(choices, axis[..., None], axis=2)[..., 0]
 
 
 def appearance_in_numpy(crop, landmarks):
@@ -44,24 +60,38 @@ def appearance_in_numpy(crop, landmarks):
     places = np.clip(np.dstack([spots.real, spots.imag]) + 31.5, 1, 62)
     pooled = np.array([[cells @ window(across) @ window(down) for across, down in half] for half in places])
     pooled[1] = pooled[1][:, appearance.MIRRORED[1]]
-    local, light = pooled[..., :8].sum(axis=2, keepdims=True), pooled[..., 12:]
+    local = pooled[..., :8].sum(axis=2, keepdims=True)
+    light = pooled[..., 12:]
     shares = np.sqrt(8 * pooled[..., :12] / ((local + local.mean()) / 2 + 1e-4))
     return np.dstack([shares, (light - light.mean()) / (light.std() + 0.02)])
 
 
 def test_the_appearance_kernels_match_plain_numpy(face):
-    features = FeatureExtractor().describe(*face).features[:, SHAPE_FEATURES:]
+    features = features_of(*face)[:, SHAPE_FEATURES:]
     np.testing.assert_allclose(features, appearance_in_numpy(*face).reshape(2, -1), atol=3e-3)
 
 
+def test_the_shape_kernel_matches_plain_numpy(face):
+    crop, landmarks = face
+    expected = shape_in_numpy(landmarks)
+    low, high = np.array([row[2:] for row in geometry._DISTANCES]).T
+    expected[:, -len(low) :] = np.clip(expected[:, -len(low) :], low, high)
+    np.testing.assert_allclose(features_of(crop, landmarks)[:, : expected.shape[1]], expected, atol=1e-5)
+
+
 def test_the_alignment_matches_scipys_rotation_fit(face):
-    size, rotation, centre = geometry.align(face[1])
-    rigid = face[1][geometry.RIGID].astype(float)
+    _, landmarks = face
+    size, rotation, centre = geometry.align(landmarks)
+    rigid = landmarks[geometry.RIGID].astype(float)
     expected = Rotation.align_vectors(rigid - rigid.mean(axis=0), geometry.TEMPLATE)[0].as_matrix()
     np.testing.assert_allclose(rotation, expected, atol=1e-5)
     np.testing.assert_allclose(centre, rigid.mean(axis=0))
     assert size == pytest.approx(np.vdot((rigid - centre) @ expected, geometry.TEMPLATE) / np.sum(geometry.TEMPLATE**2))
-    assert np.linalg.det(geometry.align(face[1] * np.float32([1, 1, -1])).rotation) == pytest.approx(1)
+
+
+def test_the_alignment_of_a_face_that_is_inside_out_is_no_reflection(face):
+    _, landmarks = face
+    assert np.linalg.det(geometry.align(landmarks * np.float32([1, 1, -1])).rotation) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("angles", [(0.3, 0, 0), (0, -0.6, 0), (0, 0, 1.0), (-0.2, 0.4, -0.5)])
@@ -70,10 +100,8 @@ def test_turning_the_head_changes_the_pose_and_not_the_shape(face, angles):
     size, rotation, centre = geometry.align(landmarks)
     upright = (landmarks - centre) @ rotation / size
     turned = (70 * Rotation.from_euler("XYZ", angles).apply(upright) + 200).astype(np.float32)
-    before, after = (
-        FeatureExtractor().describe(crop, landmarks),
-        FeatureExtractor().describe(crop, np.ascontiguousarray(turned)),
-    )
+    before = FeatureExtractor().describe(crop, landmarks)
+    after = FeatureExtractor().describe(crop, np.ascontiguousarray(turned))
     np.testing.assert_allclose(after.rotation, Rotation.from_euler("XYZ", angles).as_matrix(), atol=1e-4)
     assert after.conditions.turn == pytest.approx(math.acos(math.cos(angles[0]) * math.cos(angles[1])), abs=1e-3)
     shape = np.s_[:, : SHAPE_FEATURES - 4]  # the last four are the pose
@@ -81,20 +109,19 @@ def test_turning_the_head_changes_the_pose_and_not_the_shape(face, angles):
 
 
 def test_a_mirror_image_swaps_the_two_sides(face, pictures):
-    mirrored = face[1].copy()
+    _, landmarks = face
+    mirrored = landmarks.copy()
     points = np.setdiff1d(geometry.LINES[..., :3], [-1])
     for right, left in (*anatomy.both_sides([*points, *appearance.SPOTS.flat]).T, (127, 356), (234, 454)):
-        mirrored[[right, left]] = face[1][[left, right]]
+        mirrored[[right, left]] = landmarks[[left, right]]
     mirrored[:, 0] = pictures["smile"].shape[1] - mirrored[:, 0]
     crop = aligned_crop(as_picture(cv2.flip(pictures["smile"], 1)), mirrored)
-    swapped, features = (
-        FeatureExtractor().describe(crop, mirrored).features[::-1],
-        FeatureExtractor().describe(*face).features,
-    )
+    swapped = features_of(crop, mirrored)[::-1]
+    features = features_of(*face)
     assert abs(swapped - features).mean() < 0.2 * abs(features[::-1] - features).mean()
 
 
 @pytest.mark.parametrize("value", [0, 1e6])
 def test_degenerate_landmarks_on_a_blank_crop_give_finite_features(value):
-    description = FeatureExtractor().describe(np.zeros((128, 128), np.uint8), np.full((478, 3), value, np.float32))
-    assert np.isfinite(description.features).all()
+    features = features_of(np.zeros((128, 128), np.uint8), np.full((478, 3), value, np.float32))
+    assert np.isfinite(features).all()

@@ -23,18 +23,26 @@ def test_the_points_are_in_ibugs_order(face):
         assert (np.diff(y[downwards]) > 0).all()
 
 
-def test_the_millimetres_are_a_face_of_human_size_that_projects_onto_the_pixels(face):
+def test_the_millimetres_project_onto_the_pixels(face):
     pixels, mm = face.points
     assert 500 * mm[:, :2] / mm[:, 2:] + (320, 240) == pytest.approx(pixels)
+
+
+def test_the_millimetres_are_a_face_of_human_size_at_the_heads_position(face):
+    _, mm = face.points
+    nose_tip = 30
     assert np.linalg.norm(mm[36] - mm[45]) == pytest.approx(90, rel=0.1)
-    assert mm[:, 2].argmin() == 30 and mm.mean(axis=0) == pytest.approx(face.position, abs=12)
+    assert mm[:, 2].argmin() == nose_tip
+    assert mm.mean(axis=0) == pytest.approx(face.position, abs=12)
 
 
 @pytest.mark.parametrize(("yaw", "far"), [(0.7, range(1, 5)), (-0.7, range(12, 16))])
 def test_the_far_jaw_of_a_turned_face_lies_on_its_outline(face, yaw, far):
-    size, own, centre = geometry.align(face.landmarks)
-    upright, rotation = (face.landmarks - centre) @ own / size, Rotation.from_euler("Y", yaw)
+    size, own_rotation, centre = geometry.align(face.landmarks)
+    upright = (face.landmarks - centre) @ own_rotation / size
+    rotation = Rotation.from_euler("Y", yaw)
     turned = 100 * rotation.apply(upright)
-    for x, y, _ in ibug_points(turned, Head(rotation.as_matrix(), (0, 0, 0), 100, Intrinsics(500, 0, 0)))[far]:
+    head = Head(rotation.as_matrix(), centre=(0, 0, 0), size=100, camera=Intrinsics(500, 0, 0))
+    for x, y, _ in ibug_points(turned, head)[far]:
         cheek = turned[(abs(turned[:, 1] - y) < 3) & (abs(upright[:, 0]) > 0.35), 0]
         assert x == pytest.approx(cheek.min() if yaw > 0 else cheek.max(), abs=6)

@@ -29,6 +29,7 @@ def solutions():
     return pytest.importorskip("mediapipe").solutions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["frown", "rest", "smile"])
 def test_the_landmarks_are_those_of_face_mesh(solutions, pictures, name):
     """Face Mesh's own landmark graph is given the whole of a crop, so that both read the very same pixels."""
@@ -38,22 +39,24 @@ def test_the_landmarks_are_those_of_face_mesh(solutions, pictures, name):
     picture = as_picture(pictures[name])
     (found,) = Detector(near=True).detect(picture, Region(450, 180, 600))
     crop = found.region.cut(picture.pixels, 192, picture.to_rgb)
+    whole_crop = NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)
     with SolutionBase(graph_config=GRAPH, side_inputs={"refine": True}) as oracle:
-        face = oracle.process(
-            {"image": crop, "roi": NormalizedRect(x_center=0.5, y_center=0.5, width=1, height=1)}
-        ).face
+        face = oracle.process({"image": crop, "roi": whole_crop}).face
     expected = 192 * np.array([(point.x, point.y, point.z) for point in face.landmark])
     landmarks = Mesh().fit(as_picture(crop, "rgb"), Region(96, 96, 192)).landmarks
     np.testing.assert_allclose(landmarks, expected, atol=0.001)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("near", "size"), [(True, 128), (False, 192)])
 def test_the_detectors_find_what_mediapipes_do(solutions, pictures, near, size):
     image = cv2.resize(pictures["smile"][:, 270:630], (size, size), interpolation=cv2.INTER_AREA)
     with solutions.face_detection.FaceDetection(0.5 if near else 0.6, model_selection=int(not near)) as oracle:
         (face,) = oracle.process(cv2.cvtColor(image, cv2.COLOR_BGR2RGB)).detections
-    box, (right, left, *_) = face.location_data.relative_bounding_box, face.location_data.relative_keypoints
-    x, y, side = box.xmin + box.width / 2, box.ymin + box.height / 2, 1.5 * max(box.width, box.height)
+    box = face.location_data.relative_bounding_box
+    right, left, *_ = face.location_data.relative_keypoints
+    x, y = box.xmin + box.width / 2, box.ymin + box.height / 2
+    side = 1.5 * max(box.width, box.height)
     (found,) = Detector(near).detect(as_picture(image), Region(size / 2, size / 2, size))
     expected = size * x, size * y, size * side, math.atan2(left.y - right.y, left.x - right.x)
     assert found.region == pytest.approx(expected, abs=0.01)
@@ -64,6 +67,7 @@ def test_a_crop_without_a_face_has_no_landmarks(pictures):
     assert Mesh().fit(as_picture(pictures["smile"]), Region(60, 60, 100)) is None
 
 
+@pytest.mark.slow
 def test_the_shipped_networks_are_what_the_script_makes_of_googles_files(solutions, tmp_path):
     script = Path(__file__).parents[2] / "scripts" / "networks.py"
     subprocess.run([sys.executable, script, tmp_path], check=True, capture_output=True)

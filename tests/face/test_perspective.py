@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 
 import rtau
 from rtau.face import geometry
-from rtau.face.perspective import EYE_SPAN, Head, Intrinsics
+from rtau.face.perspective import EYE_SPAN_MM, Head, Intrinsics
 from tests.rig import pasted, read_picture
 
 
@@ -20,8 +20,9 @@ def test_the_focal_length_is_openfaces_guess_unless_the_field_of_view_is_given()
 
 @given(st.tuples(*[st.floats(-0.5, 0.5)] * 3), st.floats(-0.4, 0.4), st.floats(-0.3, 0.3), st.floats(450, 2000))
 def test_a_head_that_a_pinhole_camera_saw_is_put_back_where_it_was(angles, right, down, away):
-    camera, centre = Intrinsics.of(640, 480), away * np.array([right, down, 1])
-    truth = Rotation.from_euler("XYZ", angles).apply(EYE_SPAN * geometry.TEMPLATE) + centre
+    camera = Intrinsics.of(640, 480)
+    centre = away * np.array([right, down, 1])
+    truth = Rotation.from_euler("XYZ", angles).apply(EYE_SPAN_MM * geometry.TEMPLATE) + centre
     landmarks = np.zeros((478, 3), np.float32)
     landmarks[geometry.RIGID, :2] = camera.focal * truth[:, :2] / truth[:, 2:] + (320, 240)
     landmarks[geometry.RIGID, 2] = (truth - centre) @ centre / np.linalg.norm(centre) * camera.focal / away
@@ -40,15 +41,29 @@ def test_one_picture_of_a_face_is_turned_differently_at_each_side_of_the_frame(p
 
 def test_a_face_at_the_edge_of_a_wide_lens_is_not_doubted_as_turned(pictures):
     face = read_picture(pasted(pictures["rest"], 540), fov=130)
-    assert face.pose.ry > math.radians(45) and face.doubt is None
+    assert face.pose.ry > math.radians(45)
+    assert face.doubt is None
 
 
-def test_half_the_size_is_twice_as_far_and_a_narrow_lens_further_still(pictures):
-    near, far = (read_picture(pasted(pictures["rest"], 420, 140, scale), include="position") for scale in (0.6, 0.3))
-    narrow = read_picture(pasted(pictures["rest"], 420, 140, 0.6), include="position", fov=30)
-    assert far.position.z == pytest.approx(2 * near.position.z, rel=0.05)
-    assert near.position.x / near.position.z == pytest.approx(100 / 500, abs=0.03) and near.position.y < 0
-    assert narrow.position.z == pytest.approx(near.position.z * 320 / math.tan(math.radians(15)) / 500, rel=0.02)
+def position_of(picture, scale, **settings):
+    """Of a face that is 100 pixels right of the frame's centre, and 100 above it."""
+    return read_picture(pasted(picture, 420, 140, scale), include="position", **settings).position
+
+
+def test_a_head_lies_on_the_line_of_sight_through_its_face(pictures):
+    position = position_of(pictures["rest"], 0.6)
+    assert position.x / position.z == pytest.approx(100 / 500, abs=0.03)
+    assert position.y < 0
+
+
+def test_a_face_of_half_the_size_is_twice_as_far(pictures):
+    assert position_of(pictures["rest"], 0.3).z == pytest.approx(2 * position_of(pictures["rest"], 0.6).z, rel=0.05)
+
+
+def test_a_narrow_lens_puts_the_same_face_further_away(pictures):
+    zoom = 320 / math.tan(math.radians(15)) / 500
+    narrow = position_of(pictures["rest"], 0.6, fov=30)
+    assert narrow.z == pytest.approx(position_of(pictures["rest"], 0.6).z * zoom, rel=0.02)
 
 
 @pytest.mark.parametrize("fov", [0, 1.2, 180, math.nan, "wide", True])

@@ -35,9 +35,10 @@ def _wrapped(text: str) -> str:
 
 
 def _training(record: dict[str, Any]) -> str:
+    subjects = migrations.subject_count(record)
     return _wrapped(
         f"Trained with {record['method']} by rtau {record['rtau_version']}. Labelled frames: "
-        f"{record['labelled_frames']:,}; subjects: {migrations.subject_count(record):,}; video frames: {record['video_frames']:,}."
+        f"{record['labelled_frames']:,}; subjects: {subjects:,}; video frames: {record['video_frames']:,}."
     )
 
 

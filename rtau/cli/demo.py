@@ -3,12 +3,16 @@
 from contextlib import ExitStack
 from pathlib import Path
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 import click
 
 from rtau.cli import options
 from rtau.cli.console import progress_bar
-from rtau.results import Output
+from rtau.results import Image, Output
+
+if TYPE_CHECKING:
+    from rtau.view.window import Window
 
 NEXT = """
 Try next:
@@ -32,27 +36,51 @@ def command(output: str, no_window: bool, overwrite: bool) -> None:
     from rtau.tables.table import TableOutput
     from rtau.view.annotated import VideoOutput
     from rtau.view.plot import save_plot
-    from rtau.view.scene import list_keys
-    from rtau.view.window import QUIT, Window, has_screen
+    from rtau.view.window import Window, has_screen
 
-    table, plot = Path(output, "sample.csv"), Path(output, "sample.png")
+    table = Path(output, "sample.csv")
+    plot = Path(output, "sample.png")
     video = VideoOutput(beside(table, VIDEO), SAMPLE_CLIP, credit=SAMPLE_CREDIT, overwrite=overwrite)
     outputs: list[Output] = [TableOutput(table, overwrite=overwrite), video]
     check(plot, table, overwrite=overwrite)
     with ExitStack() as stack:
-        window = stack.enter_context(Window("rtau demo")) if not no_window and has_screen() else None
+        player = None
+        if not no_window and has_screen():
+            player = _Player(stack.enter_context(Window("rtau demo")))
         session = stack.enter_context(Session(SAMPLE_CLIP, with_look_ahead(Settings.of()), outputs))
         click.echo(f"Reading the bundled clip ({SAMPLE_CREDIT})")
-        progress, began = stack.enter_context(progress_bar()), 0.0
+        progress = stack.enter_context(progress_bar())
         for result in session:
             progress("Reading faces", result.frame, session.source.count)
-            if window and video.picture is not None:
-                began = began or perf_counter()
-                list_keys(video.picture, {QUIT: "skip to the end"})
-                window.show(video.picture)
-                if window.key(began + result.time - perf_counter()) == QUIT:
-                    window.close()
-                    window = None
+            if player and video.picture is not None:
+                player.show(video.picture, result.time)
     save_plot(read_table(table), table, plot, overwrite=overwrite)
-    click.echo(f"\nWrote:\n  {table}: {len(session.run.names)} AU intensities for each of {result.frame} frames")
-    click.echo(f"  {plot}: the same over time\n  {video.path}: the clip with its readings\n{NEXT}")
+    click.echo("\nWrote:")
+    click.echo(f"  {table}: {len(session.run.names)} AU intensities for each of {result.frame} frames")
+    click.echo(f"  {plot}: the same over time")
+    click.echo(f"  {video.path}: the clip with its readings")
+    click.echo(NEXT)
+
+
+class _Player:
+    """Shows the annotated clip at its own pace, until the user skips the rest."""
+
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+        self._began: float | None = None  # by `perf_counter`
+        self._is_skipped = False
+
+    def show(self, picture: Image, time_s: float) -> None:
+        from rtau.view.scene import list_keys
+        from rtau.view.window import QUIT
+
+        if self._is_skipped:
+            return
+        if self._began is None:
+            self._began = perf_counter()
+        list_keys(picture, {QUIT: "skip to the end"})
+        self._window.show(picture)
+        wait_s = self._began + time_s - perf_counter()
+        if self._window.key(wait_s) == QUIT:
+            self._window.close()
+            self._is_skipped = True

@@ -16,6 +16,7 @@ from rtau.datasets.labels import Labels
 from rtau.results import MAX_INTENSITY, Floats
 from rtau.text import drawable
 from rtau.training.scores import METRIC_TITLES, ScoreRow, score_rows
+from rtau.version import __version__
 
 MAX_PANELS = 30  # outputs in the agreement plot
 PANELS_PER_ROW = 6
@@ -37,7 +38,7 @@ def plot_style() -> Iterator[None]:
 def as_png(figure: Figure) -> bytes:
     """The content of a PNG file that shows `figure`."""
     picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=DOTS_PER_INCH)
+    figure.savefig(picture, format="png", dpi=DOTS_PER_INCH, metadata={"Software": f"rtau {__version__}"})
     return picture.getvalue()
 
 

@@ -1,9 +1,13 @@
-"""A result table as a picture: a lane for each output, and one for the confidence."""
+"""A result table as a picture: a lane for each output, and one for the confidence.
 
-import re
+All lanes share one pair of axes, which is far quicker to draw than one for each. Lane k rises from y = -k.
+"""
+
 import warnings
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -14,135 +18,190 @@ from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from rtau.channels import FIXED_COLUMNS, channel_of
-from rtau.errors import InputError, SettingError
+from rtau.channels import channel_of
+from rtau.errors import SettingError
 from rtau.files import PathLike
 from rtau.files.atomic import writing
 from rtau.files.output_lock import OutputLock
-from rtau.limits import MAX_OUTPUTS
-from rtau.results import AUS, Floats
-from rtau.text import drawable
+from rtau.results import Floats
+from rtau.version import __version__
 from rtau.view.fonts import font_for, main_font
-from rtau.view.style import DOUBT, FACES, face_colour, label
-from rtau.view.timeline import Timeline, Trace
+from rtau.view.plot_columns import labelled_columns, shortened
+from rtau.view.style import DOUBT, FACES, face_colour
+from rtau.view.timeline import Mask, Timeline, Trace
 
-FORMATS = ("png", "jpg", "jpeg", "svg", "pdf")
-WIDTH, DPI = 11, 120  # inches
-TALL = 0.82  # of its lane is taken by the greatest intensity
-MAX_TICKS, MAX_LETTERS = 40, 40
-GREY, PALE = "#868e96", "#f3f5f7"
+WIDTH_INCHES = 11
+DOTS_PER_INCH = 120
+LANE_FILL = 0.82  # the share of its lane that the greatest value takes
+MAX_NAMED_PARTS = 40  # more recordings or images than this get no tick each
+STEP_SAMPLE_ROWS = 100_000  # enough to find the usual time between rows
+GREY = "#868e96"
+PALE = "#f3f5f7"
+GRID = "#dee2e6"
+
+_MAKER = f"rtau {__version__}"
+_NAMING_THE_MAKER: dict[str, dict[str, Any]] = {  # arguments of `savefig`, by format
+    "png": {"metadata": {"Software": _MAKER}},
+    "jpg": {"pil_kwargs": {"comment": _MAKER}},
+    "jpeg": {"pil_kwargs": {"comment": _MAKER}},
+    "svg": {"metadata": {"Creator": _MAKER}},
+    "pdf": {"metadata": {"Creator": _MAKER}},
+}
 
 
 def picture_format(path: PathLike) -> str:
-    if (suffix := Path(path).suffix[1:].lower()) not in FORMATS:
+    """The format that the name `path` asks for, such as "png"."""
+    suffix = Path(path).suffix[1:].lower()
+    if suffix not in _NAMING_THE_MAKER:
         raise SettingError(f"cannot tell a picture format from the name {path}; end it in .png, .jpg, .svg or .pdf")
     return suffix
-
-
-def columns_for(aus: Iterable[str]) -> Callable[[str], bool]:
-    """Whether a plot of `aus` may need a column that is no intensity, so that the others need not be read."""
-    asked = {part.strip().casefold() for each in aus for part in each.split(",")}
-
-    def needed(column: str) -> bool:
-        channel = FIXED_COLUMNS.get(column)
-        return bool(channel and (channel.plotted or asked & {column.casefold(), channel.name}))
-
-    return needed
 
 
 def save_plot(
     table: pd.DataFrame, name: PathLike, path: PathLike, aus: Iterable[str] = (), *, overwrite: bool = False
 ) -> None:
     """Draw `table`, as `read_table` gave it from the file `name`. `aus` picks outputs, each alone or between commas."""
-    lanes, timeline = _lanes(table, name, aus), Timeline.of(table, name)
-    title = _short(Path(name).name) + (" (unfinished)" if table.attrs.get("finished") is False else "")
-    words = "".join([title, *lanes.values(), *map(_short, timeline.parts.values())])
-    style = {"text.parse_math": False, "text.usetex": False, "font.family": _families(words), "font.size": 9}
-    with matplotlib.rc_context(style), warnings.catch_warnings(), OutputLock(path, name, overwrite=overwrite) as claim:  # type: ignore[arg-type]
+    format = picture_format(path)
+    labels = labelled_columns(list(table.columns), name, aus)
+    timeline = Timeline.of(table, name)
+    title = shortened(Path(name).name)
+    if table.attrs.get("finished") is False:
+        title += " (unfinished)"
+    all_text = "".join([title, *labels.values(), *map(shortened, timeline.parts.values())])
+    style: Any = {"text.parse_math": False, "text.usetex": False, "font.family": _fonts(all_text), "font.size": 9}
+    with matplotlib.rc_context(style), warnings.catch_warnings(), OutputLock(path, name, overwrite=overwrite) as lock:
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # `font_for` has said so
+        figure = draw(timeline, labels, title)
         with writing(path):
-            draw(timeline, lanes, title).savefig(claim.draft, format=picture_format(path), dpi=DPI)
-        claim.publish()
+            figure.savefig(lock.draft, format=format, dpi=DOTS_PER_INCH, **_NAMING_THE_MAKER[format])
+        lock.publish()
 
 
-def draw(timeline: Timeline, lanes: dict[str, str], title: str) -> Figure:
-    """`lanes` gives each column's label. Lane k rises from y = -k, and the confidence comes last."""
-    lanes = lanes | {"confidence": "confidence"}
-    height = 1.3 + len(lanes) * max(0.36, min(4 / len(lanes), 1.2)) + bool(timeline.parts)
-    figure = Figure((WIDTH, height), layout="constrained")
-    axes, floors = figure.subplots(), -np.arange(len(lanes), dtype=float)
-    bottoms, tops = np.transpose([_range(timeline.table[column]) for column in lanes])
-    gains = TALL / (tops - bottoms)
-    scales = dict(zip(lanes, zip(floors - bottoms * gains, gains, strict=True), strict=True))
-    zeros = floors + np.clip(-bottoms * gains, 0, TALL)
-    faces = timeline.faces
-    for face_id, trace in faces.items():
-        _draw_face(axes, trace, scales, floors, zeros, face_colour(face_id), len(faces) == 1, timeline.stills)
-    for floor, bottom, top in zip(floors, bottoms, tops, strict=True):
-        axes.axhspan(floor, floor + TALL, color=PALE, linewidth=0, zorder=0)
-        for y, level, edge in ((floor, bottom, "bottom"), (floor + TALL, top, "top")):
-            axes.text(1.004, y, f"{level:g}", transform=axes.get_yaxis_transform(), va=edge, size=6, color=GREY)
-    axes.set_ylim(floors[-1] - 0.1, TALL + 0.1)
-    axes.set_yticks(floors + TALL / 2, list(lanes.values()))
-    axes.tick_params(axis="y", length=0)
-    axes.spines[["left", "right", "top"]].set_visible(False)
+@dataclass(frozen=True)
+class _Lane:
+    """The strip in which one column is drawn. It begins at y = `floor`, and spans the values `low` to `high`."""
+
+    column: str
+    label: str
+    floor: float
+    low: float
+    high: float
+
+    @property
+    def ceiling(self) -> float:
+        return self.floor + LANE_FILL
+
+    @property
+    def zero(self) -> float:
+        """The y of the value 0, or of the edge that is nearest to it."""
+        return float(np.clip(self.y(np.zeros(())), self.floor, self.ceiling))
+
+    def y(self, values: Floats) -> Floats:
+        return self.floor + (values.astype(float) - self.low) * (LANE_FILL / (self.high - self.low))
+
+
+def draw(timeline: Timeline, labels: dict[str, str], title: str) -> Figure:
+    """A lane for each column that `labels` names, and a last one for the confidence."""
+    lanes = []
+    for place, (column, label) in enumerate({**labels, "confidence": "confidence"}.items()):
+        low, high = _value_range(timeline.table[column])
+        lanes.append(_Lane(column, label, floor=-place, low=low, high=high))
+    figure = Figure((WIDTH_INCHES, _height_inches(len(lanes), timeline)), layout="constrained")
+    axes = figure.subplots()
+    is_alone = len(timeline.faces) == 1
+    for face_id, trace in timeline.faces.items():
+        _draw_face(axes, trace, lanes, face_colour(face_id), stills=timeline.stills, is_alone=is_alone)
+    _draw_lanes(axes, lanes)
     _label_time(axes, timeline)
-    axes.set_title(title if faces else f"{title}: no face was found", loc="left")
-    keys: list[Line2D | Patch] = []
-    if 1 < len(faces) <= len(FACES):
-        keys += [Line2D([], [], color=face_colour(face_id), label=f"face {face_id}") for face_id in faces]
-    if any(trace.doubtful.any() for trace in faces.values()):
-        keys.append(Patch(facecolor=(DOUBT, 0.25), edgecolor=GREY, label="doubtful"))
-    axes.legend(handles=keys, loc="lower right", bbox_to_anchor=(1, 1), ncols=9, frameon=False, borderaxespad=0)
+    axes.set_title(title if timeline.faces else f"{title}: no face was found", loc="left")
+    _add_legend(axes, timeline)
     return figure
 
 
-def _range(values: pd.Series) -> tuple[float, float]:
+def _value_range(values: pd.Series) -> tuple[float, float]:
     """A level's lane spans its channel's range. A measurement's spans its values, to two digits."""
     channel = channel_of(str(values.name))
-    if channel is None or not channel.unit or values.isna().all():
-        return (channel.low, channel.high) if channel and not channel.unit else (0, 1)
+    if channel and not channel.unit:
+        return channel.low, channel.high
+    if channel is None or values.isna().all():
+        return 0, 1
     step = 10 ** (np.floor(np.log10(max(values.max() - values.min(), 0.01))) - 1)
-    return np.floor(values.min() / step) * step, (np.floor(values.max() / step) + 1) * step
+    return float(np.floor(values.min() / step) * step), float((np.floor(values.max() / step) + 1) * step)
 
 
-def _draw_face(
-    axes: Axes,
-    trace: Trace,
-    scales: dict[str, tuple[float, float]],
-    floors: Floats,
-    zeros: Floats,
-    colour: str,
-    alone: bool,
-    stills: bool,
-) -> None:
-    """Clear readings in colour and doubtful ones in grey. With other faces about, only the confidence is shaded.
+def _height_inches(lanes: int, timeline: Timeline) -> float:
+    lane_inches = max(0.36, min(4 / lanes, 1.2))  # a few lanes are drawn taller
+    margins_inches = 2.3 if timeline.parts else 1.3  # the names of parts are slanted, and need room
+    return margins_inches + lanes * lane_inches
 
-    `scales` gives each lane's column with the height of its 0 and of its unit.
-    """
-    x, doubtful = trace.x, trace.doubtful
-    reaching = doubtful | np.append(doubtful[1:], False) | np.append(False, doubtful[:-1])  # so that the lines meet
-    grey: list[Floats] = []
-    clear: list[Floats] = []
-    for column, (zero, gain) in scales.items():
-        values = trace.values(column)
-        for lanes, shown in ((grey, reaching), (clear, ~doubtful)):
-            across, heights = trace.thinned(np.where(shown, values, np.nan))
-            lanes.append(zero + gain * heights)
-    for up, ink in ((np.transpose(grey), GREY), (np.transpose(clear), colour)):
-        line = np.pad(up, ((0, 1), (0, 0)), constant_values=np.nan).T.ravel()  # every lane, with breaks between them
-        lonely = np.isfinite(line) & np.isnan(np.roll(line, 1)) & np.isnan(np.roll(line, -1))
-        along, marks = np.tile(np.append(across, np.nan), len(floors)), np.flatnonzero(lonely).tolist()
-        axes.plot(along, line, color=ink, linewidth=0.9, marker="o", markersize=4 if stills else 1.5, markevery=marks)
-    if alone and not stills:  # under the clear readings, which were drawn last
-        for zero, heights in zip(zeros, up.T, strict=True):
-            axes.fill_between(across, zero, heights, color=colour, alpha=0.3, linewidth=0)
-    across, marked = trace.thinned(np.where(doubtful, np.float32(1), np.nan))
-    edges = np.flatnonzero(np.diff(np.isfinite(marked), prepend=False, append=False)).reshape(-1, 2)
-    reach = 0.5 if stills else np.median(np.diff(x[:100_000])) / 2 if len(x) > 1 else 0
-    spans = [(across[first] - reach, across[end - 1] - across[first] + 2 * reach) for first, end in edges]
-    band = floors[-1], TALL + (len(floors) - 1) * alone
-    axes.broken_barh(spans, band, color=DOUBT, alpha=0.2, linewidth=0, zorder=0.5)
+
+def _draw_face(axes: Axes, trace: Trace, lanes: Sequence[_Lane], colour: str, *, stills: bool, is_alone: bool) -> None:
+    """Clear readings in colour and doubtful ones in grey. With other faces about, only the confidence is shaded."""
+    doubtful = trace.doubtful
+    # A grey stretch takes in the clear reading on either side, so that the lines meet.
+    near_doubt = doubtful | np.append(doubtful[1:], False) | np.append(False, doubtful[:-1])
+    x, grey_heights = _heights(trace, lanes, shown=near_doubt)
+    _, clear_heights = _heights(trace, lanes, shown=~doubtful)
+    _draw_lines(axes, x, grey_heights, GREY, stills)
+    _draw_lines(axes, x, clear_heights, colour, stills)
+    if is_alone and not stills:
+        for lane, heights in zip(lanes, clear_heights, strict=True):
+            axes.fill_between(x, lane.zero, heights, color=colour, alpha=0.3, linewidth=0)
+    bottom = lanes[-1].floor
+    top = lanes[0].ceiling if is_alone else lanes[-1].ceiling
+    spans = _doubtful_spans(trace, stills)
+    axes.broken_barh(spans, (bottom, top - bottom), color=DOUBT, alpha=0.2, linewidth=0, zorder=0.5)
+
+
+def _heights(trace: Trace, lanes: Sequence[_Lane], shown: Mask) -> tuple[Floats, Floats]:
+    """The x (points,) and y (lanes, points) to draw, with NaN for the rows that are not `shown`."""
+    heights = []
+    for lane in lanes:
+        x, values = trace.thinned(np.where(shown, trace.values(lane.column), np.nan))
+        heights.append(lane.y(values))
+    return x, np.array(heights)
+
+
+def _draw_lines(axes: Axes, x: Floats, heights: Floats, colour: str, stills: bool) -> None:
+    """Every lane as one line, with a break after each. A point without neighbours is marked, or it would not show."""
+    line_x = np.tile(np.append(x, np.nan), len(heights))
+    line_y = np.pad(heights, ((0, 0), (0, 1)), constant_values=np.nan).ravel()
+    is_isolated = np.isfinite(line_y) & np.isnan(np.roll(line_y, 1)) & np.isnan(np.roll(line_y, -1))
+    axes.plot(
+        line_x,
+        line_y,
+        color=colour,
+        linewidth=0.9,
+        marker="o",
+        markersize=4 if stills else 1.5,
+        markevery=np.flatnonzero(is_isolated).tolist(),
+    )
+
+
+def _doubtful_spans(trace: Trace, stills: bool) -> list[tuple[float, float]]:
+    """The left edge and the width of each doubtful stretch, which reaches halfway to the rows beside it."""
+    x, marks = trace.thinned(np.where(trace.doubtful, np.float32(1), np.nan))
+    edges = np.flatnonzero(np.diff(np.isfinite(marks), prepend=False, append=False)).reshape(-1, 2)
+    if stills:
+        reach = 0.5
+    elif len(trace.x) > 1:
+        reach = float(np.median(np.diff(trace.x[:STEP_SAMPLE_ROWS]))) / 2
+    else:
+        reach = 0
+    return [(x[first] - reach, x[end - 1] - x[first] + 2 * reach) for first, end in edges]
+
+
+def _draw_lanes(axes: Axes, lanes: Sequence[_Lane]) -> None:
+    """Each lane's background, with its label on the left and its range on the right."""
+    beside_axes = axes.get_yaxis_transform()
+    for lane in lanes:
+        axes.axhspan(lane.floor, lane.ceiling, color=PALE, linewidth=0, zorder=0)
+        axes.text(1.004, lane.floor, f"{lane.low:g}", transform=beside_axes, va="bottom", size=6, color=GREY)
+        axes.text(1.004, lane.ceiling, f"{lane.high:g}", transform=beside_axes, va="top", size=6, color=GREY)
+    axes.set_ylim(lanes[-1].floor - 0.1, lanes[0].ceiling + 0.1)
+    axes.set_yticks([lane.floor + LANE_FILL / 2 for lane in lanes], [lane.label for lane in lanes])
+    axes.tick_params(axis="y", length=0)
+    axes.spines[["left", "right", "top"]].set_visible(False)
 
 
 def _label_time(axes: Axes, timeline: Timeline) -> None:
@@ -150,51 +209,26 @@ def _label_time(axes: Axes, timeline: Timeline) -> None:
     margin = 0.5 if timeline.stills or first == last else 0
     axes.set_xlim(first - margin, last + margin)
     axes.set_xlabel(timeline.unit)
-    if 0 < len(timeline.parts) <= MAX_TICKS:
-        names = list(map(_short, timeline.parts.values()))
+    if 0 < len(timeline.parts) <= MAX_NAMED_PARTS:
+        names = list(map(shortened, timeline.parts.values()))
         axes.set_xticks(list(timeline.parts), names, rotation=30, ha="right", rotation_mode="anchor")
-        axes.grid(axis="x", color="#dee2e6")
+        axes.grid(axis="x", color=GRID)
         axes.set_axisbelow(True)
         axes.set_xlabel("" if timeline.stills else f"one after another, {last - first:.3g} {timeline.unit} in all")
 
 
-def _lanes(table: pd.DataFrame, name: PathLike, aus: Iterable[str]) -> dict[str, str]:
-    outputs = [column.removesuffix("_r") for column in table.columns if column.endswith("_r")]
-    outputs.sort(key=lambda output: AUS.index(output) if output in AUS else len(AUS))
-    others = [column for column in FIXED_COLUMNS if column in table and not column.endswith(("_r", "_c"))]
-    groups: dict[str, list[str]] = {}  # a channel's name stands for all of its columns
-    for column in others:
-        groups.setdefault(FIXED_COLUMNS[column].name, []).append(column)
-    known = groups | {column: [column] for column in others} | {output: [f"{output}_r"] for output in outputs}
-    asked = [part.strip() for each in aus for part in ([each] if each in known else each.split(",")) if part.strip()]
-    picked = [_known(each, known, name, [*outputs, *groups]) for each in asked]
-    picked = picked or [*outputs, *[column for column in others if FIXED_COLUMNS[column].plotted]]
-    columns = [column for each in picked for column in known[each]]
-    if len(columns) > MAX_OUTPUTS:
-        raise InputError(f"{name} has {len(columns)} outputs, but a plot holds {MAX_OUTPUTS}; pick some with --aus")
-    return {column: _short(label(column.removesuffix("_r"))) + _unit(column) for column in columns}
+def _add_legend(axes: Axes, timeline: Timeline) -> None:
+    keys: list[Line2D | Patch] = []
+    if 1 < len(timeline.faces) <= len(FACES):  # beyond that, the colours repeat
+        keys += [Line2D([], [], color=face_colour(face_id), label=f"face {face_id}") for face_id in timeline.faces]
+    if any(trace.doubtful.any() for trace in timeline.faces.values()):
+        keys.append(Patch(facecolor=(DOUBT, 0.25), edgecolor=GREY, label="doubtful"))
+    axes.legend(handles=keys, loc="lower right", bbox_to_anchor=(1, 1), ncols=9, frameon=False, borderaxespad=0)
 
 
-def _known(asked: str, known: Collection[str], name: PathLike, offered: Sequence[str]) -> str:
-    number = re.fullmatch(r"(?:au ?)?([0-9]{1,2})(?:_r)?", asked, re.IGNORECASE)
-    spelt = f"au{int(number[1]):02}" if number else asked.casefold()
-    if found := asked if asked in known else next((each for each in known if each.casefold() == spelt), None):
-        return found
-    raise SettingError(f"{name} has no intensity {asked!r}; it has {drawable(', '.join(offered))}")
-
-
-def _unit(column: str) -> str:
-    channel = channel_of(column)
-    return f" ({channel.unit})" if channel and channel.unit else ""
-
-
-def _short(words: str) -> str:
-    words = drawable(words)
-    return words if len(words) <= MAX_LETTERS else f"{words[: MAX_LETTERS // 2]}…{words[1 - MAX_LETTERS // 2 :]}"
-
-
-def _families(words: str) -> list[str]:
-    paths = dict.fromkeys([main_font(), *map(font_for, words)])
+def _fonts(text: str) -> list[str]:
+    """The families that together can draw `text`, made known to Matplotlib."""
+    paths = dict.fromkeys([main_font(), *map(font_for, text)])
     for path in paths.keys() - {font.fname for font in fontManager.ttflist}:
         fontManager.addfont(path)
     return [FontProperties(fname=path).get_name() for path in paths]

@@ -5,7 +5,10 @@ import PIL.Image
 import pytest
 from click.testing import CliRunner
 
+import rtau
 from rtau.cli import main
+
+pytestmark = pytest.mark.slow
 
 STORED = Path(__file__).parents[1] / "data" / "tables_v1" / "table.csv"
 NAME = r"$\puff_$ щ"
@@ -54,14 +57,33 @@ def test_aus_are_picked_in_any_spelling_and_order(plot):
 )
 def test_a_mistake_gets_one_line_and_writes_nothing(plot, arguments, status, words):
     result = plot(*arguments.split())
-    assert (result.exit_code, len(result.stderr.splitlines())) == (status, 1) and words in result.stderr
+    assert (result.exit_code, len(result.stderr.splitlines())) == (status, 1)
+    assert words in result.stderr
     assert [path.name for path in Path().iterdir()] == ["t.csv"]
 
 
 @pytest.mark.parametrize("name", ["p.png", "p.jpg", "p.svg", "p.pdf"])
-def test_a_plot_replaces_only_the_plot_of_the_same_table(plot, name):
-    Path(name).write_text("a photograph")
-    assert f"{name} exists already" in plot("t.csv", "-o", name).stderr and Path(name).read_text() == "a photograph"
-    assert [plot("t.csv", "-o", name, *flags).exit_code for flags in (["--overwrite"], ["--aus", "12"])] == [0, 0]
-    assert "another input" in plot(STORED, "-o", name).stderr
-    assert {path.name for path in Path().iterdir()} == {name, f"{name}.meta.json", "t.csv"}
+def test_a_plot_names_rtau_and_no_path(plot, name):
+    plot("t.csv", "-o", name)
+    assert f"rtau {rtau.__version__}".encode() in Path(name).read_bytes()
+    assert Path.cwd().name.encode() not in Path(name).read_bytes()
+
+
+def test_a_users_picture_is_replaced_only_with_overwrite(plot):
+    Path("p.png").write_text("a photograph")
+    assert plot("t.csv", "-o", "p.png").exit_code == 1
+    assert Path("p.png").read_text() == "a photograph"
+    assert plot("t.csv", "-o", "p.png", "--overwrite").exit_code == 0
+
+
+def test_the_plot_of_a_table_that_has_changed_is_made_again(plot):
+    plot("t.csv", "-o", "p.png")
+    Path("t.csv").write_text(TABLE.replace("2.5", "4.5"), encoding="utf-8")
+    assert plot("t.csv", "-o", "p.png").exit_code == 0
+
+
+def test_the_plot_of_another_table_is_not_replaced(plot):
+    plot("t.csv", "-o", "p.png")
+    result = plot(STORED, "-o", "p.png")
+    assert result.exit_code == 1
+    assert "p.png" in result.stderr

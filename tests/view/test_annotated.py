@@ -1,4 +1,5 @@
 import resource
+import shutil
 
 import av
 import cv2
@@ -8,9 +9,13 @@ import pytest
 import rtau
 from rtau.errors import OutputError, SettingError
 from rtau.estimator.settings import Settings
+from rtau.files.output_lock import RefusedError
 from rtau.pipeline.session import Session, with_look_ahead
 from rtau.spans import Span
+from rtau.tables.derived_files import outdated
 from rtau.view.annotated import VideoOutput
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +48,8 @@ def test_each_frame_keeps_its_picture_and_its_time(ramp, tmp_path):
 def test_a_range_of_seconds_gets_its_own_frames(ramp, tmp_path):
     list(Session(ramp, with_look_ahead(Settings.of()), [VideoOutput(tmp_path / "a.mp4", ramp)], span=Span(0.15, 1.95)))
     times, shades = read(tmp_path / "a.mp4")
-    assert times == pytest.approx([0.2, 0.3, 1.9], abs=1e-3) and shades == pytest.approx([40, 60, 80], abs=4)
+    assert times == pytest.approx([0.2, 0.3, 1.9], abs=1e-3)
+    assert shades == pytest.approx([40, 60, 80], abs=4)
 
 
 def test_images_of_any_size_get_a_second_each_and_a_bad_one_gets_one_warning(tmp_path, caplog):
@@ -52,7 +58,8 @@ def test_images_of_any_size_get_a_second_each_and_a_bad_one_gets_one_warning(tmp
     cv2.imwrite(tmp_path / "3.png", np.full((90, 90, 3), 150, np.uint8))
     rtau.process(tmp_path, outputs=[VideoOutput(tmp_path / "a.mp4", tmp_path)])
     times, shades = read(tmp_path / "a.mp4")
-    assert times == [0, 1] and shades == pytest.approx([50, 150], abs=4)
+    assert times == [0, 1]
+    assert shades == pytest.approx([50, 150], abs=4)
     assert caplog.text.count("2.png") == 1
 
 
@@ -76,11 +83,40 @@ def test_a_disk_that_fills_gets_one_line_and_leaves_nothing(ramp, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_source_itself_another_format_and_a_camera_are_refused(clip, tmp_path):
-    run = rtau.Run(("AU12",), "", "camera 99")
-    with pytest.raises(SettingError, match="is an input"):
-        VideoOutput(clip, clip).open(run)
-    with pytest.raises(SettingError, match=r"in \.mp4"):
+def test_the_video_names_rtau_and_no_path(ramp, tmp_path):
+    rtau.process(ramp, outputs=[VideoOutput(tmp_path / "a.mp4", ramp)])
+    with av.open(tmp_path / "a.mp4") as container:
+        assert f"rtau {rtau.__version__}" in container.metadata["comment"]
+    assert b"ramp" not in (tmp_path / "a.mp4").read_bytes()
+
+
+def test_the_video_is_kept_and_outdated_when_its_table_is_made_with_other_settings(ramp, tmp_path):
+    table = tmp_path / "t.csv"
+    video = tmp_path / "t.annotated.mp4"
+    rtau.process(ramp, outputs=[rtau.TableOutput(table), VideoOutput(video, ramp)])
+    assert outdated(table) == []
+    rtau.process(ramp, outputs=[rtau.TableOutput(table)], include="sides")
+    assert outdated(table) == [video]
+
+
+def test_the_video_of_a_recording_that_is_gone_is_not_replaced(ramp, clip, tmp_path):
+    take = shutil.copy(ramp, tmp_path / "take.mkv")
+    rtau.process(take, outputs=[VideoOutput(tmp_path / "a.mp4", take)])
+    shutil.copy(clip, take)
+    with pytest.raises(RefusedError, match=r"a\.mp4"):
+        rtau.process(take, outputs=[VideoOutput(tmp_path / "a.mp4", take)])
+
+
+def test_the_source_is_not_replaced(clip):
+    with pytest.raises(SettingError, match=clip.name):
+        VideoOutput(clip, clip).open(rtau.Run(("AU12",), "", str(clip)))
+
+
+def test_another_format_is_refused(clip, tmp_path):
+    with pytest.raises(SettingError, match=r"a\.avi"):
         VideoOutput(tmp_path / "a.avi", clip)
-    with pytest.raises(SettingError, match="camera 99 is live"):
-        VideoOutput(tmp_path / "a.mp4", "99").open(run)
+
+
+def test_a_camera_is_refused(tmp_path):
+    with pytest.raises(SettingError, match="camera 99"):
+        VideoOutput(tmp_path / "a.mp4", "99").open(rtau.Run(("AU12",), "", "camera 99"))

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -219,8 +218,11 @@ def publish_together(locks: Sequence[OutputLock]) -> None:
     The old files are first marked as unfinished. So if one stays, because it is locked or the run is killed, old and
     new files never both pass for finished.
     """
-    with ThreadPoolExecutor(1) as thread:  # Ctrl-C reaches only the main thread, which then waits for this one
-        problems = thread.submit(_commit_all, locks).result()
+    try:
+        problems = _commit_all(locks)
+    except BaseException:  # Ctrl-C waits for the other renames
+        _commit_all([lock for lock in locks if lock.draft.exists()])
+        raise
     if problems:
         all_diverted = all(isinstance(problem, DivertedError) for problem in problems)
         error_type = DivertedError if all_diverted else OutputError

@@ -1,4 +1,5 @@
 import json
+import os
 import time
 from dataclasses import replace
 from datetime import datetime
@@ -9,8 +10,8 @@ import pytest
 
 from rtau.errors import InputError
 from rtau.files.atomic import sha256
-from rtau.files.sidecar import finished_sidecar, read_sidecar
-from rtau.results import Change
+from rtau.files.sidecar import MAX_CHANGES, History, finished_sidecar, read_sidecar
+from rtau.results import Change, Result
 from rtau.tables.table import TableOutput
 from rtau.version import __version__
 
@@ -41,12 +42,31 @@ def test_the_sidecar_says_what_made_the_table(path, run):
     }
 
 
-def test_a_table_that_was_cut_or_deleted_is_not_finished(path):
+def test_a_whole_table_is_finished(path):
     assert finished_sidecar(path).settings == {"smooth_ms": 50}
-    path.write_bytes(path.read_bytes()[:-10])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda path: path.write_bytes(path.read_bytes()[:-10]),
+        lambda path: path.write_bytes(path.read_bytes().replace(b"0.133333", b"0.133334")),
+        Path.unlink,
+    ],
+    ids=["cut", "one digit", "deleted"],
+)
+def test_a_table_that_has_changed_is_not_finished(path, change):
+    change(path)
     assert finished_sidecar(path) is None
-    path.unlink()
-    assert finished_sidecar(path) is None
+
+
+def test_further_keys_are_published_with_the_table(run, tmp_path):
+    table = TableOutput(tmp_path / "t.csv")
+    table.open(run)
+    table.add_to_sidecar({"job": {"key": "abc"}})
+    assert read_sidecar(table.path) is None
+    table.close(True)
+    assert read_sidecar(table.path).extra["job"] == {"key": "abc"}
 
 
 @pytest.mark.parametrize(
@@ -82,3 +102,33 @@ def test_a_recordings_start_calibrations_and_refits_are_on_disk_at_once(run, res
             {"kind": "calibration", "frame": 2, "timestamp": 2.5, "face_id": 0},
             {"kind": "refit", "frame": 3, "timestamp": 3.0, "face_id": 3},
         ]
+
+
+def changed(frame, kind):
+    return Result(frame, frame / 30, (), changes=(Change(kind, frame, frame / 30, 0),))
+
+
+def test_a_refit_does_not_wait_for_the_disk(run, results, tmp_path, monkeypatch):
+    table = TableOutput(tmp_path / "t.csv", live=True)
+    table.open(run)
+    table.write(results[0])
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", lambda _: pytest.fail("fsync on the frame loop"))
+        table.write(changed(2, "refit"))
+    assert len(read_sidecar(table.path).extra["changes"]) == 1
+    table.close(True)
+
+
+def test_a_long_run_lists_its_calibrations_its_first_refits_and_its_latest():
+    history = History(live=False)
+    for frame in range(1, 1001):
+        news = history.news(changed(frame, "calibration" if frame == 500 else "refit"))
+    assert [change["frame"] for change in news["changes"]] == [*range(1, MAX_CHANGES["refit"]), 500, 1000]
+    assert news["changes_omitted"] == 1000 - len(news["changes"])
+
+
+def test_calibrations_are_bounded_too():
+    history = History(live=False)
+    for frame in range(MAX_CHANGES["calibration"] + 5):
+        news = history.news(changed(frame, "calibration"))
+    assert (len(news["changes"]), news["changes_omitted"]) == (MAX_CHANGES["calibration"], 5)

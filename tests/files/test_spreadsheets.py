@@ -87,13 +87,16 @@ def test_other_text_is_not_a_number(cell):
     assert str(error.value).isprintable()
 
 
-def test_what_may_hold_a_thousands_separator_is_not_guessed(path):
+def test_a_decimal_comma_is_certain_only_where_commas_do_not_part_the_cells(path):
     assert read(path, "video;time\n").number(2, "time", "1,033") == 1.033
-    with pytest.raises(InputError, match="reads two ways"):
+    with pytest.raises(InputError, match="line 2: time is 1,033"):
         read(path, "video,time\n").number(2, "time", "1,033")
-    with pytest.raises(InputError, match="reads two ways"):
-        to_whole("", "frame", "1.000")
+
+
+def test_a_whole_number_that_may_hold_a_thousands_separator_is_not_guessed():
     assert to_whole("", "frame", "12.0") == 12
+    with pytest.raises(InputError, match=r"frame is 1\.000"):
+        to_whole("", "frame", "1.000")
 
 
 @example("x;=3+3")
@@ -103,6 +106,20 @@ def test_a_guarded_cell_is_no_formula_and_reads_back(cell):
     for part in re.split("[;\t\r\n]", as_text(cell)):
         assert re.fullmatch("[+-]1+", cell) or not part.lstrip(' "').startswith(tuple("=+-@"))
     assert from_text(as_text(cell)) == cell
+
+
+@pytest.mark.parametrize("number", ["-2", "+2", "-0.5", "-.5", "-1e3", "-1,5"])
+def test_a_number_is_not_guarded(number):
+    assert as_text(number) == number
+
+
+@pytest.mark.parametrize("formula", ["-2+3", "+A1", "-", "=2", "@2", "-2;=3", "-1e3*2", "-inf"])
+def test_a_formula_that_begins_like_a_number_is_guarded(formula):
+    assert as_text(formula).startswith("'")
+
+
+def test_a_number_that_an_earlier_release_guarded_is_read(path):
+    assert list(read(path, "video,dose\na,'-2\n")) == [(2, ["a", "-2"])]
 
 
 CELLS = st.text("ab é顔,;|\t\"'=-\n1", min_size=1).map(str.strip).filter(bool)

@@ -10,6 +10,8 @@ from rtau.assets import SAMPLE_CLIP
 from rtau.cli import main
 from rtau.tables.reader import read_table
 
+pytestmark = pytest.mark.slow
+
 NUMBERS = "01 02 04 05 06 07 09 10 12 14 15 17 20 23 25 26 28 45".split()  # noqa: SIM905
 HEADER = [  # OpenFace 2.2's, without eye_lmk_* and p_*
     *["frame", "face_id", "timestamp", "confidence", "success"],
@@ -39,9 +41,11 @@ def written(video):
 
 def test_the_columns_are_openfaces_in_its_order_and_no_cell_is_empty(written):
     table = exploface.get_feature_time_series(written)
-    assert list(table) == HEADER and np.isfinite(table.to_numpy(float)).all()
+    assert list(table) == HEADER
+    assert np.isfinite(table.to_numpy(float)).all()
     assert (table.loc[5:9, "confidence":] == 0).all(axis=None)
-    assert (table.loc[:4, "gaze_0_z"] == 0).all() and (table.loc[12:, "gaze_0_z"] < -0.8).all()
+    assert (table.loc[:4, "gaze_0_z"] == 0).all()
+    assert (table.loc[12:, "gaze_0_z"] < -0.8).all()
 
 
 def test_exploface_finds_the_shut_eyes_and_the_smile(written):
@@ -56,4 +60,5 @@ def test_the_values_are_those_of_the_channels_and_further_ones_come_last(video, 
     plain = rtau.process(video, include="all", outputs=[rtau.TableOutput(tmp_path / "all.csv", openface=True)])
     np.testing.assert_array_equal(read_table(written), plain[HEADER])
     everything = list(exploface.get_feature_time_series(tmp_path / "all.csv"))
-    assert everything[: len(HEADER)] == HEADER and sorted(everything) == sorted(plain)
+    assert everything[: len(HEADER)] == HEADER
+    assert sorted(everything) == sorted(plain)

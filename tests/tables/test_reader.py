@@ -14,7 +14,7 @@ from pandas.testing import assert_frame_equal
 from rtau.errors import InputError
 from rtau.files.provenance import read_provenance
 from rtau.files.sidecar import read_sidecar
-from rtau.tables import chunks as parsing
+from rtau.tables import chunks
 from rtau.tables.formats import FORMATS
 from rtau.tables.memory import MemoryOutput
 from rtau.tables.reader import read_table
@@ -35,7 +35,8 @@ def test_json_lines_read_the_same_as_written_and_as_edited(feed, run, tmp_path):
     path = feed(TableOutput(tmp_path / "t.jsonl"), run=replace(run, names=("AU01", "AU12"))).path
     written = read_table(path)
     rows = [json.loads(line) for line in path.read_text().splitlines()]
-    path.write_text("\n\n".join(json.dumps(dict(reversed(row.items())) if at else row) for at, row in enumerate(rows)))
+    reordered = [rows[0], *(dict(reversed(row.items())) for row in rows[1:])]
+    path.write_text("\n\n".join(map(json.dumps, reordered)))
     assert_frame_equal(read_table(path), written, check_exact=True)
 
 
@@ -92,6 +93,8 @@ def test_a_table_that_lost_rows_says_so(table, tmp_path, caplog):
         ("t.jsonl", '{"frame":1}\n{"fra', "line 2: not a JSON object"),
         ("t.jsonl", '{"frame":1,"timestamp":0,"confidence":1,"success":1,"AU12_r":[1]}', "line 1: AU12_r is"),
         ("t.jsonl", f'{{"frame":1,"timestamp":0,"confidence":1,"success":1,"AU12_r":{10**400}}}', "line 1: AU12_r is"),
+        ("t.jsonl", '{"frame":1,"success":1}\n{"frame":2}', "line 2: not a JSON object"),
+        ("t.jsonl", "[1]", "line 1: not a JSON object"),
         ("t.jsonl", "", "is empty"),
         ("t.parquet", "PAR1", "not Parquet"),
         *[(f"t.{format}", None, "No such file") for format in FORMATS],
@@ -108,48 +111,60 @@ def test_a_bad_table_gets_a_line_that_names_the_cause(tmp_path, name, text, word
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(row=st.integers(0, 3), cell=st.floats(-9, 9).map("{:.3f}".format) | st.sampled_from(['"x"', "1e9", "[1]"]))
 def test_a_changed_cell_is_read_if_it_is_an_intensity_and_else_named(tmp_path, format, row, cell):
-    cells = [cell if at == row else "1.5" for at in range(4)]
+    cells = [cell if place == row else "1.5" for place in range(4)]
     pattern = {"csv": "%d,0,1,1,%s\n", "jsonl": '{"frame":%d,"timestamp":0,"confidence":1,"success":1,"AU12_r":%s}\n'}
     header = HEADER if format == "csv" else "\n"
-    (path := tmp_path / f"t.{format}").write_text(header + "".join(pattern[format] % each for each in enumerate(cells)))
+    path = tmp_path / f"t.{format}"
+    path.write_text(header + "".join(pattern[format] % frame_and_cell for frame_and_cell in enumerate(cells)))
     if cell[-1].isdigit() and -2 <= float(cell) <= 5:  # OpenFace's intensities fall a little below 0
-        assert read_table(path)["AU12_r"].tolist() == [max(float(each), 0) for each in cells]
+        assert read_table(path)["AU12_r"].tolist() == [max(float(text), 0) for text in cells]
     else:
         with pytest.raises(InputError, match=f"line {row + 2}: AU12_r is"):
             read_table(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["csv", "jsonl"])
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(where=st.floats(0, 1, exclude_max=True), patch=st.binary(max_size=3))
 def test_damage_to_one_line_is_refused_or_leaves_the_others_as_they_were(tmp_path, format, where, patch):
     *lines, last = (STORED / f"table.{format}").read_bytes().splitlines(keepends=True)
-    at, before = int(where * len(last)), read_table(STORED / f"table.{format}").iloc[:-1]
-    (path := tmp_path / f"t.{format}").write_bytes(b"".join(lines))
+    place = int(where * len(last))
+    before = read_table(STORED / f"table.{format}").iloc[:-1]
+    path = tmp_path / f"t.{format}"
+    path.write_bytes(b"".join(lines))
     assert_frame_equal(read_table(path), before)
-    path.write_bytes(b"".join(lines) + last[:at] + patch + last[at + 1 :])
+    path.write_bytes(b"".join(lines) + last[:place] + patch + last[place + 1 :])
     try:
         assert_frame_equal(read_table(path).iloc[: len(before)], before)
     except InputError as error:
         assert f"line {len(lines) + 1}:" in str(error) or "not UTF-8" in str(error)
 
 
-@pytest.mark.parametrize("format", [*FORMATS, "edited"])
-def test_a_table_reads_the_same_in_parts_and_nearly_so_when_compact(feed, run, results, tmp_path, monkeypatch, format):
+@pytest.fixture(params=[*FORMATS, "edited"])
+def long_table(request, feed, run, results, tmp_path, monkeypatch):
     images = [replace(result, source=f"{count},a.png") for count, result in enumerate(results * 30)]
-    path = feed(
-        TableOutput(tmp_path / "t", format=format.replace("edited", "csv")), images, replace(run, stills=True)
-    ).path
-    if format == "edited":
+    output = TableOutput(tmp_path / "t", format=request.param.replace("edited", "csv"))
+    path = feed(output, images, replace(run, stills=True)).path
+    if request.param == "edited":
         path.write_bytes(b"A title\n" + path.read_bytes())
-    elif format == "csv":
-        monkeypatch.delattr(parsing, "read_sheet")
-    whole = read_table(path)
-    monkeypatch.setattr(parsing, "CHUNK_CELLS", 1)
-    assert_frame_equal(read_table(path), whole, check_exact=True)
-    compact = read_table(path, lambda name: name == "pose_Rx", compact=True)
-    assert "pose_Rx" in compact and "pose_Ry" not in compact and len(whole) == 240
-    assert_frame_equal(compact.astype(whole[list(compact)].dtypes), whole[list(compact)], atol=0.002)
+    else:  # rtau's own tables must not need the slow reader
+        monkeypatch.delattr(chunks, "read_sheet")
+    return path
+
+
+def test_a_table_reads_the_same_in_small_chunks(long_table, monkeypatch):
+    whole = read_table(long_table)
+    assert len(whole) == 240
+    monkeypatch.setattr(chunks, "CHUNK_CELLS", 1)
+    assert_frame_equal(read_table(long_table), whole, check_exact=True)
+
+
+def test_a_compact_table_has_the_columns_asked_for_and_nearly_the_same_values(long_table):
+    compact = read_table(long_table, lambda name: name == "pose_Rx", compact=True)
+    assert [name for name in compact if name.startswith("pose")] == ["pose_Rx"]
+    whole = read_table(long_table)[list(compact)]
+    assert_frame_equal(compact.astype(whole.dtypes), whole, atol=0.002)
 
 
 @pytest.mark.parametrize("convert", [pd.to_timedelta, pd.to_datetime])
@@ -159,6 +174,7 @@ def test_times_that_were_converted_are_not_read_as_seconds(table, tmp_path, conv
         read_table(tmp_path / "t.parquet")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
@@ -180,5 +196,6 @@ def test_whatever_is_written_reads_back(feed, run, results, tmp_path, format, ro
 
 def test_a_table_of_format_version_2_opens_with_its_record():
     path = STORED.with_name("tables_v2") / "table.csv"
-    assert read_table(path).attrs["finished"] and read_provenance(path).unchanged
+    assert read_table(path).attrs["finished"]
+    assert read_provenance(path).unchanged
     assert read_sidecar(path).extra["changes"] == [{"kind": "calibration", "frame": 2, "timestamp": 0.1, "face_id": 0}]

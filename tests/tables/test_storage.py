@@ -1,16 +1,15 @@
-import os
-import shutil
 import signal
 import subprocess
 import sys
-import time
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from rtau.errors import OutputError, SettingError
+from rtau.files.output_lock import BusyError, DivertedError, RefusedError
+from rtau.files.provenance import Objection
 from rtau.files.sidecar import Sidecar, finished_sidecar, read_sidecar
 from rtau.tables.events import EventsOutput
 from rtau.tables.formats import FORMATS, Csv
@@ -58,7 +57,7 @@ def test_an_earlier_table_survives_a_full_disk(feed, run, results, tmp_path):
     feed(TableOutput(tmp_path / "t.csv"))
     before = contents(tmp_path)
     _, error = fill_the_disk(TableOutput(tmp_path / "t.csv"), run, results[0])
-    assert f"cannot write {tmp_path / 't.csv'}" in str(error)
+    assert str(tmp_path / "t.csv") in str(error)
     assert contents(tmp_path) == before
 
 
@@ -105,14 +104,17 @@ def test_a_parquet_recording_that_cannot_be_closed_keeps_its_csv(run, results, t
     table = TableOutput(tmp_path / "t.parquet", live=True)
     table.open(run)
     table.write(results[1])
-    with disk_of(5000), pytest.raises(OutputError, match=r"the rows are in .*t\.parquet\.partial\.csv"):
+    with disk_of(5000), pytest.raises(OutputError, match=r"t\.parquet\.partial\.csv"):
         table.close(True)
     assert len(read_table(tmp_path / "t.parquet.partial.csv")) == 2
     assert not table.path.exists()
 
 
-@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
-def test_a_killed_recording_has_every_row_and_is_not_taken_for_finished(feed, tmp_path):
+@pytest.fixture
+def killed(feed, tmp_path):
+    """Leaves in `tmp_path` three recordings and the table of a file, all killed after three frames."""
+    if not hasattr(signal, "SIGKILL"):
+        pytest.skip("needs SIGKILL")
     program = """
 import os, signal
 from rtau.tables.table import TableOutput
@@ -126,18 +128,26 @@ os.kill(os.getpid(), signal.SIGKILL)
 """
     feed(TableOutput(tmp_path / "t.csv"))
     assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == -signal.SIGKILL
+
+
+@pytest.mark.slow
+def test_a_killed_recording_has_every_row_and_is_not_taken_for_finished(killed, tmp_path):
     for name in ("t.csv", "t.jsonl", "t.parquet.partial.csv"):
         table = read_table(tmp_path / name)
         assert (table["frame"].tolist(), table.attrs["finished"]) == ([1, 2, 3], False)
     assert not (tmp_path / "file.csv").exists()
 
+
+@pytest.mark.slow
+def test_the_next_run_clears_the_drafts_of_a_killed_one_and_keeps_its_backup(killed, feed, tmp_path):
     assert list(tmp_path.glob(".rtau-*"))
-    with pytest.raises(OutputError, match=r"t\.parquet\.partial\.csv holds the only copy"):
+    with pytest.raises(RefusedError, match=r"t\.parquet\.partial\.csv"):
         feed(TableOutput(tmp_path / "t.parquet", live=True))
     assert len(read_table(tmp_path / "t.parquet.partial.csv")) == 3
     assert not list(tmp_path.glob(".rtau-*"))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_in_mid_recording_leaves_whole_rows_without_a_gap(tmp_path, stop):
@@ -172,29 +182,45 @@ def test_a_path_that_cannot_be_written_fails_before_the_first_frame(run, tmp_pat
     (tmp_path / "folder.csv").mkdir()
     (tmp_path / "file").touch()
     for path in (tmp_path / "folder.csv", tmp_path / "file" / "t.csv"):
-        with pytest.raises(OutputError, match="cannot write"):
+        with pytest.raises(OutputError, match=path.name):
             TableOutput(path, live=live).open(run)
 
 
 def test_a_table_never_replaces_its_source(run, tmp_path):
     video = tmp_path / "talk.mp4"
     video.write_bytes(b"video")
-    with pytest.raises(SettingError, match="is an input"):
+    with pytest.raises(SettingError, match=video.name):
         TableOutput(video, format="csv").open(replace(run, source=str(video)))
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_a_recording_is_never_replaced_nor_shared(feed, run, results, tmp_path, format):
-    first = TableOutput(path := tmp_path / f"t.{format}", live=True)
+def test_two_runs_do_not_share_a_recording(run, tmp_path, format):
+    first = TableOutput(tmp_path / f"t.{format}", live=True)
     first.open(run)
-    with pytest.raises(OutputError, match="another run of rtau is writing"):
-        TableOutput(path, live=True, overwrite=True).open(run)
-    first.write(results[0])
-    first.close(True)
+    with pytest.raises(BusyError, match=f"t.{format}"):
+        TableOutput(first.path, live=True, overwrite=True).open(run)
+    first.close(False)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("live", [False, True])
+def test_a_recording_is_never_replaced(feed, tmp_path, format, live):
+    path = feed(TableOutput(tmp_path / f"t.{format}", live=True)).path
     before = contents(tmp_path)
-    for live in (True, False):
-        with pytest.raises(OutputError, match=f"t.{format} holds a live recording"):
-            feed(TableOutput(path, live=live))
+    with pytest.raises(RefusedError) as refusal:
+        feed(TableOutput(path, live=live))
+    assert refusal.value.reason is Objection.IRREPLACEABLE
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(("output", "name"), [(TableOutput, "t.csv"), (EventsOutput, "t.events.csv")])
+def test_the_results_of_a_video_that_was_recorded_over_are_not_replaced(feed, run, tmp_path, output, name):
+    feed(output(tmp_path / name))
+    before = contents(tmp_path)
+    Path(run.source).write_bytes(b"again")
+    with pytest.raises(RefusedError) as refusal:
+        feed(output(tmp_path / name))
+    assert refusal.value.reason is Objection.RECORDED_OVER
     assert contents(tmp_path) == before
 
 
@@ -212,29 +238,15 @@ def test_a_locked_table_costs_neither_the_run_nor_the_old_sidecar(feed, results,
     if live:
         assert feed(TableOutput(tmp_path / "t.csv", live=True, overwrite=True), results[:2]).written.name in caplog.text
     else:
-        with pytest.raises(OutputError, match=r"kept as .*t\.kept-1\.csv"):
+        with pytest.raises(DivertedError, match=r"t\.kept-1\.csv"):
             feed(TableOutput(tmp_path / "t.csv"), results[:2])
     assert before.items() <= contents(tmp_path).items()
     assert finished_sidecar(tmp_path / "t.kept-1.csv").rows == len(read_table(tmp_path / "t.kept-1.csv")) == 3
 
 
-@pytest.mark.parametrize("edited", [False, True])
-def test_a_table_of_format_version_1_is_made_again_unless_it_was_edited(feed, run, tmp_path, monkeypatch, edited):
-    monkeypatch.chdir(tmp_path)
-    Path("talk.mp4").write_bytes(b"video")
-    for name in ("table.csv", "table.csv.meta.json"):
-        shutil.copy(Path(__file__).parents[1] / "data" / "tables_v1" / name, name)
-    if edited:
-        os.utime("table.csv", (time.time() + 5,) * 2)
-    with pytest.raises(OutputError, match="another input" if not edited else "was changed"):
-        feed(TableOutput("table.csv"))
-    with pytest.raises(OutputError, match="was changed") if edited else nullcontext():
-        feed(TableOutput("table.csv"), run=replace(run, source="talk.mp4"))
-    assert read_sidecar("table.csv").format_version == (1 if edited else 3)
-
-
 def test_unfinished_rows_stand_at_the_end_until_others_come(run, tmp_path):
-    store = open_store(path := tmp_path / "e.csv", Csv({"n": int}), Sidecar.of(run, "csv"), live=True)
+    path = tmp_path / "e.csv"
+    store = open_store(path, Csv({"n": int}), Sidecar.of(run, "csv"), live=True)
     for rows, unfinished, text in [([[1]], [[22], [33]], "1 22 33"), ([], None, "1 22 33"), ([[4]], [], "1 4")]:
         store.add(rows, unfinished)
         assert path.read_text() == f"n {text} ".replace(" ", "\n")

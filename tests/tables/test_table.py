@@ -112,6 +112,7 @@ def test_an_unusable_format_is_refused_at_once(path, format, words):
         TableOutput(path, format=format)
 
 
+@pytest.mark.slow
 def test_writing_a_table_does_not_load_pandas(tmp_path):
     program = """
 import sys

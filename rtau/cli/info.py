@@ -1,4 +1,4 @@
-"""`rtau info`"""
+"""`rtau info`: what is installed, and what a model is."""
 
 import platform
 
@@ -6,6 +6,8 @@ import click
 
 from rtau.text import printable
 from rtau.version import __version__
+
+_LIBRARIES = ("ai-edge-litert", "numba", "numpy", "av")
 
 
 @click.command("info")
@@ -19,12 +21,14 @@ def command(model_file: str | None) -> None:
     from rtau.video.sources import list_cameras
 
     model = Model.load(model_file)
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("ai-edge-litert", "numba", "numpy", "av"))
-    for line in (
+    libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
+    cameras = ", ".join(map(str, list_cameras()))
+    lines = [
         f"rtau {__version__} on Python {platform.python_version()}, {platform.system()} {platform.machine()}",
         f"Libraries: {libraries}",
-        f"Cameras: {', '.join(map(str, list_cameras())) or 'none found'}",
+        f"Cameras: {cameras or 'none found'}",
         f"Model: {model_file or 'the default'}, SHA-256 {model.hash}",
-    ):
+    ]
+    for line in lines:
         click.echo(printable(line))
     click.echo(f"\n{card_text(model)}")

@@ -36,7 +36,7 @@ PART_POINTS = np.array(
 
 def _parse_members() -> tuple[dict[int, int], dict[int, int]]:
     """Each listed landmark's mirror image, and its zone."""
-    mirror_of = {}
+    mirror_of: dict[int, int] = {}
     zone_of = {}
     for face_zone, entries in _ZONE_MEMBERS.items():
         for entry in entries.split():

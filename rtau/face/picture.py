@@ -44,8 +44,8 @@ def as_picture(image: object, color: str = "bgr") -> Picture:
     return Picture(image, *conversions)
 
 
-def _channel_count(image: Image) -> int | None:
-    """None if the array has too few or too many axes to be an image."""
+def _channel_count(image: Image) -> int:
+    """0 if the array has too few or too many axes to be an image."""
     if image.ndim == 2:
         return 1
-    return image.shape[2] if image.ndim == 3 else None
+    return image.shape[2] if image.ndim == 3 else 0

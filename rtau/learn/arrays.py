@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 
-BLOCK_ROWS = 4096
+BLOCK_ROWS = 4096  # long arrays are worked on in blocks of this many rows, to bound the memory of temporaries
 
 
 def as_floats(values: ArrayLike) -> Floats:
@@ -38,4 +38,10 @@ def times(frames: Floats, small: Floats) -> Floats:
 def bordered_gram(rows: Floats, column: Floats) -> Floats:
     """AᵀA in float64 for A = [rows, column], without building A."""
     edge = cross(rows, column.astype(rows.dtype, copy=False))
-    return np.block([[cross(rows, rows), edge[:, None]], [edge, np.square(column, dtype=np.float64).sum()]])
+    corner = np.square(column, dtype=np.float64).sum()
+    return np.block([[cross(rows, rows), edge[:, None]], [edge, corner]])
+
+
+def as_columns(values: ArrayLike) -> Floats:
+    """(n, H) float64, from (n, H) or from (n,) for a single column."""
+    return np.column_stack([np.asarray(values, dtype=np.float64)])

@@ -1,4 +1,7 @@
-"""The baselines that learn from labels alone and that a library offers. Each takes labelled scaled frames."""
+"""The baseline methods that learn from labels alone and that a library offers.
+
+Each `fit_` function takes scaled frames z (n, D) and their labels y (n,), none of which is NaN.
+"""
 
 import platform
 import sys
@@ -16,11 +19,11 @@ from rtau.extras import require
 from rtau.learn.arrays import Floats, Indices
 from rtau.learn.linear import Linear, Regressor
 
-PENALTIES = np.logspace(-4, 3, 29)
+PENALTIES = np.logspace(-4, 3, 29)  # among which ridge regression chooses
 SVM_COST = 3.0  # C, for frames whose total variance is 1
 MAX_RVR_LABELS = 3000  # it holds a kernel matrix
 MAX_SVOR_LABELS = 1500  # its solver is worse than quadratic
-MAX_LEVELS = 32
+MAX_LEVELS = 32  # of an ordinal method
 
 
 @dataclass(frozen=True)
@@ -28,11 +31,13 @@ class Thresholded:
     """A linear score, cut into levels."""
 
     score: Linear
-    thresholds: Floats
-    levels: Floats
+    thresholds: Floats  # (L - 1,) rising
+    levels: Floats  # (L,)
 
     def predict(self, z: Floats) -> Floats:
-        return self.levels[np.sum(self.score.predict(z)[:, None] > self.thresholds, axis=1)]
+        """The level (n,) of each scaled frame (n, D)."""
+        thresholds_passed = np.sum(self.score.predict(z)[:, None] > self.thresholds, axis=1)
+        return self.levels[thresholds_passed]
 
 
 def fit_ridge(z: Floats, y: Floats) -> Linear:
@@ -51,46 +56,52 @@ def fit_svr(z: Floats, y: Floats) -> Linear:
 
 def fit_rvr(z: Floats, y: Floats) -> Linear:
     """Relevance vector regression with a linear kernel."""
-    rows = _sample(y, MAX_RVR_LABELS)
-    model = _library("fastrvm", "rvr").RVR(kernel="linear", fit_intercept=True, max_iter=1000)
+    library = _import_extra("fastrvm", method="rvr")
+    rows = _sample_rows(y, MAX_RVR_LABELS)
+    model = library.RVR(kernel="linear", fit_intercept=True, max_iter=1000)
     model.fit(z[rows].astype(np.float64), y[rows])
     return Linear(model.coef_.ravel(), model.intercept_)
 
 
 def fit_svor(z: Floats, y: Floats) -> Regressor:
     """Support vector ordinal regression with a linear kernel and implicit constraints."""
-    rows, size = _sample(y, MAX_SVOR_LABELS), z.shape[1]
-    levels, level = to_levels(y[rows], "svor")
-    stretch = size**0.5  # the library divides its linear kernel by the number of features
-    model = _library("skordinal.classifiers", "svor").SVOR(C=SVM_COST, kernel="linear").fit(z[rows] * stretch, level)
-    # The library predicts through its support vectors, slowly. Scoring 0 and each axis reads off the linear map.
-    probes = model.predict_projection(np.eye(size + 1, size) * stretch)
-    return Thresholded(Linear(probes[:-1] - probes[-1], float(probes[-1])), model.thresholds_, levels)
+    rows = _sample_rows(y, MAX_SVOR_LABELS)
+    levels, level_indices = to_levels(y[rows], "svor")
+    width = z.shape[1]
+    stretch = width**0.5  # the library divides its linear kernel by the number of features
+    library = _import_extra("skordinal.classifiers", method="svor")
+    model = library.SVOR(C=SVM_COST, kernel="linear").fit(z[rows] * stretch, level_indices)
+    # The library predicts through its support vectors, slowly. Scoring each axis and 0 reads off the linear map.
+    probes = model.predict_projection(np.eye(width + 1, width) * stretch)
+    bias = float(probes[-1])
+    return Thresholded(Linear(probes[:-1] - bias, bias), model.thresholds_, levels)
 
 
 def to_levels(y: Floats, method: str) -> tuple[Floats, Indices]:
     """The whole numbers that the labels round to, and each label's place among them."""
-    levels, level = np.unique(np.rint(y), return_inverse=True)
+    levels, level_indices = np.unique(np.rint(y), return_inverse=True)
     if not 2 <= len(levels) <= MAX_LEVELS:
         raise InputError(
             f"{method} needs labels that round to 2-{MAX_LEVELS} different whole numbers, and these give "
             f"{len(levels)}; rescale them or choose another method"
         )
-    return levels, level
+    return levels, level_indices
 
 
-def _sample(y: Floats, limit: int) -> Indices:
+def _sample_rows(y: Floats, limit: int) -> Indices:
     """At most `limit` rows, drawn the same way each time, among them the lowest and the highest label."""
-    order = np.random.default_rng(0).random(len(y))
-    order[[np.argmin(y), np.argmax(y)]] = -1
-    return np.sort(np.argsort(order)[:limit])
+    priority = np.random.default_rng(0).random(len(y))
+    priority[[np.argmin(y), np.argmax(y)]] = -1
+    return np.sort(np.argsort(priority)[:limit])
 
 
-def _library(module: str, method: str) -> ModuleType:
+def _import_extra(module: str, method: str) -> ModuleType:
+    """A library of the extra `baselines`, or a `SetupError` that says how to install it on this machine."""
     try:
         return require(module, "baselines", f"the method {method}")
     except SetupError as error:
-        if (sys.platform, platform.machine()) == ("linux", "x86_64"):
+        extra_has_every_library = sys.platform == "linux" and platform.machine() == "x86_64"
+        if extra_has_every_library:
             raise
         package = module.partition(".")[0]  # the extra leaves it out where it has no wheel
         raise SetupError(

@@ -1,4 +1,7 @@
-"""KJRE's joint fit of a basis, codes and an estimator by ADMM, and the linear encoder that stands in for it live."""
+"""KJRE's joint fit of a basis, codes and an estimator by ADMM, and the linear encoder that stands in for it live.
+
+`sweep` explains the symbols, and `docs/method.md` the objective.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +14,9 @@ from rtau.learn.arrays import Floats, as_floats, cross, times
 from rtau.learn.chains import Chains
 from rtau.learn.settings import BasisSettings
 from rtau.learn.sweep import (
+    AdmmState,
     Codes,
     Problem,
-    State,
     column_lengths,
     column_products,
     constrained,
@@ -24,7 +27,7 @@ from rtau.learn.sweep import (
 
 
 @dataclass(frozen=True)
-class Progress:
+class SweepRecord:
     """Where one sweep ended."""
 
     objective: float
@@ -38,11 +41,12 @@ class BasisFit:
     basis: Floats  # (K, D), rows of length 1
     encoder: Floats  # (K, D): a frame's codes are encoder @ z
     w: Floats  # (K,) the ADMM's own estimator. It was fitted on codes that saw their labels: predict with a head.
-    b: float
-    history: tuple[Progress, ...] = ()
+    b: float  # its bias
+    history: tuple[SweepRecord, ...] = ()
 
     @property
     def sweeps(self) -> int:
+        """How many sweeps the fit took."""
         return len(self.history)
 
     def encode(self, z: Floats) -> Floats:
@@ -51,26 +55,34 @@ class BasisFit:
 
 
 def fit_basis(
-    z_l: ArrayLike,
+    labelled_z: ArrayLike,
     y: ArrayLike,
-    z_u: ArrayLike | None,
+    unlabelled_z: ArrayLike | None,
     lengths: Sequence[int],
     settings: BasisSettings,
     start: BasisFit | None = None,
 ) -> BasisFit:
-    """Run the ADMM from the principal axes, or from `start`.
+    """Learn a basis by ADMM.
 
-    z_l (n_l, D) are scaled frames with labels y (n_l,). z_u (n_u, D), or None, holds rising segments end to end,
-    and `lengths` their sizes.
+    Args:
+        labelled_z: (n_l, D) scaled frames. If they are float32, the large arrays all stay so.
+        y: (n_l,) their labels.
+        unlabelled_z: (n_u, D) scaled frames of rising segments, end to end, or None.
+        lengths: the number of frames in each of those segments.
+        settings: the weights of the objective's terms, and when to stop.
+        start: an earlier fit to start from, in place of the principal axes.
     """
-    labelled, labels = as_floats(z_l), np.asarray(y, dtype=np.float64)
-    unlabelled = labelled[:0] if z_u is None else np.asarray(z_u, dtype=labelled.dtype)
-    if not len(labels) or labels.shape != labelled.shape[:1] or not np.isfinite(labels).all():
+    labelled = as_floats(labelled_z)
+    labels = np.asarray(y, dtype=np.float64)
+    unlabelled = labelled[:0] if unlabelled_z is None else np.asarray(unlabelled_z, dtype=labelled.dtype)
+    all_labelled = labels.shape == labelled.shape[:1] and np.isfinite(labels).all()
+    if not len(labels) or not all_labelled:
         raise InputError(f"KJRE got {np.isfinite(labels).sum()} labels for {len(labelled)} frames; label each one")
-    return solve(pose(labelled, labels, unlabelled, lengths, settings), settings, start)
+    problem = build_problem(labelled, labels, unlabelled, lengths, settings)
+    return solve(problem, settings, start)
 
 
-def pose(
+def build_problem(
     labelled: Floats,
     y: Floats,
     unlabelled: Floats,
@@ -84,13 +96,14 @@ def pose(
         raise InputError(f"the segments' lengths add up to {chains.frames}, but they hold {len(unlabelled)} frames")
     label_count = label_count or len(y)
     frames = label_count + len(unlabelled)
-    per_label, per_pair = frames / label_count, frames / max(len(chains.earlier), 1)
+    per_label = frames / label_count
+    per_pair = frames / max(len(chains.earlier), 1)
     return Problem(
-        labelled,
-        y,
-        np.ones(len(y)),
-        unlabelled,
-        chains,
+        labelled=labelled,
+        y=y,
+        unit=np.ones(len(y)),
+        unlabelled=unlabelled,
+        chains=chains,
         label=settings.label * per_label,
         sparsity=settings.sparsity * frames**0.5,
         score_smooth=settings.score_smooth * per_pair,
@@ -109,20 +122,26 @@ def solve(problem: Problem, settings: BasisSettings, start: BasisFit | None) -> 
     if not 0 < energy < np.inf:
         raise InputError("the scaled features are all 0, or hold NaN or infinity; give frames that show a face")
     state = initial_state(problem, settings, start)
-    history: list[Progress] = []
+    history: list[SweepRecord] = []
     while len(history) < settings.max_sweeps and not _settled(history, settings):
         overlap = sweep(problem, state, settings.solver)
-        gap = np.linalg.norm(column_lengths(state.codes.values - state.sparse)) / np.sqrt(np.trace(state.codes.gram))
-        history.append(Progress(objective(problem, state, energy, overlap), float(gap)))
+        history.append(SweepRecord(objective(problem, state, energy, overlap), _residual(state)))
     return replace(freeze(problem, state), history=tuple(history))
 
 
-def initial_state(problem: Problem, settings: BasisSettings, start: BasisFit | None) -> State:
+def initial_state(problem: Problem, settings: BasisSettings, start: BasisFit | None) -> AdmmState:
     """Principal axes with a ridge fit, or a fitted model with its live codes. The duals start at 0."""
-    basis = principal_axes(problem, settings.size) if start is None else start.basis
-    codes = Codes.of(problem, project(problem, basis if start is None else start.encoder))
-    head = _ridge(problem, codes, settings.ridge) if start is None else np.append(start.w, start.b)
-    state = State(basis, codes, head, codes.values, np.zeros_like(codes.values), [], [])
+    if start is None:
+        basis = principal_axes(problem, settings.size)
+        codes = Codes.of(problem, project(problem, basis))
+        head = _ridge_head(problem, codes, settings.ridge)
+    else:
+        basis = start.basis
+        codes = Codes.of(problem, project(problem, start.encoder))
+        head = np.append(start.w, start.b)
+    state = AdmmState(
+        basis, codes, head, sparse=codes.values, dual=np.zeros_like(codes.values), slacks=[], slack_duals=[]
+    )
     state.slacks = feasible(constrained(problem, state))
     state.slack_duals = [np.zeros_like(slack) for slack in state.slacks]
     return state
@@ -130,20 +149,26 @@ def initial_state(problem: Problem, settings: BasisSettings, start: BasisFit | N
 
 def principal_axes(problem: Problem, size: int) -> Floats:
     """The leading right singular vectors of X, as rows: `size` of them, or as many as its rank."""
-    parts = problem.labelled, problem.unlabelled
-    if sum(map(len, parts)) < problem.labelled.shape[1]:
-        _, singular, axes = np.linalg.svd(np.concatenate(parts, dtype=np.float64), full_matrices=False)
-        energies = singular**2
+    labelled = problem.labelled
+    unlabelled = problem.unlabelled
+    has_fewer_frames_than_features = len(labelled) + len(unlabelled) < labelled.shape[1]
+    if has_fewer_frames_than_features:
+        frames = np.concatenate([labelled, unlabelled], dtype=np.float64)
+        _, singular_values, axes = np.linalg.svd(frames, full_matrices=False)
+        energies = singular_values**2
     else:
-        energies, vectors = np.linalg.eigh(np.add(*(cross(part, part) for part in parts)))
-        energies, axes = energies[::-1], vectors.T[::-1]
-    noise = max(float(np.finfo(problem.labelled.dtype).eps), 1e-13) * energies[0]
-    return axes[: min(size, int(np.sum(energies > noise)))].copy()
+        eigenvalues, eigenvectors = np.linalg.eigh(cross(labelled, labelled) + cross(unlabelled, unlabelled))
+        energies = eigenvalues[::-1]
+        axes = eigenvectors.T[::-1]
+    rounding_noise = max(float(np.finfo(labelled.dtype).eps), 1e-13) * energies[0]
+    rank = int(np.sum(energies > rounding_noise))
+    return axes[: min(size, rank)].copy()
 
 
-def objective(problem: Problem, state: State, energy: float, overlap: float) -> float:
+def objective(problem: Problem, state: AdmmState, energy: float, overlap: float) -> float:
     """KJRE's objective without its constraints, given energy = ‖X‖² and overlap = ⟨X, ΦB⟩."""
-    gram, w = state.codes.gram, state.head[:-1]
+    gram = state.codes.gram
+    w = state.head[:-1]
     drops, scores, _ = constrained(problem, state)
     return float(
         (energy - 2 * overlap + np.sum(gram * (state.basis @ state.basis.T))) / 2
@@ -155,8 +180,11 @@ def objective(problem: Problem, state: State, energy: float, overlap: float) -> 
     )
 
 
-def freeze(problem: Problem, state: State) -> BasisFit:
-    """E = (BBᵀ + diag(λ1 / ‖C_k‖))⁻¹B over the columns of C that are not 0: the l2,1 term as a ridge."""
+def freeze(problem: Problem, state: AdmmState) -> BasisFit:
+    """The result of the ADMM: the rows of B whose columns of C are not 0, and their encoder.
+
+    The encoder E = (BBᵀ + diag(λ1 / ‖C_k‖))⁻¹B treats the l2,1 term as a ridge.
+    """
     lengths = column_lengths(state.sparse)
     live = lengths > 0
     if not live.any():
@@ -166,15 +194,23 @@ def freeze(problem: Problem, state: State) -> BasisFit:
     return BasisFit(basis, encoder, state.head[:-1][live], float(state.head[-1]))
 
 
-def _ridge(problem: Problem, codes: Codes, ridge: float) -> Floats:
+def _ridge_head(problem: Problem, codes: Codes, ridge: float) -> Floats:
+    """[w; b] by ridge regression on the labelled codes. The bias is not penalised."""
     labelled = codes.values[: len(problem.y)]
+    penalty = np.diag([ridge] * labelled.shape[1] + [0])
     right = np.append(cross(labelled, problem.y.astype(labelled.dtype)), problem.unit @ problem.y)
-    return np.linalg.lstsq(codes.labelled_gram + np.diag([ridge] * labelled.shape[1] + [0]), right)[0]
+    return np.linalg.lstsq(codes.labelled_gram + penalty, right)[0]
 
 
-def _settled(history: list[Progress], settings: BasisSettings) -> bool:
+def _residual(state: AdmmState) -> float:
+    """‖Φ - C‖ / ‖Φ‖."""
+    gap = np.linalg.norm(column_lengths(state.codes.values - state.sparse))
+    return float(gap / np.sqrt(np.trace(state.codes.gram)))
+
+
+def _settled(history: list[SweepRecord], settings: BasisSettings) -> bool:
     if len(history) < max(settings.min_sweeps, 2):
         return False
-    before, now = history[-2:]
-    steady = abs(now.objective - before.objective) < settings.tolerance * abs(now.objective)
-    return steady and now.residual <= settings.tolerance
+    previous, latest = history[-2:]
+    is_steady = abs(latest.objective - previous.objective) < settings.tolerance * abs(latest.objective)
+    return is_steady and latest.residual <= settings.tolerance

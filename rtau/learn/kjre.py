@@ -17,6 +17,7 @@ def fit_kjre(
 ) -> tuple[Linear, BasisFit]:
     """Fit scaled frames z (n, D) to y (n,), NaN where unlabelled. Encoder and head come back as one map."""
     known = ~np.isnan(y)
-    fit = fit_basis(z[known], y[known], *stack_segments(z, segments), basis_settings)
+    segment_frames, lengths = stack_segments(z, segments)
+    fit = fit_basis(z[known], y[known], segment_frames, lengths, basis_settings)
     head = fit_heads(fit.encode(z), y, head_settings, [segments])
     return Linear(head.weights[0] @ fit.encoder, float(head.bias[0])), fit

@@ -7,16 +7,19 @@ from rtau.learn.arrays import Floats, times
 
 
 class Regressor(Protocol):
+    """What any method learns for one output."""
+
     def predict(self, z: Floats) -> Floats:
         """Unclipped scores (n,) of scaled frames (n, D)."""
 
 
 @dataclass(frozen=True)
 class Linear:
-    """A predictor that can be frozen and run live."""
+    """A regressor that is one linear map, and so can be frozen and run live."""
 
     weights: Floats  # (D,)
     bias: float
 
     def predict(self, z: Floats) -> Floats:
+        """Unclipped scores (n,) of scaled frames (n, D)."""
         return times(z, self.weights) + self.bias

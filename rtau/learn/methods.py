@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pkgutil import resolve_name
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,17 +22,19 @@ class Method:
     learn: Callable[[Floats, Floats, Sequence[Indices]], Regressor]
     linear: bool  # `fit` gives a `Linear`, which can be frozen and run live
     uses_segments: bool = False
-    needs_labels: bool = True
+    needs_labels: bool = True  # even if it has segments
 
     def fit(self, z: ArrayLike, y: ArrayLike, segments: Sequence[Indices] = (), output: str = "y") -> Regressor:
         """Learn from frames z (n, D), scaled by `fit_scaler`, and labels y (n,), NaN where unlabelled.
 
         Each segment lists rows of z along which intensity rises. `output` names the labels in a message.
         """
-        frames, labels = as_floats(z), np.asarray(y, dtype=np.float64)
+        frames = as_floats(z)
+        labels = np.asarray(y, dtype=np.float64)
         if not np.isfinite(frames).all():
             raise InputError(f"the features of {output} hold NaN or infinity; leave out the frames without a face")
-        if self.needs_labels or not len(segments) or not np.isnan(labels).all():
+        learns_from_order_alone = not self.needs_labels and len(segments) > 0 and np.isnan(labels).all()
+        if not learns_from_order_alone:
             check_labels(labels, output)
         return self.learn(frames, labels, segments)
 
@@ -41,39 +42,78 @@ class Method:
 def _kjre(z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
     from rtau.learn.kjre import fit_kjre
 
-    return fit_kjre(z, y, segments, BasisSettings(), HeadSettings())[0]
+    linear, _ = fit_kjre(z, y, segments, BasisSettings(), HeadSettings())
+    return linear
 
 
 def _osvr(loss: str, z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
     from rtau.learn.osvr import fit_osvr
 
-    return fit_osvr(z, y, segments, OsvrSettings(loss))[0]
+    linear, _ = fit_osvr(z, y, segments, OsvrSettings(loss))
+    return linear
 
 
-def _on_labels(function: str, z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
+def _ridge(z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
+    from rtau.learn.baselines import fit_ridge
+
+    return fit_ridge(*_labelled(z, y))
+
+
+def _svr(z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
+    from rtau.learn.baselines import fit_svr
+
+    return fit_svr(*_labelled(z, y))
+
+
+def _rvr(z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
+    from rtau.learn.baselines import fit_rvr
+
+    return fit_rvr(*_labelled(z, y))
+
+
+def _svor(z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
+    from rtau.learn.baselines import fit_svor
+
+    return fit_svor(*_labelled(z, y))
+
+
+def _gpor(z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
+    from rtau.learn.gpor import fit_gpor
+
+    return fit_gpor(*_labelled(z, y))
+
+
+def _ordinal_ranking(z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
+    from rtau.learn.ranking import fit_ordinal_ranking
+
+    return fit_ordinal_ranking(z, y, segments)
+
+
+def _rankboost(z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
+    from rtau.learn.ranking import fit_rankboost
+
+    return fit_rankboost(z, y, segments)
+
+
+def _labelled(z: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Only the frames that have a label, and those labels."""
     known = ~np.isnan(y)
-    return resolve_name(f"rtau.learn.{function}")(z[known], y[known])
+    return z[known], y[known]
 
-
-def _on_order(function: str, z: Floats, y: Floats, segments: Sequence[Indices]) -> Regressor:
-    return resolve_name(f"rtau.learn.{function}")(z, y, segments)
-
-
-_ordinal = partial(Method, uses_segments=True, needs_labels=False)
 
 METHODS = {
     method.name: method
     for method in (
         Method("kjre", _kjre, linear=True, uses_segments=True),
-        _ordinal("osvr-l1", partial(_osvr, "l1"), linear=True),
-        _ordinal("osvr-l2", partial(_osvr, "l2"), linear=True),
-        Method("ridge", partial(_on_labels, "baselines:fit_ridge"), linear=True),
-        Method("svr", partial(_on_labels, "baselines:fit_svr"), linear=True),
-        Method("rvr", partial(_on_labels, "baselines:fit_rvr"), linear=True),
-        Method("svor", partial(_on_labels, "baselines:fit_svor"), linear=False),
-        Method("gpor", partial(_on_labels, "gpor:fit_gpor"), linear=False),
-        _ordinal("or", partial(_on_order, "ranking:fit_ordinal_ranking"), linear=True),
-        _ordinal("rankboost", partial(_on_order, "ranking:fit_rankboost"), linear=False),
+        Method("osvr-l1", partial(_osvr, "l1"), linear=True, uses_segments=True, needs_labels=False),
+        Method("osvr-l2", partial(_osvr, "l2"), linear=True, uses_segments=True, needs_labels=False),
+        Method("ridge", _ridge, linear=True),
+        Method("svr", _svr, linear=True),
+        Method("rvr", _rvr, linear=True),
+        Method("svor", _svor, linear=False),
+        Method("gpor", _gpor, linear=False),
+        Method("or", _ordinal_ranking, linear=True, uses_segments=True, needs_labels=False),
+        Method("rankboost", _rankboost, linear=False, uses_segments=True, needs_labels=False),
     )
 }
 

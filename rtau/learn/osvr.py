@@ -24,30 +24,38 @@ def fit_osvr(z: Floats, y: Floats, segments: Sequence[Indices], settings: OsvrSe
     The labels decide the supervision: every frame, key frames only, or none. With none, the scale is the
     margin's, and the bias puts the segments' first frames at 0 on average.
     """
-    selector, offsets, costs = hinges(y, segments, settings)
+    selector, offsets, costs = _hinges(y, segments, settings)
     if not costs.any():
         raise InputError("OSVR has no label and no ordered frames to learn from; give labels or segments")
-    used = np.unique(selector.indices)
-    u, steps = _minimise(z[used], selector[:, used], offsets, costs, settings)
+    used_rows = np.unique(selector.indices)
+    u, steps = _minimise(z[used_rows], selector[:, used_rows], offsets, costs, settings)
     if np.isnan(y).all():
-        u[-1] = -np.mean(z[[segment[0] for segment in segments if len(segment)]] @ u[:-1])
+        first_rows = [segment[0] for segment in segments if len(segment)]
+        u[-1] = -np.mean(z[first_rows] @ u[:-1])
     return Linear(u[:-1], float(u[-1])), steps
 
 
-def hinges(y: Floats, segments: Sequence[Indices], settings: OsvrSettings) -> tuple[sparse.csr_array, Floats, Floats]:
-    """S, c and the cost μ of each row: a score too high, a score too low, a pair that rises too little."""
-    pick = sparse.eye_array(len(y), format="csr")
+def _hinges(y: Floats, segments: Sequence[Indices], settings: OsvrSettings) -> tuple[sparse.csr_array, Floats, Floats]:
+    """S, c and the cost of each hinge.
+
+    They come in three kinds: a score that is too high, a score that is too low, and a pair that rises too little.
+    """
+    frame_rows = sparse.eye_array(len(y), format="csr")
     known = np.flatnonzero(~np.isnan(y))
     lower, higher, gap = all_pairs(segments)
-    selector = sparse.vstack([pick[known], -pick[known], pick[lower] - pick[higher]], format="csr")
+    selector = sparse.vstack(
+        [frame_rows[known], -frame_rows[known], frame_rows[lower] - frame_rows[higher]], format="csr"
+    )
     offsets = [-y[known] - settings.epsilon, y[known] - settings.epsilon, np.full(len(gap), settings.margin)]
     costs = [np.full(2 * len(known), settings.label), settings.order / gap]
     return selector, np.concatenate(offsets), np.concatenate(costs)
 
 
-def shrink_hinges(values: Floats, loss: str) -> Floats:
+def _shrink_hinges(values: Floats, loss: str) -> Floats:
     """Proximal step of ℓ([·]₊). Each row's ADMM penalty equals its cost, so the two cancel."""
-    return values - np.clip(values, 0, 1) if loss == "l1" else np.minimum(values, values / 3)
+    if loss == "l1":
+        return values - np.clip(values, 0, 1)
+    return np.minimum(values, values / 3)
 
 
 def _minimise(
@@ -55,21 +63,28 @@ def _minimise(
 ) -> tuple[Floats, int]:
     """u = [w; b] and the steps taken. `slack` is the copy of Ss + c that carries the loss; `dual` is scaled."""
     design = np.column_stack([frames, np.ones(len(frames), frames.dtype)])
-    gather = (selector.T @ sparse.diags_array(costs)).tocsr()
+    gather = (selector.T @ sparse.diags_array(costs)).tocsr()  # sums each frame's hinges, by their costs
     system = design.T @ (gather @ selector @ design)
     system[:-1, :-1] += np.eye(frames.shape[1])
-    if not selector.sum(axis=1).any():  # only pairs, so nothing depends on b
+    has_only_pairs = not selector.sum(axis=1).any()
+    if has_only_pairs:  # nothing depends on b
         system[-1, -1] = 1
     inverse = np.linalg.inv(system)
 
-    slack, dual = np.zeros_like(offsets), np.zeros_like(offsets)
-    enough = settings.tolerance**2 * (costs @ offsets**2)
-    steps, unsettled = 0, np.inf
-    while steps < settings.max_steps and unsettled > enough:
-        u = inverse @ cross(design, (gather @ (slack - offsets - dual)).astype(design.dtype))
+    slack = np.zeros_like(offsets)
+    dual = np.zeros_like(offsets)
+    small_enough = settings.tolerance**2 * (costs @ offsets**2)
+    residual = np.inf
+    steps = 0
+    while steps < settings.max_steps and residual > small_enough:
+        pull = gather @ (slack - offsets - dual)
+        u = inverse @ cross(design, pull.astype(design.dtype))
         values = selector @ times(design, u) + offsets
-        previous, slack = slack, shrink_hinges(values + dual, settings.loss)
+        previous_slack = slack
+        slack = _shrink_hinges(values + dual, settings.loss)
         dual += values - slack
-        unsettled = max(float(costs @ gap**2) for gap in (values - slack, slack - previous))
+        primal_residual = float(costs @ (values - slack) ** 2)
+        dual_residual = float(costs @ (slack - previous_slack) ** 2)
+        residual = max(primal_residual, dual_residual)
         steps += 1
     return u, steps

@@ -20,13 +20,13 @@ from rtau.learn.segments import all_pairs
 
 MAX_PAIRS = 4000  # from the segments, and as many from the labels
 ORDER_COST = 1.0  # OR's C
-ROUNDS = 200
+ROUNDS = 200  # of RankBoost, each of which adds a stump
 BINS = 32  # a stump cuts a feature between two of this many quantile bins
 
 
 @dataclass(frozen=True)
 class Stumps:
-    """bias + Σ vote · [z[feature] > threshold]."""
+    """A sum of threshold stumps: bias + Σ vote · [z[feature] > threshold]."""
 
     features: Indices
     thresholds: Floats
@@ -34,6 +34,7 @@ class Stumps:
     bias: float = 0.0
 
     def predict(self, z: Floats) -> Floats:
+        """Unclipped scores (n,) of scaled frames (n, D)."""
         return (z[:, self.features] > self.thresholds) @ self.votes + self.bias
 
 
@@ -51,22 +52,26 @@ def fit_ordinal_ranking(z: Floats, y: Floats, segments: Sequence[Indices]) -> Li
 
 def fit_rankboost(z: Floats, y: Floats, segments: Sequence[Indices]) -> Stumps:
     """Add, round by round, the stump that best orders the pairs, and weigh up the pairs that are still wrong."""
-    used, pairs = np.unique(np.concatenate(draw_pairs(y, segments)), return_inverse=True)
-    frames, (lower, higher) = z[used], pairs.reshape(2, -1)
+    used_rows, places = np.unique(np.concatenate(draw_pairs(y, segments)), return_inverse=True)
+    frames = z[used_rows]
+    lower, higher = places.reshape(2, -1)  # each pair's rows of `frames`
     cuts = np.quantile(frames, np.arange(1, BINS) / BINS, axis=0).T
     members = _bin_members(frames, cuts)
-    weights = np.full(len(lower), 1 / len(lower))
-    features, thresholds, votes = np.zeros(ROUNDS, np.intp), np.zeros(ROUNDS), np.zeros(ROUNDS)
-    for turn in range(ROUNDS):
-        pull = np.bincount(higher, weights, len(used)) - np.bincount(lower, weights, len(used))
+    pair_weights = np.full(len(lower), 1 / len(lower))
+    features = np.zeros(ROUNDS, np.intp)
+    thresholds = np.zeros(ROUNDS)
+    votes = np.zeros(ROUNDS)
+    for stump in range(ROUNDS):
+        pull = np.bincount(higher, pair_weights, len(frames)) - np.bincount(lower, pair_weights, len(frames))
         # A stump's edge is the pull of the frames above its cut, and all the pulls add up to 0.
         edges = -np.cumsum((members @ pull).reshape(-1, BINS), axis=1)[:, :-1]
-        best = np.unravel_index(np.argmax(np.abs(edges)), edges.shape)
-        features[turn], thresholds[turn] = best[0], cuts[best]
-        votes[turn] = np.arctanh(np.clip(edges[best], -0.999, 0.999))
-        score = votes[turn] * (frames[:, best[0]] > cuts[best])
-        weights *= np.exp(score[lower] - score[higher])
-        weights /= weights.sum()
+        feature, cut = np.unravel_index(np.argmax(np.abs(edges)), edges.shape)
+        features[stump] = feature
+        thresholds[stump] = cuts[feature, cut]
+        votes[stump] = np.arctanh(np.clip(edges[feature, cut], -0.999, 0.999))
+        scores = votes[stump] * (frames[:, feature] > cuts[feature, cut])
+        pair_weights *= np.exp(scores[lower] - scores[higher])
+        pair_weights /= pair_weights.sum()
     gain, offset = _fit_scale(Stumps(features, thresholds, votes).predict(z), y)
     return Stumps(features, thresholds, gain * votes, offset)
 
@@ -74,25 +79,39 @@ def fit_rankboost(z: Floats, y: Floats, segments: Sequence[Indices]) -> Stumps:
 def draw_pairs(y: Floats, segments: Sequence[Indices]) -> tuple[Indices, Indices]:
     """The rows of the lower and of the higher frame of each pair, drawn the same way each time."""
     random = np.random.default_rng(0)
+    segment_lower, segment_higher = _pairs_from_segments(segments, random)
+    label_lower, label_higher = _pairs_from_labels(y, random)
+    if len(segment_lower) + len(label_lower) < 2:
+        raise InputError("a ranking method needs at least 2 pairs of frames in a known order; give labels or segments")
+    return np.append(segment_lower, label_lower), np.append(segment_higher, label_higher)
+
+
+def _pairs_from_segments(segments: Sequence[Indices], random: np.random.Generator) -> tuple[Indices, Indices]:
     lower, higher, _ = all_pairs(segments)
     kept = random.permutation(len(lower))[:MAX_PAIRS]
+    return lower[kept], higher[kept]
 
-    ranked = np.argsort(y)[: np.sum(~np.isnan(y))]
-    beneath = np.searchsorted(y[ranked], y[ranked])  # how many labels are lower: this numbers all the labels' pairs
-    ends, total = np.cumsum(beneath), int(beneath.sum())
-    drawn = random.choice(total, min(total, MAX_PAIRS), replace=False)
-    top = np.searchsorted(ends, drawn, side="right")
-    if len(kept) + len(drawn) < 2:
-        raise InputError("a ranking method needs at least 2 pairs of frames in a known order; give labels or segments")
-    return np.append(lower[kept], ranked[ends[top] - 1 - drawn]), np.append(higher[kept], ranked[top])
+
+def _pairs_from_labels(y: Floats, random: np.random.Generator) -> tuple[Indices, Indices]:
+    """Pairs of frames whose labels differ. There are too many to list, so they are numbered, and numbers are drawn."""
+    rows_by_label = np.argsort(y)[: np.sum(~np.isnan(y))]
+    sorted_labels = y[rows_by_label]
+    lower_label_counts = np.searchsorted(sorted_labels, sorted_labels)  # the pairs in which each is the higher frame
+    last_numbers = np.cumsum(lower_label_counts)
+    total = int(lower_label_counts.sum())
+    numbers = random.choice(total, min(total, MAX_PAIRS), replace=False)
+    higher = np.searchsorted(last_numbers, numbers, side="right")
+    lower = last_numbers[higher] - 1 - numbers
+    return rows_by_label[lower], rows_by_label[higher]
 
 
 def _bin_members(frames: Floats, cuts: Floats) -> sparse.csc_array:
     """(D · BINS, n): 1 where a frame's feature falls in a bin."""
-    count, size = frames.shape
+    count, width = frames.shape
     bins = np.column_stack([np.searchsorted(edges, values) for edges, values in zip(cuts, frames.T, strict=True)])
-    rows = (bins + BINS * np.arange(size)).ravel()
-    return sparse.csc_array((np.ones(len(rows)), rows, size * np.arange(count + 1)), shape=(size * BINS, count))
+    rows = (bins + BINS * np.arange(width)).ravel()
+    column_starts = width * np.arange(count + 1)
+    return sparse.csc_array((np.ones(len(rows)), rows, column_starts), shape=(width * BINS, count))
 
 
 def _fit_scale(scores: Floats, y: Floats) -> tuple[float, float]:

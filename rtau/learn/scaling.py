@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from rtau.errors import InputError
 from rtau.learn.arrays import Floats, as_floats, row_blocks
 
-SPREAD_FLOOR = 0.1  # of the median spread: a nearly constant feature must not have its noise magnified
+MIN_SPREAD_SHARE = 0.1  # of the median spread: a nearly constant feature must not have its noise magnified
 
 
 def fit_scaler(x: ArrayLike) -> tuple[Floats, Floats]:
@@ -20,5 +20,6 @@ def fit_scaler(x: ArrayLike) -> tuple[Floats, Floats]:
     mean = frames.mean(axis=0, dtype=np.float64)
     squares = np.sum([np.square(frames[rows] - mean).sum(axis=0) for rows in row_blocks(len(frames))], axis=0)
     spread = np.sqrt(squares / len(frames))
-    spread = np.where(varies, np.maximum(spread, SPREAD_FLOOR * np.median(spread[varies])), 1.0)
+    min_spread = MIN_SPREAD_SHARE * np.median(spread[varies])
+    spread = np.where(varies, np.maximum(spread, min_spread), 1.0)
     return mean, spread * np.sqrt(varies.sum())

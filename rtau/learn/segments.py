@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from rtau.errors import SettingError
 from rtau.learn.arrays import Floats, Indices
 
-MIN_RISE = 1.0  # of the scores along a segment
-TRIM = 0.05  # the share of a rise, at each end, in which the order of frames is mostly noise
+MIN_RISE = 1.0  # of the scores along a segment, on the scale of 0-5
+TRIM_SHARE = 0.05  # the share of a rise, at each end, in which the order of frames is mostly noise
 MAX_PAIRED = 64  # frames of one segment in `all_pairs`
 
 
@@ -20,12 +20,13 @@ def find_segments(scores: ArrayLike, min_rise: float = MIN_RISE, min_length: int
         raise SettingError(f"min_rise is {min_rise}, but it must be above 0")
     values = np.asarray(scores, dtype=np.float64)
     edges = np.flatnonzero(np.diff(np.isfinite(values), prepend=False, append=False))
-    runs = [
-        _rising_part(values, np.arange(start + first, start + last + 1))
-        for start, stop in edges.reshape(-1, 2)
-        for first, last in pairwise(_turning_points(values[start:stop].tolist(), min_rise))
-    ]
-    return [run for run in runs if len(run) >= min_length]
+    segments = []
+    for start, stop in edges.reshape(-1, 2):  # each stretch without a NaN
+        for first, last in pairwise(_turning_points(values[start:stop].tolist(), min_rise)):
+            segment = _rising_part(values, np.arange(start + first, start + last + 1))
+            if len(segment) >= min_length:
+                segments.append(segment)
+    return segments
 
 
 def stack_segments(frames: Floats, segments: Sequence[Indices]) -> tuple[Floats, list[int]]:
@@ -41,40 +42,49 @@ def consecutive_segments(lengths: Sequence[int]) -> list[Indices]:
 def ordered_pairs(segments: Sequence[Indices], gaps: Iterable[int]) -> tuple[Indices, Indices, Indices]:
     """(lower row, higher row, gap) of every two frames of one segment that are one of `gaps` apart."""
     rows = _join(segments)
-    remaining = _join([np.arange(len(segment))[::-1] for segment in segments])
-    starts = {gap: np.flatnonzero(remaining >= gap) for gap in gaps}
-    first = _join(list(starts.values()))
-    distance = _join([np.full(len(found), gap) for gap, found in starts.items()])
-    return rows[first], rows[first + distance], distance
+    frames_after = _join([np.arange(len(segment))[::-1] for segment in segments])  # in its own segment
+    firsts_by_gap = {gap: np.flatnonzero(frames_after >= gap) for gap in gaps}
+    firsts = _join(list(firsts_by_gap.values()))
+    distances = _join([np.full(len(found), gap) for gap, found in firsts_by_gap.items()])
+    return rows[firsts], rows[firsts + distances], distances
 
 
 def all_pairs(segments: Sequence[Indices]) -> tuple[Indices, Indices, Indices]:
     """`ordered_pairs` at every gap. Their number is quadratic, so a long segment is first thinned evenly."""
-    thinned = [
-        segment[np.linspace(0, len(segment) - 1, min(len(segment), MAX_PAIRED)).round().astype(np.intp)]
-        for segment in segments
-    ]
-    return ordered_pairs(thinned, range(1, MAX_PAIRED))
+    return ordered_pairs([_thinned(segment) for segment in segments], range(1, MAX_PAIRED))
+
+
+def _thinned(segment: Indices) -> Indices:
+    places = np.linspace(0, len(segment) - 1, min(len(segment), MAX_PAIRED))
+    return segment[places.round().astype(np.intp)]
 
 
 def _join(parts: Sequence[Indices]) -> Indices:
+    """The parts end to end, even if there are none."""
     return np.concatenate([np.empty(0, np.intp), *parts]).astype(np.intp, copy=False)
 
 
 def _turning_points(values: list[float], min_rise: float) -> list[int]:
     """Lows and highs in turn, each at least `min_rise` from the one before."""
     points: list[int] = []
-    low = high = direction = 0
+    low = high = 0  # the places of the extremes since the last turn
+    direction = 0  # 1 while rising, -1 while falling, and 0 before the first turn
     for index, value in enumerate(values):
-        low = index if value < values[low] else low
-        high = index if value > values[high] else high
+        if value < values[low]:
+            low = index
+        if value > values[high]:
+            high = index
         if direction <= 0 and value - values[low] >= min_rise:
             points.append(low)
-            direction, high = 1, index
+            direction = 1
+            high = index
         elif direction >= 0 and values[high] - value >= min_rise:
             points.append(high)
-            direction, low = -1, index
-    return [*points, high if direction > 0 else low] if points else []
+            direction = -1
+            low = index
+    if points:
+        points.append(high if direction > 0 else low)
+    return points
 
 
 def _rising_part(values: Floats, run: Indices) -> Indices:
@@ -82,5 +92,6 @@ def _rising_part(values: Floats, run: Indices) -> Indices:
     if values[run[0]] > values[run[-1]]:
         run = run[::-1]
     progress = (values[run] - values[run[0]]) / (values[run[-1]] - values[run[0]])
-    end = np.flatnonzero(progress >= 1 - TRIM)[0]
-    return run[np.flatnonzero(progress[:end] <= TRIM)[-1] : end + 1]
+    last = np.flatnonzero(progress >= 1 - TRIM_SHARE)[0]
+    first = np.flatnonzero(progress[:last] <= TRIM_SHARE)[-1]
+    return run[first : last + 1]

@@ -50,10 +50,15 @@ class Codes:
 
     @classmethod
     def of(cls, problem: Problem, values: Floats) -> "Codes":
+        """The codes `values`, with their Gram matrices worked out."""
         labelled, unlabelled = np.split(values, [len(problem.y)])
         drops = problem.chains.drops(unlabelled)
-        grams = bordered_gram(labelled, problem.unit), bordered_gram(unlabelled, np.ones(len(unlabelled)))
-        return cls(values, *grams, np.pad(cross(drops, drops), (0, 1)))
+        return cls(
+            values,
+            labelled_gram=bordered_gram(labelled, problem.unit),
+            unlabelled_gram=bordered_gram(unlabelled, np.ones(len(unlabelled))),
+            drop_gram=np.pad(cross(drops, drops), (0, 1)),
+        )
 
     @property
     def gram(self) -> Floats:
@@ -62,7 +67,7 @@ class Codes:
 
 
 @dataclass
-class State:
+class AdmmState:
     """The variables of the ADMM."""
 
     basis: Floats  # B (K, D)
@@ -74,31 +79,28 @@ class State:
     slack_duals: list[Floats]  # V0, V1, V2
 
 
-def sweep(problem: Problem, state: State, solver: str) -> float:
+def sweep(problem: Problem, state: AdmmState, solver: str) -> float:
     """Update every variable of `state` once. Returns ⟨X, ΦB⟩, which the objective needs and is cheap only here."""
     state.basis = update_basis(problem, state)
     projections = project(problem, state.basis)
     targets = score_targets(problem, state)
     state.codes = Codes.of(problem, update_codes(problem, state, projections, targets, solver))
     state.head = update_head(problem, state.codes, targets)
-
-    state.dual += state.codes.values
-    state.sparse = shrink_columns(state.dual, problem.sparsity / problem.rho_codes)
-    state.dual -= state.sparse
-    shifted = [value + dual for value, dual in zip(constrained(problem, state), state.slack_duals, strict=True)]
-    state.slacks = feasible(shifted)
-    state.slack_duals = [value - slack for value, slack in zip(shifted, state.slacks, strict=True)]
+    update_sparse_copy(problem, state)
+    update_feasible_copies(problem, state)
     return float(column_products(projections, state.codes.values).sum())
 
 
-def update_basis(problem: Problem, state: State) -> Floats:
+def update_basis(problem: Problem, state: AdmmState) -> Floats:
     """B = (ΦᵀΦ + εI)⁻¹(ΦᵀX + εB) with rows of length 1.
 
     A row that C has switched off is held still. Its codes are fading to 0, so solving for it would magnify rounding
     until the row swung round and came back as a copy of another.
     """
     labelled, unlabelled = np.split(state.codes.values, [len(problem.y)])
-    gram, basis, live = state.codes.gram, state.basis.copy(), state.sparse.any(axis=0)
+    gram = state.codes.gram
+    basis = state.basis.copy()
+    live = state.sparse.any(axis=0)
     epsilon = 1e-8 * np.trace(gram) / len(gram)
     right = cross(labelled, problem.labelled) + cross(unlabelled, problem.unlabelled) + epsilon * basis
     right -= gram[:, ~live] @ basis[~live]
@@ -107,11 +109,11 @@ def update_basis(problem: Problem, state: State) -> Floats:
 
 
 def project(problem: Problem, rows: Floats) -> Floats:
-    """X rowsᵀ."""
+    """X rowsᵀ: every frame, labelled ones first, projected on `rows` (K, D)."""
     return np.concatenate([times(problem.labelled, rows.T), times(problem.unlabelled, rows.T)])
 
 
-def score_targets(problem: Problem, state: State) -> Floats:
+def score_targets(problem: Problem, state: AdmmState) -> Floats:
     """[t_l; t_u], the pull on each score: t_l = λ0 y + ρ3(Z1 - V1), t_u = ρ3(Z2 - V2) + ρ2 Γᵀ(Z0 - V0)."""
     drops, labelled, unlabelled = (slack - dual for slack, dual in zip(state.slacks, state.slack_duals, strict=True))
     return np.concatenate(
@@ -122,22 +124,27 @@ def score_targets(problem: Problem, state: State) -> Floats:
     )
 
 
-def update_codes(problem: Problem, state: State, projections: Floats, targets: Floats, solver: str) -> Floats:
+def update_codes(problem: Problem, state: AdmmState, projections: Floats, targets: Floats, solver: str) -> Floats:
     """The new Φ, from the right-hand sides R = XBᵀ + ρ1(C - U) + (t - the bias's share of t) wᵀ."""
-    count, w, b = len(problem.y), state.head[:-1], state.head[-1]
+    labelled = np.s_[: len(problem.y)]
+    unlabelled = np.s_[len(problem.y) :]
+    w = state.head[:-1]
+    b = state.head[-1]
     pull = targets.copy()
-    pull[:count] -= (problem.label + problem.rho_labelled) * b * problem.unit
-    pull[count:] -= problem.rho_unlabelled * b
+    pull[labelled] -= (problem.label + problem.rho_labelled) * b * problem.unit
+    pull[unlabelled] -= problem.rho_unlabelled * b
     right = projections.copy()
     for rows in row_blocks(len(right)):
         right[rows] += problem.rho_codes * (state.sparse[rows] - state.dual[rows])
         right[rows] += np.outer(pull[rows].astype(right.dtype), w.astype(right.dtype))
+
+    # Solve in place: each part of R becomes that part of Φ.
     gram = state.basis @ state.basis.T + problem.rho_codes * np.eye(len(w))
-    right[:count] = solve_labelled(problem, gram, w, right[:count])
+    right[labelled] = solve_labelled(problem, gram, w, right[labelled])
     if solver == "exact":
-        right[count:] = solve_unlabelled(problem, gram, w, right[count:])
+        right[unlabelled] = solve_unlabelled(problem, gram, w, right[unlabelled])
     else:
-        right[count:] = descend_unlabelled(problem, gram, w, right[count:], state.codes.values[count:])
+        right[unlabelled] = descend_unlabelled(problem, gram, w, right[unlabelled], state.codes.values[unlabelled])
     return right
 
 
@@ -153,12 +160,16 @@ def solve_unlabelled(problem: Problem, gram: Floats, w: Floats, right: Floats) -
     """
     values, vectors = np.linalg.eigh(gram)
     spectrum = problem.chains.dct(times(right, vectors))
-    g, v, theta = (array.astype(right.dtype) for array in (values, vectors.T @ w, problem.chains.eigenvalues))
+    g = values.astype(right.dtype)  # the eigenvalues of G
+    theta = problem.chains.eigenvalues.astype(right.dtype)  # and of L
+    v = (vectors.T @ w).astype(right.dtype)
     for rows in row_blocks(len(spectrum)):
         d = g + 2 * problem.code_smooth * theta[rows, None]
         c = problem.rho_unlabelled + problem.kappa * theta[rows]
-        h, v_over_d = spectrum[rows] / d, v / d
-        spectrum[rows] = h - (c * (h @ v) / (1 + c * (v_over_d @ v)))[:, None] * v_over_d
+        diagonal_solution = spectrum[rows] / d
+        v_over_d = v / d
+        correction = c * (diagonal_solution @ v) / (1 + c * (v_over_d @ v))
+        spectrum[rows] = diagonal_solution - correction[:, None] * v_over_d
     return times(problem.chains.inverse_dct(spectrum), vectors.T)
 
 
@@ -167,12 +178,15 @@ def descend_unlabelled(problem: Problem, gram: Floats, w: Floats, right: Floats,
     along_rows = gram + problem.rho_unlabelled * np.outer(w, w)
     along_time = 2 * problem.code_smooth * np.eye(len(w)) + problem.kappa * np.outer(w, w)
 
-    def apply(matrix: Floats) -> Floats:
+    def apply_h(matrix: Floats) -> Floats:
         return times(matrix, along_rows) + problem.chains.spread(times(problem.chains.drops(matrix), along_time))
 
-    gradient = apply(codes) - right
-    curvature = column_products(gradient, apply(gradient)).sum()
-    return codes - float(column_products(gradient, gradient).sum() / curvature) * gradient if curvature > 0 else codes
+    gradient = apply_h(codes) - right
+    curvature = column_products(gradient, apply_h(gradient)).sum()
+    if not curvature > 0:
+        return codes
+    step = float(column_products(gradient, gradient).sum() / curvature)
+    return codes - step * gradient
 
 
 def update_head(problem: Problem, codes: Codes, targets: Floats) -> Floats:
@@ -186,6 +200,20 @@ def update_head(problem: Problem, codes: Codes, targets: Floats) -> Floats:
     return np.linalg.lstsq(system, right)[0]  # singular when terms are dropped
 
 
+def update_sparse_copy(problem: Problem, state: AdmmState) -> None:
+    """C = shrink(Φ + U), and U += Φ - C. U is as large as Φ, so it is changed in place."""
+    state.dual += state.codes.values
+    state.sparse = shrink_columns(state.dual, problem.sparsity / problem.rho_codes)
+    state.dual -= state.sparse
+
+
+def update_feasible_copies(problem: Problem, state: AdmmState) -> None:
+    """Z = the feasible point nearest to the constrained values + V, and V += those values - Z."""
+    shifted = [value + dual for value, dual in zip(constrained(problem, state), state.slack_duals, strict=True)]
+    state.slacks = feasible(shifted)
+    state.slack_duals = [value - slack for value, slack in zip(shifted, state.slacks, strict=True)]
+
+
 def shrink_columns(codes: Floats, threshold: float) -> Floats:
     """Proximal step of the l2,1 norm: shorten each column by `threshold`, or zero it."""
     lengths = column_lengths(codes)
@@ -193,10 +221,12 @@ def shrink_columns(codes: Floats, threshold: float) -> Floats:
     return codes * kept.astype(codes.dtype)
 
 
-def constrained(problem: Problem, state: State) -> list[Floats]:
-    """Γs_u, s_l and s_u."""
-    labelled, unlabelled = np.split(times(state.codes.values, state.head[:-1]).astype(np.float64), [len(problem.y)])
-    return [problem.chains.drops(unlabelled), labelled + state.head[-1] * problem.unit, unlabelled + state.head[-1]]
+def constrained(problem: Problem, state: AdmmState) -> list[Floats]:
+    """The values that the constraints bound: Γs_u, s_l and s_u."""
+    w = state.head[:-1]
+    b = state.head[-1]
+    labelled, unlabelled = np.split(times(state.codes.values, w).astype(np.float64), [len(problem.y)])
+    return [problem.chains.drops(unlabelled), labelled + b * problem.unit, unlabelled + b]
 
 
 def feasible(values: Sequence[Floats]) -> list[Floats]:
@@ -206,6 +236,7 @@ def feasible(values: Sequence[Floats]) -> list[Floats]:
 
 
 def column_lengths(matrix: Floats) -> Floats:
+    """The Euclidean length of each column, in float64."""
     return np.sqrt(column_products(matrix, matrix))
 
 

@@ -11,12 +11,14 @@ from rtau.learn.metrics import pcc
 
 
 def test_ridge_takes_the_penalty_that_leaving_each_frame_out_would(study):
-    z, y = study.z[:400:20], study.truth[:400:20]
+    z = study.z[:400:20]
+    y = study.truth[:400:20]
 
     def left_out_error(penalty):
         total = 0
         for row in range(len(y)):
-            rest, labels = np.delete(z, row, axis=0), np.delete(y, row)
+            rest = np.delete(z, row, axis=0)
+            labels = np.delete(y, row)
             centred = rest - rest.mean(axis=0)
             w = np.linalg.solve(centred.T @ centred + penalty * np.eye(z.shape[1]), centred.T @ labels)
             total += ((z[row] - rest.mean(axis=0)) @ w + labels.mean() - y[row]) ** 2
@@ -28,7 +30,9 @@ def test_ridge_takes_the_penalty_that_leaving_each_frame_out_would(study):
 
 def test_svor_predicts_as_its_library_does(study):
     library = pytest.importorskip("skordinal.classifiers")
-    z, y, stretch = study.z[::4], 2 * np.rint(study.truth[::4]), 30**0.5
+    z = study.z[::4]
+    y = 2 * np.rint(study.truth[::4])
+    stretch = z.shape[1] ** 0.5
     expected = library.SVOR(C=baselines.SVM_COST, kernel="linear").fit(z * stretch, y).predict(study.test_z * stretch)
     assert_array_equal(baselines.fit_svor(z, y).predict(study.test_z), expected)
 
@@ -47,7 +51,7 @@ def test_rvr_learns_from_a_subsample(study, monkeypatch):
 
 @pytest.mark.parametrize(("labels", "count"), [([0.1, 0.2], 1), (range(50), 50)])
 def test_labels_that_make_no_usable_levels_are_named(labels, count):
-    with pytest.raises(InputError, match=f"gpor needs labels that round to .* give {count};"):
+    with pytest.raises(InputError, match=rf"gpor.* {count}\b"):
         baselines.to_levels(np.array(labels), "gpor")
 
 

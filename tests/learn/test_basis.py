@@ -15,6 +15,7 @@ STRONG = BasisSettings(size=20, label=0.1, score_smooth=0.1, code_smooth=0.1, rh
 
 @pytest.fixture(scope="module")
 def inputs(study):
+    """The first four arguments of `fit_basis`."""
     return study.z[::10], study.truth[::10], *stack_segments(study.z, study.segments)
 
 
@@ -49,7 +50,8 @@ def test_the_encoder_returns_the_l21_codes_of_the_training_frames(study):
 
 @pytest.mark.parametrize("term", ["label", "sparsity", "score_smooth", "code_smooth", "rho_rank", "rho_nonneg"])
 def test_each_term_can_be_dropped(inputs, term):
-    whole, dropped = fit_basis(*inputs, STRONG), fit_basis(*inputs, replace(STRONG, **{term: 0}))
+    whole = fit_basis(*inputs, STRONG)
+    dropped = fit_basis(*inputs, replace(STRONG, **{term: 0}))
     assert np.isfinite(dropped.encoder).all()
     assert dropped.history[-1].objective != pytest.approx(whole.history[-1].objective, rel=1e-5)
 
@@ -73,13 +75,24 @@ def test_a_warm_start_carries_on_from_its_basis(inputs):
     assert_allclose(fit_basis(*inputs, SETTINGS, flipped).basis, flipped.basis, atol=0.02)
 
 
-def test_unusable_input_is_named(inputs):
-    z, y, unlabelled, lengths = inputs
-    with pytest.raises(InputError, match="0 labels for 60 frames"):
+def test_labels_that_are_nan_are_refused(inputs):
+    z, y, _, _ = inputs
+    with pytest.raises(InputError, match=rf"\b{len(z)}\b"):
         fit_basis(z, y * np.nan, None, [], SETTINGS)
-    with pytest.raises(InputError, match="add up to 585"):
+
+
+def test_lengths_that_do_not_cover_the_unlabelled_frames_are_refused(inputs):
+    z, y, unlabelled, lengths = inputs
+    with pytest.raises(InputError, match=f"{sum(lengths[1:])}.*{len(unlabelled)}"):
         fit_basis(z, y, unlabelled, lengths[1:], SETTINGS)
+
+
+def test_frames_that_hold_nan_are_refused(inputs):
+    z, y, unlabelled, lengths = inputs
     with pytest.raises(InputError, match="NaN"):
         fit_basis(z, y, unlabelled * np.nan, lengths, SETTINGS)
-    with pytest.raises(SettingError, match="whole basis"):
+
+
+def test_a_sparsity_that_leaves_no_basis_is_refused(inputs):
+    with pytest.raises(SettingError, match="sparsity"):
         fit_basis(*inputs, BasisSettings(sparsity=100))

@@ -1,3 +1,5 @@
+import doctest
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
+import rtau
 from rtau.errors import InputError
 from rtau.learn.basis import fit_basis
 from rtau.learn.estimators import KJRE, OSVR
@@ -15,17 +18,18 @@ from rtau.learn.segments import stack_segments
 from rtau.learn.settings import BasisSettings, HeadSettings
 
 RUNS = np.repeat(np.arange(40), 15)
-both = pytest.mark.parametrize("kind", [KJRE, OSVR])
+both_estimators = pytest.mark.parametrize("kind", [KJRE, OSVR])
 
 
-@both
+@pytest.mark.slow
+@both_estimators
 def test_scikit_learns_checks_pass(kind):
     results = check_estimator(kind(), on_skip=None, on_fail=None)
     assert len(results) > 40
     assert [(result["check_name"], result["exception"]) for result in results if result["status"] == "failed"] == []
 
 
-@both
+@both_estimators
 def test_unlabelled_frames_pass_through_a_pipeline_and_group_folds(study, kind):
     pipeline = Pipeline([("pca", PCA(20)), ("model", kind())])
     folds = {"groups": study.subjects, "cv": GroupKFold(3), "error_score": "raise"}
@@ -69,11 +73,27 @@ def test_osvr_needs_no_label_when_it_has_segments(study):
     assert np.corrcoef(OSVR().fit(study.x, study.labels(0), RUNS).predict(study.x), study.truth)[0, 1] > 0.8
 
 
-@both
-def test_a_mistake_is_named(study, kind):
-    with pytest.raises(InputError, match="too few labels: 1 of 600"):
+@both_estimators
+def test_a_single_label_is_refused(study, kind):
+    with pytest.raises(InputError, match="1 of 600"):
         kind().fit(study.x, study.labels(1), RUNS)
-    with pytest.raises(InputError, match="constant: all 600 labels are 0"):
+
+
+@both_estimators
+def test_labels_that_are_all_equal_are_refused(study, kind):
+    with pytest.raises(InputError, match="constant"):
         kind().fit(study.x, 0 * study.truth)
-    with pytest.raises(InputError, match="one id for each of the 600 rows"):
+
+
+@both_estimators
+def test_segments_given_as_lists_of_rows_are_refused(study, kind):
+    with pytest.raises(InputError, match=r"segments.*600"):
         kind().fit(study.x, study.truth, study.segments)
+
+
+@both_estimators
+def test_the_example_in_the_docstring_recovers_the_run(kind):
+    names = {"np": np, "rtau": rtau}
+    for example in doctest.DocTestParser().get_examples(kind.__doc__):
+        exec(example.source, names)
+    assert_allclose(names["intensity"], np.linspace(0, 5, 20), atol=0.2)

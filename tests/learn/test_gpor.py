@@ -12,7 +12,8 @@ def test_the_mode_and_its_curvature_match_finite_differences(numeric_gradient):
     level = np.digitize(features @ [1, -1, 0] + random.normal(size=40), [-1, 0, 1.5])
 
     def cost(point):
-        edges, f = np.array([-np.inf, *point[3:], np.inf]), features @ point[:3]
+        edges = np.array([-np.inf, *point[3:], np.inf])
+        f = features @ point[:3]
         return point[:3] @ point[:3] / 8 - np.log(ndtr(edges[level + 1] - f) - ndtr(edges[level] - f)).sum()
 
     mode, value, hessian = find_mode(features, level, 2.0, np.array([0, 0, 0, -9, 8.9, 9]))

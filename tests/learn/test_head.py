@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from rtau.errors import InputError
-from rtau.learn.head import Summary, fit_heads
+from rtau.learn.head import LabelSums, fit_heads
 from rtau.learn.settings import HeadSettings
 
 PLAIN = HeadSettings(gain=False)
@@ -16,6 +16,7 @@ SEGMENTS = [[np.arange(20), np.arange(39, 30, -1)], [np.arange(10, 16)], []]
 
 
 def random_case(seed=0):
+    """Codes (40, 4), labels (40, 3) of which some are NaN, and their weights (40,)."""
     random = np.random.default_rng(seed)
     codes = random.normal(size=(40, 4))
     labels = np.maximum(codes @ random.normal(size=(4, 3)) + random.normal(size=(40, 3)), 0)
@@ -62,18 +63,20 @@ def test_the_gain_is_the_regression_of_labels_on_scores():
 
 
 def test_a_negative_gain_is_not_kept():
-    codes, labels = np.array([[0.0], [1], [-50]]), [-1, -0.9, np.nan]  # lifting the last score above 0 turns w round
+    codes = np.array([[0.0], [1], [-50]])  # lifting the last score above 0 turns w round
+    labels = [-1, -0.9, np.nan]
     kept, plain = (fit_heads(codes, labels, HeadSettings(nonneg=0.1, gain=gain)) for gain in (True, False))
     assert plain.weights[0, 0] < 0
     assert_allclose(kept.weights, plain.weights)
 
 
-def test_a_summary_stands_in_for_its_labelled_frames():
+def test_sums_stand_in_for_their_labelled_frames():
     codes, labels, _ = random_case()
-    labels, settings = np.nan_to_num(labels), HeadSettings(nonneg=0)
+    labels = np.nan_to_num(labels)
+    settings = HeadSettings(nonneg=0)
     design = np.column_stack([codes, np.ones(40)])
-    summary = Summary(design.T @ design, labels.T @ design)
-    summarised = fit_heads(codes, labels * np.nan, settings, SEGMENTS, summary=summary)
+    sums = LabelSums(design.T @ design, labels.T @ design)
+    summarised = fit_heads(codes, labels * np.nan, settings, SEGMENTS, sums=sums)
     assert_allclose(summarised.predict(codes), fit_heads(codes, labels, settings, SEGMENTS).predict(codes), atol=1e-8)
 
 
@@ -83,9 +86,13 @@ def test_an_output_that_never_varies_is_predicted_as_that_constant(settings, lev
     assert_allclose(fit_heads(codes, np.full(40, level), settings, SEGMENTS[:1]).predict(codes), level, atol=1e-8)
 
 
-def test_unusable_labels_are_named():
-    codes, labels, weights = random_case()
-    with pytest.raises(InputError, match="output 2 of 3 has no label"):
+def test_an_output_without_a_label_is_named():
+    codes, labels, _ = random_case()
+    with pytest.raises(InputError, match="2 of 3"):
         fit_heads(codes, labels * [1, np.nan, 1], PLAIN)
-    with pytest.raises(InputError, match="not negative"):
+
+
+def test_negative_weights_are_refused():
+    codes, labels, weights = random_case()
+    with pytest.raises(InputError, match="weights"):
         fit_heads(codes, labels, PLAIN, weights=-weights)

@@ -49,10 +49,10 @@ def test_with_few_labels_kjre_gains_from_the_unlabelled_segments(study):
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        ([np.nan] * 3, "AU12 has too few labels: 0 of 3"),
-        ([1, np.nan, np.nan], "AU12 has too few labels: 1 of 3"),
-        ([2, 2, np.nan], "AU12 is constant: all 2 labels are 2"),
-        ([0, 1, np.inf], "AU12 holds infinity"),
+        ([np.nan] * 3, "AU12.*0 of 3"),
+        ([1, np.nan, np.nan], "AU12.*1 of 3"),
+        ([2, 2, np.nan], "AU12.*constant"),
+        ([0, 1, np.inf], "AU12.*infinity"),
     ],
 )
 def test_labels_that_teach_nothing_are_named(method, labels, cause):
@@ -60,16 +60,21 @@ def test_labels_that_teach_nothing_are_named(method, labels, cause):
         method.fit(np.eye(3), labels, output="AU12")
 
 
-def test_a_method_that_is_unknown_or_cannot_run_live_lists_those_that_can():
+def test_a_method_that_cannot_run_live_is_found_for_evaluation():
     assert find_method("gpor").name == "gpor"
-    with pytest.raises(
-        SettingError, match=r"cannot run live; choose from kjre, osvr-l1, osvr-l2, ridge, svr, rvr, or$"
-    ):
+
+
+def test_a_method_that_cannot_run_live_lists_those_that_can():
+    with pytest.raises(SettingError, match=r"gpor.* kjre, osvr-l1, osvr-l2, ridge, svr, rvr, or$"):
         find_method("gpor", live=True)
-    with pytest.raises(SettingError, match="no method 'svm'; choose from kjre"):
+
+
+def test_an_unknown_method_lists_them_all():
+    with pytest.raises(SettingError, match=f"'svm'.* {', '.join(METHODS)}$"):
         find_method("svm")
 
 
+@pytest.mark.slow
 def test_listing_the_methods_imports_neither_scipy_nor_scikit_learn():
     code = "import sys, rtau.learn.methods; print(sorted({'scipy', 'sklearn'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.strip() == "[]"

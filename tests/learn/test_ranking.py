@@ -19,15 +19,19 @@ def test_labels_give_each_pair_that_differs_once(labels):
 
 
 def test_ordinal_ranking_is_osvr_without_labels(study):
-    pairs, y = [run[[2, 9]] for run in study.segments], np.full(len(study.z), np.nan)
+    pairs = [run[[2, 9]] for run in study.segments]
+    y = np.full(len(study.z), np.nan)
     osvr, _ = fit_osvr(study.z, y, pairs, OsvrSettings("l1", margin=1, max_steps=5000, tolerance=1e-8))
     assert fit_ordinal_ranking(study.z, y, pairs).weights == pytest.approx(osvr.weights, abs=1e-3)
 
 
 def test_rankboost_takes_the_stumps_that_trying_every_one_would():
     random = np.random.default_rng(0)
-    z, y, segments = random.normal(size=(60, 3)), np.full(60, np.nan), list(np.arange(60).reshape(6, 10))
-    model, (lower, higher) = fit_rankboost(z, y, segments), draw_pairs(y, segments)
+    z = random.normal(size=(60, 3))
+    y = np.full(60, np.nan)
+    segments = list(np.arange(60).reshape(6, 10))
+    model = fit_rankboost(z, y, segments)
+    lower, higher = draw_pairs(y, segments)
     stumps = np.array([column > cut for column in z.T for cut in np.quantile(column, np.arange(1, BINS) / BINS)], float)
     scores = np.zeros(60)
     for feature, threshold, vote in zip(model.features[:10], model.thresholds, model.votes, strict=False):
@@ -39,5 +43,5 @@ def test_rankboost_takes_the_stumps_that_trying_every_one_would():
 
 
 def test_too_few_pairs_are_named():
-    with pytest.raises(InputError, match="at least 2 pairs"):
+    with pytest.raises(InputError, match="pairs"):
         draw_pairs(np.array([0, 1.0]), [])

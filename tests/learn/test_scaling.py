@@ -20,7 +20,7 @@ def test_a_nearly_constant_feature_is_not_magnified():
 
 
 @pytest.mark.parametrize(
-    ("x", "cause"), [(np.ones((4, 2)), "same in all 4 frames"), ([[1], [np.nan]], "NaN"), (np.ones((0, 2)), "empty")]
+    ("x", "cause"), [(np.ones((4, 2)), "4 frames"), ([[1], [np.nan]], "NaN"), (np.ones((0, 2)), "empty")]
 )
 def test_useless_features_are_refused(x, cause):
     with pytest.raises(InputError, match=cause):

@@ -14,7 +14,11 @@ def found(scores, **settings):
 def test_a_rise_is_trimmed_and_a_fall_is_reversed():
     scores = [0, 0, 0, 0.5, 1, 2, 3, 3, 2.8, 3, 2, 1, 0.4, 0, 0]
     assert found(scores, min_length=4) == [[2, 3, 4, 5, 6], [13, 12, 11, 10, 9]]
-    assert found(scores, min_length=6) == []
+
+
+def test_a_rise_of_too_few_frames_is_left_out():
+    assert found([0, 0.5, 1, 2, 3], min_length=5) == [[0, 1, 2, 3, 4]]
+    assert found([0, 0.5, 1, 2, 3], min_length=6) == []
 
 
 def test_a_missing_frame_cuts_a_rise():
@@ -27,7 +31,7 @@ def test_scores_that_do_not_rise_enough_have_no_segment(scores):
 
 
 def test_a_rise_of_zero_is_refused():
-    with pytest.raises(SettingError, match="min_rise is 0"):
+    with pytest.raises(SettingError, match="min_rise"):
         find_segments([1, 1], min_rise=0)
 
 

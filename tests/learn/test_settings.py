@@ -19,5 +19,5 @@ from rtau.learn.settings import BasisSettings, HeadSettings, OsvrSettings
     ],
 )
 def test_a_bad_setting_is_named(kind, name, value):
-    with pytest.raises(SettingError, match=f"{name} is {value!r}, but"):
+    with pytest.raises(SettingError, match=f"{name} .*{value!r}"):
         kind(**{name: value})

@@ -14,24 +14,32 @@ from scipy.optimize import minimize
 from rtau.learn import sweep as steps
 from rtau.learn.basis import objective
 from rtau.learn.chains import Chains
-from rtau.learn.sweep import Codes, Problem, State
+from rtau.learn.sweep import AdmmState, Codes, Problem
 
 LENGTHS = [1, 2, 5, 5, 7]
 LABELS, SIZE, FEATURES = 6, 4, 7
 
 
 def differences(lengths):
+    """Γ as a dense matrix."""
     return block_diag(*(-np.diff(np.eye(length), axis=0) for length in lengths))
 
 
 def random_case(seed=0, lengths=LENGTHS):
     random = np.random.default_rng(seed)
-    draw, count = random.standard_normal, sum(lengths)
+    draw = random.standard_normal
+    count = sum(lengths)
     data = draw((LABELS, FEATURES)), draw(LABELS), draw(LABELS), draw((count, FEATURES)), Chains(lengths)
-    problem = Problem(*data, *random.uniform(0.5, 1.5, 9).tolist())
+    weights = random.uniform(0.5, 1.5, 9).tolist()
+    problem = Problem(*data, *weights)
+
     codes, sparse, dual = draw((3, LABELS + count, SIZE))
-    slacks, duals = ([draw(n) for n in (count - len(lengths), LABELS, count)] for _ in range(2))
-    return problem, State(draw((SIZE, FEATURES)), Codes.of(problem, codes), draw(SIZE + 1), sparse, dual, slacks, duals)
+    constraint_sizes = (count - len(lengths), LABELS, count)
+    slacks = [draw(size) for size in constraint_sizes]
+    slack_duals = [draw(size) for size in constraint_sizes]
+    basis = draw((SIZE, FEATURES))
+    head = draw(SIZE + 1)
+    return problem, AdmmState(basis, Codes.of(problem, codes), head, sparse, dual, slacks, slack_duals)
 
 
 def frames_of(problem):
@@ -65,7 +73,9 @@ def lagrangian(problem, state, codes, head):
 
 
 def unlabelled_system(problem, state, lengths):
-    w, laplacian = state.head[:-1], differences(lengths).T @ differences(lengths)
+    """The arguments of `solve_unlabelled`, and its answer by one dense solve."""
+    w = state.head[:-1]
+    laplacian = differences(lengths).T @ differences(lengths)
     gram = state.basis @ state.basis.T + problem.rho_codes * np.eye(SIZE)
     kappa = 2 * problem.score_smooth + problem.rho_rank
     dense = np.kron(np.eye(sum(lengths)), gram + problem.rho_unlabelled * np.outer(w, w))
@@ -84,7 +94,8 @@ def test_the_basis_is_the_least_squares_one_with_unit_rows():
 def test_a_row_that_is_switched_off_stays_while_the_others_fit_the_rest():
     problem, state = random_case()
     state.sparse[:, 0] = 0
-    codes, held = state.codes.values, state.basis[:1]
+    codes = state.codes.values
+    held = state.basis[:1]
     best = np.vstack([held, np.linalg.lstsq(codes[:, 1:], frames_of(problem) - codes[:, :1] @ held)[0]])
     assert_allclose(steps.update_basis(problem, state), best / np.linalg.norm(best, axis=1, keepdims=True), atol=1e-6)
 
@@ -136,9 +147,8 @@ def test_a_sweep_ends_by_projecting_the_copies_and_adding_the_gaps_to_the_duals(
     codes = after.codes.values
     assert_allclose(after.sparse, steps.shrink_columns(codes + before.dual, problem.sparsity / problem.rho_codes))
     assert_allclose(after.dual, before.dual + codes - after.sparse)
-    for k, (value, project) in enumerate(
-        zip(constraints(problem, codes, after.head), (np.minimum, np.maximum, np.maximum), strict=True)
-    ):
+    projections = (np.minimum, np.maximum, np.maximum)
+    for k, (value, project) in enumerate(zip(constraints(problem, codes, after.head), projections, strict=True)):
         assert_allclose(after.slacks[k], project(value + before.slack_duals[k], 0), atol=1e-12)
         assert_allclose(after.slack_duals[k], before.slack_duals[k] + value - after.slacks[k], atol=1e-12)
 
@@ -157,6 +167,7 @@ def test_float32_frames_keep_float32_codes():
     narrow = {name: getattr(problem, name).astype(np.float32) for name in ("labelled", "unlabelled")}
     problem = replace(problem, **narrow)
     state.codes = Codes.of(problem, state.codes.values.astype(np.float32))
-    state.sparse, state.dual = state.sparse.astype(np.float32), state.dual.astype(np.float32)
+    state.sparse = state.sparse.astype(np.float32)
+    state.dual = state.dual.astype(np.float32)
     steps.sweep(problem, state, "exact")
     assert state.codes.values.dtype == state.sparse.dtype == state.dual.dtype == np.float32

@@ -26,6 +26,7 @@ def test_the_defaults_settle_well_before_the_last_sweep(inputs):
     assert_allclose(np.linalg.norm(fit.basis, axis=1), 1)
 
 
+@pytest.mark.slow
 def test_both_solvers_reach_the_same_objective(inputs):
     settings = replace(STRONG, max_sweeps=150, tolerance=0)
     exact, gradient = (fit_basis(*inputs, replace(settings, solver=solver)) for solver in ("exact", "gradient"))

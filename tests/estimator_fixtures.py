@@ -1,3 +1,5 @@
+"""Fixtures that read faces with one shared estimator."""
+
 import numpy as np
 import pytest
 
@@ -12,6 +14,7 @@ def _estimator():
 
 @pytest.fixture
 def estimator(_estimator):
+    """One with the default settings, at the start of a video."""
     _estimator.reset()
     return _estimator
 
@@ -29,4 +32,9 @@ def look(estimator):
 
 @pytest.fixture(scope="session")
 def intensities():
-    return lambda results: np.array([list(result.faces[0].aus.values()) for result in results])
+    """Turns results into the (frames, outputs) of their first face."""
+
+    def of(results):
+        return np.array([list(result.faces[0].aus.values()) for result in results])
+
+    return of

@@ -124,7 +124,7 @@ def sample_frames(source: Iterable[Frame], name: str, reader: ReaderSettings, sp
     if not samples:
         region = " inside the roi" if reader.roi else ""
         raise InputError(f"no face was found in {describe_place(name, span)}{region} to calibrate on")
-    # An id that the tracker has since given up, as it turned out to be somebody else's, is left out.
+    # Someone whom the tracker has forgotten since is left out. For independent images it knows nobody.
     face_ids = [face_id for face_id in sorted(samples) if face_id in identities or not identities]
     return [samples[face_id].finish(identities.get(face_id)) for face_id in face_ids]
 

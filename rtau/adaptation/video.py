@@ -1,5 +1,6 @@
 """Which video is read and how, for the passes that go through a recording ahead of the run itself."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from rtau.face.feature_sets import FACE_2
@@ -46,10 +47,7 @@ class Excerpt:
 
 @dataclass(frozen=True, eq=False)
 class ReaderSettings:
-    """Those of an estimator's settings that decide which faces are seen, and how they score.
-
-    Two are equal if their models have the same content, so that they can key a cache in a worker.
-    """
+    """Those of an estimator's settings that decide which faces are seen, and how they score."""
 
     model: Model
     max_faces: int = 1
@@ -61,13 +59,9 @@ class ReaderSettings:
     def observer(self) -> Observer:
         return Observer([FACE_2.name], self.max_faces, self.roi, self.mirrored, self.color, self.fov)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, ReaderSettings) and self._key() == other._key()
-
-    def __hash__(self) -> int:
-        return hash(self._key())
-
-    def _key(self) -> tuple[object, ...]:
+    @property
+    def key(self) -> Hashable:
+        """Equal for settings that read alike, even if each has its own copy of the model."""
         return self.model.hash, self.max_faces, self.roi, self.mirrored, self.color, self.fov
 
 

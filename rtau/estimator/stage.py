@@ -3,15 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from rtau.adaptation.scoring import ScoredFace
 from rtau.estimator.people import Person
 from rtau.estimator.settings import Settings
+from rtau.face.measures import Measures, measure
 from rtau.model.profile import Profile
 from rtau.results import Change, Face, Floats
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Reading:
     """One person in one frame, on the way from the model to a `Face`."""
 
@@ -21,6 +23,11 @@ class Reading:
     changes: list[Change]  # the calibration and the refit that take effect with this frame
     # Calibrated, and laid out as `Prediction.scores`. It is empty until the lag has passed.
     smoothed_scores: list[float] = field(default_factory=list)
+
+    @cached_property
+    def measures(self) -> Measures:
+        """Where the irises, the lips and the jaw lie. Several stages may ask, and it is worked out once."""
+        return measure(self.scored.features)
 
 
 class Stage(ABC):

@@ -2,10 +2,14 @@
 
 Their calmest frames show their resting face, if they are calm enough. What an output reads there belongs to the face,
 and what follows the head's turn or the light belongs to those. A plain movement is what it seems.
+
+Nothing here accepts or refuses a face: each piece of evidence is only believed more or less. "The refit" in
+docs/method.md gives the reasons for the constants, which are on the scale of intensities, 0-5, unless they are shares.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,23 +17,35 @@ from scipy.ndimage import uniform_filter1d
 
 from rtau.learn.arrays import Floats, Indices
 
-KEPT = ("AU06", "AU12", "AU25", "AU26")  # a smile or an open mouth may be held for any time, so these stay as they are
-BUSY = ("AU25", "AU26", "AU45")  # they move in a calm face that talks and blinks, so they are no part of its total
-LIDS = "AU45"  # eyes that rest wide open read too low when they close, so this one also moves up
 
-# Each pair is where a share begins to fall from 1, and where it reaches 0.
-CALM_TOTAL = 2.0, 3.5  # the resting face's total intensity: beyond, it is an expression throughout
-CALM_RISE = 2.0, 4.5  # a frame's total above the floor: beyond, it is no resting frame
-OWN_LEVEL = 0.9, 1.5  # an output's resting score: beyond, it is a held movement
+class Fade(NamedTuple):
+    """A belief that is whole up to `start`, and falls evenly to nothing at `end`."""
 
-FLOOR_SHARE, FLOOR_FRAMES = 0.1, 30  # a floor is the level of this share of the frames, or of this many if fewer
-MAX_ABOVE_FLOOR = 0.5  # for a resting score, so that a slight movement that is held does not become rest
-REST_LEVEL = -0.5  # where a resting score belongs, so that its jitter reads 0
-MAX_SHIFT = 1.5
-LIDS_SHARE = 0.6
+    start: Floats | float
+    end: float
+
+    def share(self, values: Floats | np.floating) -> Floats:
+        """How much of the belief, 0-1, is left at each of `values`."""
+        return np.clip((self.end - values) / (self.end - self.start), 0, 1)
+
+
+UNCORRECTED_AUS = ("AU06", "AU12", "AU25", "AU26")  # a smile or an open mouth may be held for any time
+TALKING_AUS = ("AU25", "AU26", "AU45")  # they move in a calm face that talks and blinks, so are no part of its total
+EYE_CLOSURE = "AU45"  # eyes that rest wide open read too low when they close, so this one may also move up ...
+EYE_CLOSURE_SHARE = 0.6  # ... by this share of its shift
+
+RESTING_TOTAL = Fade(2.0, 3.5)  # of the resting face's total intensity: beyond, it is an expression throughout
+RESTING_RISE = Fade(2.0, 4.5)  # of a frame's total above the floor: beyond, it is no resting frame
+RESTING_SCORE = Fade(0.9, 1.5)  # of an output's resting score: beyond, it is a held movement
 PLAIN_LEVEL = 2.5  # a score this high is left as it is
-CAUTION = 0.8  # circumstances must vary by about this much before half of their effect is believed
-STEADY_FRAMES = 3
+
+FLOOR_SHARE = 0.1  # a floor is the level of this share of the frames ...
+FLOOR_FRAMES = 30  # ... or of this many, if they are fewer
+MAX_ABOVE_FLOOR = 0.5  # for a resting score, so that a slight movement that is held does not become rest
+TARGET_RESTING_SCORE = -0.5  # where a resting score belongs, so that its jitter reads 0
+MAX_SHIFT = 1.5
+HALF_BELIEVED_SPREAD = 0.8  # a covariate must vary by about this many of its units before half its effect is believed
+STEADY_FRAMES = 3  # are averaged against jitter
 
 
 @dataclass(frozen=True)
@@ -37,7 +53,7 @@ class Video:
     """One person's clear frames: unbroken stretches, end to end."""
 
     z: Floats  # (n, D) scaled
-    circumstances: Floats  # (n, C) such as the head's turn and the light, in units of a change that matters
+    circumstances: Floats  # (n, C) covariates, such as the head's turn and the light, in units of a change that matters
     stretches: list[Indices]  # the rows of each
 
     def steady(self, values: Floats) -> Floats:
@@ -47,21 +63,29 @@ class Video:
 
 def total_intensity(scores: Floats, names: Sequence[str]) -> Floats:
     """(n,) how much of an expression each row of scores (n, H) shows."""
-    return np.maximum(scores[:, ~np.isin(names, BUSY)], 0).sum(axis=1)
+    is_counted = ~np.isin(names, TALKING_AUS)
+    return np.maximum(scores[:, is_counted], 0).sum(axis=1)
 
 
-def errors(scores: Floats, names: Sequence[str], total: Floats, circumstances: Floats) -> Floats:
-    """(n, H) how much of each steady score is not due to a movement. `total` (n,) is the whole model's."""
+def errors(scores: Floats, names: Sequence[str], total: Floats, covariates: Floats) -> Floats:
+    """(n, H) how much of each score is not due to a movement.
+
+    Args:
+        scores: (n, H) steady scores, with a column for each of `names`.
+        total: (n,) the whole model's `total_intensity`.
+        covariates: (n, C).
+    """
     rise = total - _floor(total)
-    resting = rise <= CALM_RISE[0]
-    drift = _drift(scores, circumstances, resting)
-    own = scores - drift
-    level = np.minimum(np.median(own[resting], axis=0), _floor(own[resting]) + MAX_ABOVE_FLOOR)
-    excess = np.clip(level - REST_LEVEL, -MAX_SHIFT, MAX_SHIFT)
-    shift = np.where(np.isin(names, LIDS), LIDS_SHARE * excess, np.maximum(excess, 0))
-    believed = _share(np.median(total[resting]), CALM_TOTAL) * _share(level, OWN_LEVEL) * ~np.isin(names, KEPT)
-    near_rest = _share(rise, CALM_RISE)[:, None] * _share(scores, (np.minimum(level, OWN_LEVEL[1]), PLAIN_LEVEL))
-    return believed * near_rest * (shift + drift)
+    is_resting = rise <= RESTING_RISE.start
+    drift = _drift(scores, covariates, is_resting)
+    resting_scores = _resting_scores((scores - drift)[is_resting])
+
+    is_corrected = ~np.isin(names, UNCORRECTED_AUS)
+    face_belief = RESTING_TOTAL.share(np.median(total[is_resting]))
+    output_beliefs = face_belief * RESTING_SCORE.share(resting_scores) * is_corrected  # (H,)
+    towards_plain = Fade(np.minimum(resting_scores, RESTING_SCORE.end), PLAIN_LEVEL)
+    nearness_to_rest = RESTING_RISE.share(rise)[:, None] * towards_plain.share(scores)  # (n, H)
+    return output_beliefs * nearness_to_rest * (_shifts(resting_scores, names) + drift)
 
 
 def _floor(values: Floats) -> Floats:
@@ -69,13 +93,24 @@ def _floor(values: Floats) -> Floats:
     return np.quantile(values, min(FLOOR_SHARE, FLOOR_FRAMES / len(values)), axis=0)
 
 
-def _share(values: Floats | np.floating, ends: tuple[Floats | float, float]) -> Floats:
-    return np.clip((ends[1] - values) / (ends[1] - ends[0]), 0, 1)
+def _resting_scores(resting_frames: Floats) -> Floats:
+    """(H,) what each output reads at rest, from the scores (m, H) of the resting frames."""
+    return np.minimum(np.median(resting_frames, axis=0), _floor(resting_frames) + MAX_ABOVE_FLOOR)
 
 
-def _drift(scores: Floats, circumstances: Floats, resting: NDArray[np.bool_]) -> Floats:
-    """(n, H) the part of the scores that a ridge regression on the resting frames puts down to the circumstances."""
-    seen = circumstances[resting]
-    centred = np.clip(circumstances, seen.min(axis=0), seen.max(axis=0)) - seen.mean(axis=0)
-    gram = centred[resting].T @ centred[resting] + CAUTION**2 * len(seen) * np.eye(seen.shape[1])
-    return centred @ np.linalg.solve(gram, centred[resting].T @ scores[resting])
+def _shifts(resting_scores: Floats, names: Sequence[str]) -> Floats:
+    """(H,) how much to take off each output, so that it rests where it belongs."""
+    excess = np.clip(resting_scores - TARGET_RESTING_SCORE, -MAX_SHIFT, MAX_SHIFT)
+    return np.where(np.isin(names, EYE_CLOSURE), EYE_CLOSURE_SHARE * excess, np.maximum(excess, 0))
+
+
+def _drift(scores: Floats, covariates: Floats, is_resting: NDArray[np.bool_]) -> Floats:
+    """(n, H) the part of the scores that a ridge regression on the resting frames puts down to the covariates.
+
+    It does not reach beyond the range that the covariates had at rest.
+    """
+    at_rest = covariates[is_resting]
+    centred = np.clip(covariates, at_rest.min(axis=0), at_rest.max(axis=0)) - at_rest.mean(axis=0)
+    ridge = HALF_BELIEVED_SPREAD**2 * len(at_rest) * np.eye(at_rest.shape[1])
+    gram = centred[is_resting].T @ centred[is_resting] + ridge
+    return centred @ np.linalg.solve(gram, centred[is_resting].T @ scores[is_resting])

@@ -165,6 +165,7 @@ def test_optional_seconds_that_cannot_be_used_leave_a_trial_uncalibrated(clip):
     assert [notice.code for notice in notices] == ["left-uncalibrated"]
 
 
+@pytest.mark.slow
 def test_seconds_of_another_file_become_face_0s_profile(clip):
     measured = measure(NeutralSpan(REST, clip), SAMPLE_CLIP)
     assert measured.neutral.hash == measure(NeutralSpan(REST), clip).profiles[0].hash
@@ -196,6 +197,7 @@ def test_trials_that_share_a_cache_read_their_recording_once(clip, ffmpeg, tmp_p
         measure(NeutralAuto(), video, Span(1, 2))
 
 
+@pytest.mark.slow
 def test_a_cache_tells_settings_apart(clip):
     cache = NeutralCache()
     plain = measure(NeutralSpan(REST), clip, cache=cache).profiles[0]
@@ -212,6 +214,7 @@ def test_each_trial_gets_its_own_copy_of_the_people(clip):
     assert before.id is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_cache", [False, True])
 def test_no_profile_outlives_its_cache(clip, has_cache):
     cache = NeutralCache() if has_cache else None
@@ -222,3 +225,23 @@ def test_no_profile_outlives_its_cache(clip, has_cache):
         cache.clear()
     gc.collect()
     assert profile() is None
+
+
+@pytest.mark.slow
+def test_a_cache_does_not_keep_a_jobs_copy_of_the_model(clip):
+    cache = NeutralCache()
+    model = rtau.Model.load()
+    measure(NeutralSpan(REST), clip, cache=cache, model=model)
+    model = weakref.ref(model)
+    gc.collect()
+    assert model() is None
+
+
+def test_a_bystander_in_a_photograph_does_not_matter(pictures):
+    smaller = cv2.resize(pictures["frown"], None, fx=0.6, fy=0.6)
+    both = np.hstack([pictures["rest"], np.pad(smaller, ((0, len(pictures["rest"]) - len(smaller)), (0, 0), (0, 0)))])
+    notices = NoticeLog()
+    measure(NeutralSource(both), notices=notices, max_faces=2)
+    assert not [notice for notice in notices if "AU45" in notice.text]
+    with rtau.Estimator(max_faces=2) as estimator:
+        assert estimator.update(both).faces[1].aus["AU45"] > 2.5

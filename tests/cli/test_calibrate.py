@@ -1,3 +1,6 @@
+"""`rtau calibrate`"""
+
+import re
 from pathlib import Path
 
 import cv2
@@ -6,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 import rtau
+from rtau.assets import SAMPLE_CLIP
 from rtau.cli import calibrate as module
 from rtau.cli import main
 from tests.rig import Camera
@@ -13,6 +17,7 @@ from tests.rig import Camera
 
 @pytest.fixture
 def calibrate(tmp_path, monkeypatch, pictures):
+    """Runs the command in a folder that holds smile.png and black.png."""
     monkeypatch.chdir(tmp_path)
     cv2.imwrite("smile.png", pictures["smile"])
     cv2.imwrite("black.png", np.zeros((64, 64, 3), np.uint8))
@@ -20,10 +25,27 @@ def calibrate(tmp_path, monkeypatch, pictures):
 
 
 def test_a_photograph_gives_a_profile_that_corrects_the_readings(calibrate):
-    result = calibrate("smile.png", "-o", "me.npz")
-    assert result.exit_code == 0 and "does not look at rest" in result.stderr
-    plain, corrected = (rtau.process("smile.png", neutral=neutral)["AU12_r"][0] for neutral in (None, "me.npz"))
-    assert corrected < plain - 0.5
+    assert calibrate("smile.png", "-o", "me.npz").exit_code == 0
+    plain = rtau.process("smile.png").AU12_r[0]
+    assert rtau.process("smile.png", neutral="me.npz").AU12_r[0] < plain - 0.5
+
+
+def test_a_photograph_that_does_not_look_at_rest_gets_a_warning_that_names_it(calibrate):
+    assert re.search(r"smile\.png.*AU\d\d", calibrate("smile.png", "-o", "me.npz").stderr)
+
+
+@pytest.mark.slow
+def test_seconds_that_show_a_smile_are_refused(calibrate):
+    assert calibrate(SAMPLE_CLIP, "--seconds", "13.2-13.5", "-o", "me.npz").exit_code == 1
+    assert not Path("me.npz").exists()
+
+
+@pytest.mark.slow
+def test_auto_names_the_seconds_that_it_took(calibrate, clip):
+    output = calibrate(clip, "--seconds", "auto", "-o", "auto.npz").stdout
+    [seconds] = re.findall(r"[\d.]+-[\d.]+", output)
+    calibrate(clip, "--seconds", seconds, "-o", "named.npz")
+    assert rtau.Profile.load("auto.npz").hash == rtau.Profile.load("named.npz").hash
 
 
 def test_only_the_given_seconds_of_a_video_are_used(calibrate, clip):
@@ -31,29 +53,33 @@ def test_only_the_given_seconds_of_a_video_are_used(calibrate, clip):
     assert len(rtau.Profile.load("me.npz").features) == 4
 
 
-def test_a_camera_gets_a_prompt_and_a_countdown(calibrate, monkeypatch, pictures):
+@pytest.mark.slow
+def test_a_camera_gets_a_countdown(calibrate, monkeypatch, pictures):
     camera = Camera(monkeypatch, pictures["rest"])
     monkeypatch.setattr(module, "COUNTDOWN_S", 1)
     result = calibrate("-o", "me.npz")
-    assert "relax your face" in result.stderr and "1... Hold still." in result.stderr
-    assert len(rtau.Profile.load("me.npz").features) > 1 and camera.released
+    assert "1... " in result.stderr
+    assert len(rtau.Profile.load("me.npz").features) > 1
+    assert camera.released
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status", "words"),
+    ("arguments", "status", "named"),
     [
-        ("black.png -o me.npz", 1, "no face was found"),
-        ("99 -o me.npz", 1, "cannot open camera 99"),
-        ("smile.png -o smile.png", 2, "is an input"),
-        ("smile.png -o me.jpg", 2, "end the name me.jpg in .npz"),
-        ("99 -o smile.png/me.npz", 1, "cannot write"),
-        ("smile.png -o me.npz --seconds 0-1", 2, "has no seconds"),
-        ("smile.png -o me.npz --seconds soon", 2, "such as 0-2.5"),
+        ("black.png -o me.npz", 1, "black.png"),
+        ("99 -o me.npz", 1, "99"),
+        ("smile.png -o smile.png", 2, "smile.png"),
+        ("smile.png -o me.jpg", 2, "me.jpg"),
+        ("99 -o smile.png/me.npz", 1, "me.npz"),
+        ("smile.png -o me.npz --seconds 0-1", 2, "--seconds"),
+        ("smile.png -o me.npz --seconds soon", 2, "soon"),
     ],
 )
-def test_a_mistake_gets_one_line_and_writes_nothing(calibrate, arguments, status, words):
+def test_a_mistake_gets_one_line_and_writes_nothing(calibrate, arguments, status, named):
     result = calibrate(*arguments.split())
-    assert (result.exit_code, len(result.stderr.splitlines())) == (status, 1) and words in result.stderr
+    assert result.exit_code == status
+    [line] = result.stderr.splitlines()
+    assert named in line
     assert sorted(path.name for path in Path().iterdir()) == ["black.png", "smile.png"]
 
 

@@ -33,6 +33,7 @@ def smile(pictures):
         return estimator.update(pictures["smile"]).faces[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("filters", ["hflip,vflip", "transpose=1", "transpose=2"])
 def test_a_camera_that_is_mounted_any_way_up_reads_the_same_from_the_first_frame(filtered, plain, filters):
     misses = (filtered(filters)[COLUMNS] - plain[COLUMNS]).abs().to_numpy()
@@ -42,12 +43,14 @@ def test_a_camera_that_is_mounted_any_way_up_reads_the_same_from_the_first_frame
 
 @pytest.mark.parametrize("pixels", [48, 96])
 def test_a_small_grey_face_that_fills_its_picture_is_read(look, pictures, smile, pixels):
-    (left, _), (_, top), (right, _), (_, bottom) = smile.landmarks[[234, 105, 454, 152], :2].astype(int)
+    left, right = smile.landmarks[[234, 454], 0].astype(int)
+    top, bottom = smile.landmarks[[105, 152], 1].astype(int)
     crop = cv2.cvtColor(pictures["smile"][top - 8 : bottom, left:right], cv2.COLOR_BGR2GRAY)
     face = look(cv2.resize(crop, (pixels, pixels), interpolation=cv2.INTER_AREA))
     assert face.aus["AU12"] == pytest.approx(smile.aus["AU12"], abs=0.8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("part", "kept"), [("mouth", "iw:205:0:0"), ("brows", "iw:ih-122:0:122")])
 def test_a_part_outside_the_picture_is_named_as_hidden(filtered, part, kept):
     found = filtered(f"crop={kept}").query("success == 1")
@@ -57,10 +60,12 @@ def test_a_part_outside_the_picture_is_named_as_hidden(filtered, part, kept):
 
 
 def test_a_mask_hides_the_mouth_and_leaves_the_brows_readable(look, pictures):
-    bare, image = look(pictures["frown"]), pictures["frown"].copy()
+    bare = look(pictures["frown"])
     outline = bare.landmarks[[195, 345, 323, 397, 152, 172, 93, 116], :2].astype(np.int32)
-    masked = look(cv2.fillPoly(image, [outline], (220, 190, 150)))
-    assert (bare.hidden, masked.hidden, masked.doubt) == (set(), {"mouth"}, "covered")
+    masked = look(cv2.fillPoly(pictures["frown"].copy(), [outline], (220, 190, 150)))
+    assert bare.hidden == set()
+    assert masked.hidden == {"mouth"}
+    assert masked.doubt == "covered"
     assert masked.aus["AU45"] == pytest.approx(bare.aus["AU45"], abs=0.6)
 
 
@@ -76,7 +81,10 @@ def test_an_infrared_picture_is_read_unless_it_is_washed_out(look, pictures, smi
 
 def test_dark_skin_in_a_dim_room_is_not_doubted(look, data):
     people = [line.split(",") for line in (data / "london" / "people.csv").read_text().splitlines()]
-    photographs = [path for row in people if row[-1] == "black" for path in (data / "london").glob(f"{row[0]}_*")]
+    photographs = []
+    for number, *_, ethnicity in people:
+        if ethnicity == "black":
+            photographs += (data / "london").glob(f"{number}_*")
     assert len(photographs) == 12
     assert [look(cv2.imread(path) // 4).doubt for path in photographs] == [None] * 12
 

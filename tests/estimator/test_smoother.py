@@ -1,3 +1,5 @@
+"""The smoother, against test vectors and a dense solve of the same system."""
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,11 +12,14 @@ TIMES = np.array([0, 40, 70, 100, 200, 240]) / 1000
 VALUES = np.array([0, 1, np.nan, 3, 2, 0.0])
 KEPT = np.isfinite(VALUES)
 
+# (n, 2): each frame's step in seconds, and its value.
 signals = st.lists(st.tuples(st.floats(0.001, 0.24), st.floats(-5, 5)), min_size=1, max_size=120).map(np.array)
 
 
 def lagged(times, values, lag, taus=TAU):
-    smoother, out = Smoother(taus), []
+    """What a `Smoother` gives when each value is popped `lag` frames after it was pushed."""
+    smoother = Smoother(taus)
+    out = []
     for count, (time, value) in enumerate(zip(times, values, strict=True)):
         smoother.push(time, np.array([value], float))
         if count >= lag:
@@ -47,20 +52,23 @@ def test_a_missing_frame_stays_missing_in_a_whole_clip():
 
 @given(signals, st.floats(0.005, 0.5))
 def test_a_whole_clip_is_the_solution_of_the_dense_system(signal, tau):
-    times, values = np.cumsum(signal[:, 0]), signal[:, 1]
+    times = np.cumsum(signal[:, 0])
+    values = signal[:, 1]
     expected = dense_solve(times, values, tau)
     assert smooth_clip(times, values[:, None], np.array([tau]))[:, 0] == pytest.approx(expected, abs=1e-7)
 
 
 @given(signals, st.integers(0, 80))
 def test_a_lagged_value_is_that_of_the_clip_so_far(signal, lag):
-    times, values = np.cumsum(signal[:, 0]), signal[:, 1]
-    expected = [dense_solve(times[: at + lag + 1], values[: at + lag + 1], 0.1)[at] for at in range(len(times))]
+    times = np.cumsum(signal[:, 0])
+    values = signal[:, 1]
+    expected = [dense_solve(times[: t + lag + 1], values[: t + lag + 1], 0.1)[t] for t in range(len(times))]
     assert lagged(times, values, lag) == pytest.approx(expected, abs=1e-7)
 
 
 def test_the_look_ahead_for_files_matches_whole_clip_smoothing():
-    times, values = np.arange(300) / 30, np.random.default_rng(0).uniform(0, 5, 300)
+    times = np.arange(300) / 30
+    values = np.random.default_rng(0).uniform(0, 5, 300)
     expected = smooth_clip(times, values[:, None], TAU)[:, 0]
     assert lagged(times, values, round(LOOK_AHEAD_TIME_CONSTANTS * 0.1 * 30)) == pytest.approx(expected, abs=1e-6)
 
@@ -72,7 +80,9 @@ def test_a_step_settles_with_the_time_constant_at_any_frame_rate(fps):
 
 
 def test_a_long_gap_restarts_the_smoother():
-    times, values, slow = np.array([0, 0.03, 0.3, 0.33]), np.array([5.0, 5, 1, 1]), np.array([2.0])
+    times = np.array([0, 0.03, 0.3, 0.33])
+    values = np.array([5.0, 5, 1, 1])
+    slow = np.array([2.0])
     assert lagged(times, values, 3, slow) == pytest.approx(values)
     assert smooth_clip(times, values[:, None], slow)[:, 0] == pytest.approx(values)
 
@@ -82,7 +92,7 @@ def test_a_time_constant_of_zero_turns_smoothing_off():
 
 
 def test_a_time_that_does_not_increase_is_an_error():
-    with pytest.raises(ValueError, match="does not increase"):
+    with pytest.raises(ValueError, match=r"0\.1"):
         lagged([0.1, 0.1], [1, 2], 0)
 
 

@@ -9,17 +9,20 @@ NAMES = ["AU04", "AU12", "AU17", "AU45"]
 
 
 def corrected(scores, turn=None):
-    circumstances = np.zeros((len(scores), 1)) if turn is None else turn[:, None]
-    return scores - errors(scores, NAMES, total_intensity(scores, NAMES), circumstances)
+    """The scores (n, outputs) less their errors, given the head's turn (n,) in each frame."""
+    covariates = np.zeros((len(scores), 1)) if turn is None else turn[:, None]
+    return scores - errors(scores, NAMES, total_intensity(scores, NAMES), covariates)
 
 
 def face(frames=100, **levels):
+    """The scores of a face that holds still. An output that is not named rests well below 0."""
     return np.tile([levels.get(name, -1.0) for name in NAMES], (frames, 1))
 
 
 def test_a_resting_furrow_goes_and_a_frown_stays():
     after = corrected(np.vstack([face(AU04=0.6), face(20, AU04=3)]))[:, 0]
-    assert after[0] < 0 and after[-1] == 3
+    assert after[0] < 0
+    assert after[-1] == 3
 
 
 @pytest.mark.parametrize("levels", [{"AU04": 1.6}, {"AU12": 0.9}, {"AU04": 0.6, "AU12": 2.0, "AU17": 1.5}])
@@ -32,7 +35,8 @@ def test_a_slight_frown_stays_however_long_it_is_held_after_rest_was_seen():
 
 
 def test_what_follows_the_heads_turn_is_taken_off():
-    turn, scores = np.linspace(-3, 3, 100), face()
+    turn = np.linspace(-3, 3, 100)
+    scores = face()
     scores[:, 2] = 0.25 * turn - 0.2
     assert corrected(scores, turn)[:, 2].max() < 0 < corrected(scores)[:, 2].max()
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from rtau.estimator.stage import Reading, Stage
 from rtau.face.gaze import as_gaze, combined_look, iris_look
-from rtau.face.measures import measure
 from rtau.results import Face
 
 SHUT_INTENSITY = 3.5  # of AU45; lids that are lowered by looking down mostly stay below it
@@ -17,7 +16,7 @@ class GazeStage(Stage):
     smoothing = (1.0, 1.0)
 
     def measure(self, reading: Reading) -> Sequence[float]:
-        measures = measure(reading.scored.features)
+        measures = reading.measures
         # The person's left is the picture's right, unless that is a mirror view.
         iris_right = -measures.iris_left if self.settings.mirrored else measures.iris_left
         return iris_look(iris_right, measures.iris_down, reading.scored.observation.head)

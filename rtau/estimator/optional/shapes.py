@@ -94,13 +94,12 @@ class ShapesStage(Stage):
         self._resting_measures: WeakKeyDictionary[Profile, Floats] = WeakKeyDictionary()
 
     def measure(self, reading: Reading) -> Measures | Floats:
-        measures = measure(reading.scored.features)
         profile = reading.profile
         if profile is None:
-            return measures
+            return reading.measures
         if profile not in self._resting_measures:
             self._resting_measures[profile] = np.median([measure(features) for features in profile.features], axis=0)
-        return np.subtract(measures, self._resting_measures[profile])
+        return np.subtract(reading.measures, self._resting_measures[profile])
 
     def report(self, reading: Reading, smoothed: list[float], face: Face) -> Face:
         scores = reading.smoothed_scores
@@ -131,4 +130,4 @@ class _SumOfTerms:
     def shapes(self, sources: Floats) -> Floats:
         """Each of `SHAPES`, 0-1, from a value for each of the `source_names`."""
         beyond_start = np.maximum(sources[self._source_indices] - self._starts, 0)
-        return (self._weights @ beyond_start).clip(0, 1)
+        return np.minimum(np.maximum(self._weights @ beyond_start, 0), 1)  # quicker than `clip`

@@ -16,24 +16,29 @@ def away(pictures):
     return pictures["rest"]
 
 
-def test_channels_are_none_unless_they_are_included(pictures):
-    face = read_picture(pictures["smile"])
-    assert (face.gaze, face.position, face.points, face.shapes) == (None,) * 4
+@pytest.mark.parametrize("x", [160, 480])
+def test_a_look_into_the_camera_is_along_the_line_of_sight_wherever_the_face_is(pictures, x):
+    face = read_picture(pasted(pictures["ahead"], x), include="gaze")
+    right, down = face.landmarks[168, :2] - (320, 240)  # of the bridge of the nose, from the picture's centre
+    assert face.gaze.angles == pytest.approx((-math.atan(right / 500), -math.atan(down / 500)), abs=0.12)
+    assert face.gaze.contact > 0.5
 
 
-def test_a_look_into_the_camera_is_along_the_line_of_sight_wherever_the_face_is(pictures):
-    for x in (160, 480):
-        face = read_picture(pasted(pictures["ahead"], x), include="gaze")
-        vectors, (right, down) = np.reshape(face.gaze.vectors, (2, 3)), face.landmarks[168, :2] - (320, 240)
-        assert face.gaze.angles == pytest.approx((-math.atan(right / 500), -math.atan(down / 500)), abs=0.12)
-        assert np.linalg.norm(vectors, axis=1) == pytest.approx(1) and (vectors[:, 2] < 0).all()
-        assert vectors[0, 0] > vectors[1, 0] and face.gaze.contact > 0.5
+@pytest.mark.parametrize("x", [160, 480])
+def test_the_eyes_have_unit_vectors_that_converge_towards_the_camera(pictures, x):
+    vectors = np.reshape(read_picture(pasted(pictures["ahead"], x), include="gaze").gaze.vectors, (2, 3))
+    assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
+    assert (vectors[:, 2] < 0).all()
+    assert vectors[0, 0] > vectors[1, 0]
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_a_look_aside_points_where_the_picture_shows_it(away, mirrored):
-    gaze, flipped = (read_picture(image, include="gaze", mirrored=mirrored).gaze for image in (away, away[:, ::-1]))
-    assert flipped.from_camera[0] < -0.2 < 0.2 < gaze.from_camera[0] and max(gaze.contact, flipped.contact) < 0.3
+    gaze = read_picture(away, include="gaze", mirrored=mirrored).gaze
+    flipped = read_picture(away[:, ::-1], include="gaze", mirrored=mirrored).gaze
+    assert gaze.from_camera[0] > 0.2
+    assert flipped.from_camera[0] < -0.2
+    assert max(gaze.contact, flipped.contact) < 0.3
 
 
 def test_the_look_turns_with_a_picture_on_its_side(away):
@@ -49,15 +54,19 @@ def test_there_is_no_gaze_while_the_eyes_are_shut_or_hidden(pictures):
         cv2.ellipse(masked, eye, (38, 26), 0, 0, 360, (15, 15, 15), -1)
     for image in (pictures["frown"], masked):
         face = read_picture(image, include="gaze")
-        told = message(Result(1, 0, (face,)), ["gaze"])["faces"][0]
-        assert face.gaze is None and (told["gaze"], told["gaze_angle"], told["eye_contact"]) == (None,) * 3
+        assert face.gaze is None
+        [streamed] = message(Result(1, 0, (face,)), ["gaze"])["faces"]
+        assert [streamed[name] for name in ("gaze", "gaze_angle", "eye_contact")] == [None] * 3
 
 
+@pytest.mark.slow
 def test_everyday_photographs_that_look_into_the_camera_are_told_from_the_rest(data):
     people = pd.read_csv(data / "fairface/people.csv").merge(pd.read_csv(data / "fairface-check.csv"), on="video")
     degrees = {}
-    for label in "CLRD":
+    for label in "CLRD":  # into the camera, left, right, down
         faces = read_photographs([data / video for video in people.query("gaze == @label")["video"][:15]], "gaze")
         degrees[label] = np.degrees(np.arcsin([face.gaze.from_camera for face in faces if face.gaze]))
-    assert np.hypot(*degrees["C"].T).mean() < 7 and np.median(degrees["D"][:, 1]) > 12
-    assert np.median(degrees["L"][:, 0]) < -12 < 12 < np.median(degrees["R"][:, 0])
+    assert np.hypot(*degrees["C"].T).mean() < 7
+    assert np.median(degrees["D"][:, 1]) > 12
+    assert np.median(degrees["L"][:, 0]) < -12
+    assert np.median(degrees["R"][:, 0]) > 12

@@ -16,31 +16,6 @@ def swapped(name):
     return name.replace("Left", "Right") if "Left" in name else name.replace("Right", "Left")
 
 
-def test_every_one_of_arkits_shapes_has_its_terms_and_no_terms_are_left_over():
-    assert len(set(SHAPES)) == 52 and all(map(terms_of, SHAPES))
-    assert all(name in SHAPES or f"{name}Left" in SHAPES for name in TERMS)
-
-
-def test_a_broad_smile_and_shut_eyes_reach_their_levels(pictures):
-    smile, shut = shapes(pictures["smile"]), shapes(pictures["frown"])
-    assert min(smile["mouthSmileLeft"], smile["mouthSmileRight"]) > 0.6 and smile["eyeBlinkLeft"] < 0.2
-    assert min(shut["eyeBlinkLeft"], shut["eyeBlinkRight"]) > 0.8
-    assert all(0 <= weight <= 1 for weight in (*smile.values(), *shut.values()))
-
-
-def test_resting_faces_stay_low(data):
-    peaks = [max(face.shapes.values()) for face in read_photographs(data.glob("london/*neutral.jpg"), "shapes")]
-    assert len(peaks) == 50 and np.mean(np.less(peaks, 0.15)) >= 0.8
-
-
-def test_a_calibration_zeroes_the_resting_face(pictures):
-    lopsided = shifted_mouth(pictures["rest"])
-    with rtau.Estimator(include="shapes") as estimator:
-        assert estimator.update(lopsided).faces[0].shapes["mouthLeft"] > 0.15
-        profile = rtau.Profile(estimator.observed.faces[0].features["face-2"][None], "face-2")
-    assert max(shapes(lopsided, neutral=profile).values()) < 0.02
-
-
 def shifted_mouth(image):
     """The mouth is pushed to the picture's right, which is the person's left."""
     x, y, _ = read_picture(image).landmarks[13]
@@ -49,27 +24,79 @@ def shifted_mouth(image):
     return cv2.remap(image, columns - push, rows, cv2.INTER_LINEAR)
 
 
-def test_left_and_right_are_the_persons_own(pictures):
-    winking = pictures["smile"].copy()  # her left eye, on the picture's right, is painted over with shut lids
-    source, target = (read_picture(pictures[name]).landmarks[[362, 263], :2] for name in ("frown", "smile"))
-    lids = cv2.warpAffine(pictures["frown"], cv2.estimateAffinePartial2D(source, target)[0], winking.shape[1::-1])
-    patch = cv2.circle(np.zeros(winking.shape[:2], np.uint8), target.mean(axis=0).astype(int).tolist(), 36, 1, -1) > 0
-    winking[patch] = lids[patch]
-    cases = (
-        (winking, "eyeBlinkLeft"),
-        (shifted_mouth(pictures["rest"]), "mouthLeft"),
-        (pictures["rest"], "eyeLookOutLeft"),
-    )
-    for image, name in cases:
-        mirror = image[:, ::-1]
-        for found, own in (
-            (shapes(image), name),
-            (shapes(mirror, mirrored=True), name),
-            (shapes(mirror), swapped(name)),
-        ):
-            assert found[own] > found[swapped(own)] + 0.15, own
+def winking(pictures):
+    """Her left eye, on the picture's right, is painted over with shut lids."""
+    image = pictures["smile"].copy()
+    corners = [362, 263]
+    shut = read_picture(pictures["frown"]).landmarks[corners, :2]
+    opened = read_picture(image).landmarks[corners, :2]
+    lids = cv2.warpAffine(pictures["frown"], cv2.estimateAffinePartial2D(shut, opened)[0], image.shape[1::-1])
+    centre = opened.mean(axis=0).astype(int).tolist()
+    is_eye = cv2.circle(np.zeros(image.shape[:2], np.uint8), centre, 36, 1, -1) > 0
+    image[is_eye] = lids[is_eye]
+    return image
+
+
+@pytest.fixture(scope="module")
+def one_sided(pictures):
+    """Pictures, by the shape on her left that each shows."""
+    return {
+        "eyeBlinkLeft": winking(pictures),
+        "mouthLeft": shifted_mouth(pictures["rest"]),
+        "eyeLookOutLeft": pictures["rest"],
+    }
+
+
+def test_every_one_of_arkits_shapes_has_its_terms():
+    assert len(set(SHAPES)) == 52
+    assert all(map(terms_of, SHAPES))
+
+
+def test_no_terms_are_left_over():
+    assert all(name in SHAPES or f"{name}Left" in SHAPES for name in TERMS)
+
+
+def test_a_broad_smile_reaches_its_level(pictures):
+    smile = shapes(pictures["smile"])
+    assert min(smile["mouthSmileLeft"], smile["mouthSmileRight"]) > 0.6
+    assert smile["eyeBlinkLeft"] < 0.2
+
+
+def test_shut_eyes_reach_their_level(pictures):
+    shut = shapes(pictures["frown"])
+    assert min(shut["eyeBlinkLeft"], shut["eyeBlinkRight"]) > 0.8
+
+
+@pytest.mark.parametrize("name", ["smile", "frown"])
+def test_shapes_run_from_0_to_1(pictures, name):
+    assert all(0 <= weight <= 1 for weight in shapes(pictures[name]).values())
+
+
+@pytest.mark.slow
+def test_resting_faces_stay_low(data):
+    peaks = [max(face.shapes.values()) for face in read_photographs(data.glob("london/*neutral.jpg"), "shapes")]
+    assert len(peaks) == 50
+    assert np.mean(np.less(peaks, 0.15)) >= 0.8
+
+
+def test_a_calibration_zeroes_the_resting_face(one_sided):
+    lopsided = one_sided["mouthLeft"]
+    with rtau.Estimator(include="shapes") as estimator:
+        assert estimator.update(lopsided).faces[0].shapes["mouthLeft"] > 0.15
+        profile = rtau.Profile(estimator.observed.faces[0].features["face-2"][None], "face-2")
+    assert max(shapes(lopsided, neutral=profile).values()) < 0.02
+
+
+@pytest.mark.parametrize("name", ["eyeBlinkLeft", "mouthLeft", "eyeLookOutLeft"])
+@pytest.mark.parametrize(("is_flipped", "mirrored"), [(False, False), (True, True), (True, False)])
+def test_left_and_right_are_the_persons_own(one_sided, name, is_flipped, mirrored):
+    image = one_sided[name][:, ::-1] if is_flipped else one_sided[name]
+    expected = name if is_flipped == mirrored else swapped(name)
+    found = shapes(image, mirrored=mirrored)
+    assert found[expected] > found[swapped(expected)] + 0.15
 
 
 def test_a_model_of_the_first_release_gives_shapes_and_gaze(pictures, request):
     face = read_picture(pictures["ahead"], model=request.config.rootpath / "tests/data/default_v1.npz", include="all")
-    assert face.shapes["mouthSmileLeft"] == pytest.approx(1, abs=0.4) and face.gaze.contact > 0.5
+    assert face.shapes["mouthSmileLeft"] == pytest.approx(1, abs=0.4)
+    assert face.gaze.contact > 0.5

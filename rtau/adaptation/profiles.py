@@ -23,6 +23,18 @@ from rtau.tracking.matching import best_match
 from rtau.video.names import is_image, is_video
 
 
+class NotAtRestError(BaselineError):
+    """A neutral's face is covered or moving. The advice is kept apart, as only commands and programs can follow it."""
+
+    def __init__(self, fault: str, advice: str) -> None:
+        super().__init__(fault, advice)
+        self.fault = fault
+        self.advice = advice
+
+    def __str__(self) -> str:
+        return f"{self.fault}; {self.advice}"
+
+
 @dataclass(frozen=True, eq=False)
 class MeasuredNeutral:
     """All that can be known of a neutral before a run's first frame. It is never stored or sent.
@@ -61,7 +73,8 @@ def measure_neutral(
 
     Raises:
         BaselineError: the face is covered or not at rest.
-        InputError: a file cannot be read, or shows no face at that time.
+        InputError: a file cannot be read, or shows no face at that time. With an `excerpt`, any fault in another
+            file is one too, and names both.
         ModelError: a profile's file is damaged.
         SettingError: seconds were asked of separate images.
     """
@@ -119,7 +132,7 @@ def _from_elsewhere(
     except RtauError as error:
         if excerpt is None:
             raise
-        raise type(error)(f"{excerpt.name} cannot be calibrated: {error}") from error
+        raise InputError(f"{excerpt.name} cannot be calibrated: {error}") from error
 
 
 def _profile_of_source(
@@ -224,7 +237,7 @@ def _accept(
             advice = "give a bare, calm face"
             if calmest is not None:
                 advice = f'the calmest stretch is {calmest.span} s: give that, or "auto"'
-            raise BaselineError(f"the face in {describe_place(name, span)} {verdict.fault}; {advice}")
+            raise NotAtRestError(f"the face in {describe_place(name, span)} {verdict.fault}", advice)
         if verdict.strong:
             output, intensity = next(iter(verdict.strong.items()))
             text = f"the face in {name} does not look at rest: {output} reads {intensity:.1f}"

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import pickle
 import re
 import shutil
 import weakref
@@ -45,7 +46,7 @@ def rest_then_smile(ffmpeg, tmp_path_factory):
 def refusal(rest_then_smile):
     with pytest.raises(rtau.BaselineError) as raised:
         rtau.process(rest_then_smile, neutral="1.2-1.5")
-    return str(raised.value)
+    return pickle.loads(pickle.dumps(raised.value))  # as it comes back from a worker
 
 
 def test_a_photograph_an_array_and_a_saved_profile_calibrate_alike(pictures, tmp_path):
@@ -94,12 +95,13 @@ def test_seconds_after_the_end_are_refused_with_the_recordings_length(clip):
 
 @pytest.mark.slow
 def test_a_smile_is_refused_with_its_seconds_and_its_au(refusal):
-    assert re.search(r"1\.2-1\.5 s.*AU\d\d", refusal)
+    assert re.search(r"1\.2-1\.5 s.*AU\d\d", refusal.fault)
+    assert str(refusal) == f"{refusal.fault}; {refusal.advice}"
 
 
 @pytest.mark.slow
 def test_auto_takes_the_stretch_that_a_refusal_names_and_records_it(rest_then_smile, refusal, tmp_path):
-    calmest = re.findall(r"[\d.]+-[\d.]+", refusal)[-1]
+    calmest = re.findall(r"[\d.]+-[\d.]+", refusal.advice)[-1]
     auto = rtau.process(rest_then_smile, outputs=[rtau.TableOutput(tmp_path / "auto.csv")], neutral="auto")
     assert auto.equals(rtau.process(rest_then_smile, neutral=calmest))
     assert json.loads((tmp_path / "auto.csv.meta.json").read_text())["settings"]["neutral"] == f"auto {calmest}"

@@ -1,3 +1,5 @@
+"""Replaying cached features gives what `rtau process` would write."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +12,8 @@ from rtau.model.head_group import view_of
 from rtau.model.profile import Profile
 from rtau.training.corpus import load_corpus
 from rtau.training.replay import replay, replay_scores
+
+pytestmark = pytest.mark.slow
 
 NAMES = ("AU06", "AU12", "AU25", "AU45")
 COLUMNS = [f"{name}_r" for name in NAMES]
@@ -46,14 +50,16 @@ def test_predictions_equal_the_table_of_process_across_gaps(video, corpus):
 
 
 def test_a_subjects_resting_face_is_used_as_process_uses_it(video, corpus):
-    profile, model = Profile(corpus.features[:5], "face-2"), Model.load()
+    profile = Profile(corpus.features[:5], "face-2")
+    model = Model.load()
     calibrated = replay(model, corpus, {"ann": profile})
     np.testing.assert_allclose(calibrated, processed(video, corpus, neutral=profile), atol=0.005)
     assert np.abs(calibrated - replay(model, corpus, {"bo": profile})).max() > 0.3
 
 
 def test_a_prediction_does_not_depend_on_which_other_frames_are_labelled(corpus):
-    model, rows = Model.load(), [len(corpus.labels) - 3, len(corpus.labels) - 8]
+    model = Model.load()
+    rows = [len(corpus.labels) - 3, len(corpus.labels) - 8]
     np.testing.assert_array_equal(replay(model, corpus.with_labels(rows)), replay(model, corpus)[rows])
 
 

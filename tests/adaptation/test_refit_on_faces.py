@@ -158,18 +158,21 @@ def test_a_live_frame_loop_neither_waits_for_a_refit_nor_piles_frames_up(model, 
 
 
 def blas_thread_counts():
-    return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
+    """By library. One that was built without threads always has 1."""
+    return {info["filepath"]: info["num_threads"] for info in threadpool_info() if info["user_api"] == "blas"}
 
 
 def test_a_refit_leaves_the_programs_blas_threads_alone(model, player, held_fits):
     refitting = player(model, wait=False)
     with threadpool_limits(2, user_api="blas"):
+        programs_own = blas_thread_counts()
+        assert 2 in programs_own.values()
         refitting.play(REST, 4)
         assert held_fits.started.wait(60)
-        assert blas_thread_counts() == {2}
+        assert blas_thread_counts() == programs_own
         held_fits.release.set()
         refitting.stages.flush()
-        assert blas_thread_counts() == {2}
+        assert blas_thread_counts() == programs_own
 
 
 @pytest.fixture(scope="module")

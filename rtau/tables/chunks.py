@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO
 
 import pandas as pd
 
@@ -30,7 +30,7 @@ TEXT_COLUMNS = ("source", "video", "subject", "condition")
 Chunks = Iterator[pd.DataFrame]
 Selector = Callable[[Sequence[str]], dict[str, int]]  # from a header: the columns to read, each with its place in it
 
-_Row = TypeVar("_Row")
+_NumberedRow = tuple[int, list[Any]]  # the number of a line, and its cells
 _QUOTED_CELL = re.compile(rb'"[^"]*"')
 
 
@@ -137,8 +137,7 @@ def spreadsheet_chunks(path: PathLike, select: Selector) -> Chunks:
     sheet = read_sheet(path, REQUIRED_COLUMNS, max_rows=MAX_TABLE_ROWS, every_cell=True)
     places = select(sheet.header)
     for rows in _batches(iter(sheet), _chunk_rows(len(sheet.header) * PYTHON_CELL_COST)):
-        lines = pd.Index([line for line, _ in rows], int, name="line")
-        cells = pd.DataFrame([cells for _, cells in rows], lines, range(len(sheet.header)), dtype=object)
+        cells = _by_line(rows, range(len(sheet.header)), dtype=object)
         yield pd.DataFrame({name: _sheet_column(sheet, name, cells[place]) for name, place in places.items()})
 
 
@@ -146,8 +145,11 @@ def _sheet_column(sheet: Sheet, name: str, cells: pd.Series) -> pd.Series:
     if name in TEXT_COLUMNS:
         return cells
     to_number = sheet.whole if name == "frame" else sheet.number
-    numbers = {cell: to_number(line, name, cell) for line, cell in cells.drop_duplicates().items()}
-    return cells.map(numbers).astype(float)
+    numbers: dict[str, float] = {}  # a few thousand different cells make up most of a column
+    for line, cell in zip(cells.index.tolist(), cells.tolist(), strict=True):
+        if cell not in numbers:
+            numbers[cell] = to_number(line, name, cell)
+    return pd.Series([numbers[cell] for cell in cells.tolist()], cells.index, float)
 
 
 def json_lines_chunks(path: PathLike, select: Selector) -> Chunks:
@@ -158,13 +160,16 @@ def json_lines_chunks(path: PathLike, select: Selector) -> Chunks:
     header = list(first[1])
     places = select([name.strip() for name in header])
     keys = [header[place] for place in places.values()]
-    wanted = set(keys)
-    for rows in _batches(_json_objects(path), _chunk_rows(len(header) * PYTHON_CELL_COST)):
-        for line, row in rows:
-            if not row.keys() >= wanted:
-                raise _bad_json(path, line)
-        lines = pd.Index([line for line, _ in rows], int, name="line")
-        yield pd.DataFrame([row for _, row in rows], lines, keys).set_axis(list(places), axis="columns")
+    for rows in _batches(_json_rows(path, keys), _chunk_rows(len(header) * PYTHON_CELL_COST)):
+        yield _by_line(rows, list(places))
+
+
+def _json_rows(path: PathLike, keys: list[str]) -> Iterator[_NumberedRow]:
+    for line, row in _json_objects(path):
+        try:
+            yield line, list(map(row.__getitem__, keys))
+        except KeyError:
+            raise _bad_json(path, line) from None
 
 
 def _json_objects(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -217,11 +222,16 @@ def _parquet_batches(stored: Any, select: Selector) -> Chunks:
         yield pd.DataFrame(columns=list(places), dtype=float)
 
 
-def _batches(rows: Iterator[_Row], size: int) -> Iterator[list[_Row]]:
+def _batches(rows: Iterator[_NumberedRow], size: int) -> Iterator[list[_NumberedRow]]:
     """Lists of `size` rows, and a last one with the rest. There is one even if there are no rows."""
     yield list(islice(rows, size))
     while batch := list(islice(rows, size)):
         yield batch
+
+
+def _by_line(rows: list[_NumberedRow], columns: Sequence[object], dtype: type | None = None) -> pd.DataFrame:
+    lines = pd.Index([line for line, _ in rows], int, name="line")
+    return pd.DataFrame([cells for _, cells in rows], lines, columns, dtype)
 
 
 def _chunk_rows(width: int) -> int:

@@ -4,11 +4,11 @@ import logging
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from rtau.adaptation.trial_neutral import TrialNeutral
+from rtau.adaptation.neutral import NeutralSpan
 from rtau.batch import rows
 from rtau.batch.rows import MAX_TRIALS, TOTAL, TrialRequest, TypedRow
 from rtau.errors import InputError, SettingError
@@ -23,126 +23,158 @@ log = logging.getLogger(__name__)
 TIME_HEADERS = ("time", "onset", "timestamp", "seconds", "time_s", "time (s)")
 LABEL_HEADERS = ("condition", "label", "trial_type", "stimulus", "marker", "event", "name")
 
+_EVENTS_FILE_HEADERS = {"face_id", "apex", "peak"}
+
 
 @dataclass(frozen=True)
-class Window:
-    """Seconds on each side of a marker."""
+class LogOptions:
+    """How the rows of a log become trials.
 
-    before: float = 1.0
-    after: float = 4.0
+    Attributes:
+        before_s: the seconds of a trial before its marker.
+        after_s: those after it.
+        calibrate: a trial whose recording has no neutral takes the stretch before its marker.
+    """
+
+    before_s: float = 1.0
+    after_s: float = 4.0
+    calibrate: bool = True
 
     def __post_init__(self) -> None:
-        if not (0 <= self.before < math.inf and 0 < self.after < math.inf):
-            found = f"--before is {self.before:g} and --after is {self.after:g}"
+        if not (0 <= self.before_s < math.inf and 0 < self.after_s < math.inf):
+            found = f"--before is {self.before_s:g} and --after is {self.after_s:g}"
             raise SettingError(f"{found}; give seconds from 0 for the first, and above 0 for the second")
 
 
-def read_markers(
-    path: PathLike, recordings: Sequence[TrialRequest], window: Window, *, calibrate: bool = True
-) -> list[TrialRequest]:
-    """A trial for each marker in each of the `recordings` that it is for. Without any, the log names its videos.
+@dataclass(frozen=True)
+class _LogEntry:
+    """A row of the log that marks a stimulus at `time`, in seconds of the video."""
 
-    With `calibrate`, a trial whose recording has no neutral takes the stretch before its marker.
-    """
-    sheet, columns = _open(path)
-    markers = list(_markers(sheet, columns))
-    known, trials, unmatched = _Recordings(sheet, recordings, markers), [], []
-    for row, time in markers:
-        found = [each for each in known.of(row) if each.span.start <= time <= each.span.end]
-        trials += [_trial(each, row, time, window, calibrate) for each in found]
-        unmatched += [] if found else [row.line]
+    row: TypedRow
+    time: float
+
+
+def read_markers(path: PathLike, recordings: Sequence[TrialRequest], options: LogOptions) -> list[TrialRequest]:
+    """A trial for each marker in each of the `recordings` that it is for. Without any, the log names its videos."""
+    sheet, headers = _open_log(path)
+    entries = _read_entries(sheet, headers)
+    if not entries:
+        raise InputError(f"{path}: it lists no marker")
+    finder = _RecordingFinder(sheet, recordings, entries)
+    trials = []
+    unmatched_lines = []
+    for entry in entries:
+        matches = [found for found in finder.find(entry.row) if found.span.start <= entry.time <= found.span.end]
+        if not matches:
+            unmatched_lines.append(entry.row.line)
+        trials += [_trial(sheet, recording, entry, options) for recording in matches]
         if len(trials) > MAX_TRIALS:
             raise InputError(f"{path} makes more than {MAX_TRIALS:,} trials, which is the limit; split the study")
     if not trials:
-        cause = "no marker is for these recordings; check its video and subject" if markers else "it lists no marker"
-        raise InputError(f"{path}: {cause}")
-    if unmatched:
-        counted = f"{len(unmatched):,} of {len(markers):,} markers"
-        log.warning("%s: %s are for none of these recordings, first on line %d", path, counted, unmatched[0])
-    rows.check_spelling(sheet, trials)
+        raise InputError(f"{path}: no marker is for these recordings; check its video and subject")
+    if unmatched_lines:
+        counted = f"{len(unmatched_lines):,} of {len(entries):,} markers"
+        log.warning("%s: %s are for none of these recordings, first on line %d", path, counted, unmatched_lines[0])
     return trials
 
 
-def _open(path: PathLike) -> tuple[Sheet, dict[str, str]]:
-    sheets = []
-    for header in TIME_HEADERS:
+def _open_log(path: PathLike) -> tuple[Sheet, dict[str, str]]:
+    """The sheet, and the header of each column that rtau reads."""
+    for time_header in TIME_HEADERS:
+        sheet = None
         with suppress(InputError):
-            sheets.append((read_sheet(path, [header], max_rows=MAX_TRIALS), header))
-    labelled = (
-        (sheet, {"time": time, "label": label, "video": "video", "subject": "subject"})
-        for sheet, time in sheets
-        for label in LABEL_HEADERS
-        if sheet.find(label) is not None
-    )
-    return next(labelled, None) or (read_sheet(path, ["time", "label"], max_rows=MAX_TRIALS), {})  # which says why not
+            sheet = read_sheet(path, [time_header], max_rows=MAX_TRIALS)
+        for label_header in LABEL_HEADERS:
+            if sheet and sheet.find(label_header) is not None:
+                return sheet, {"time": time_header, "label": label_header, "video": "video", "subject": "subject"}
+    sheet = read_sheet(path, ["time", "label"], max_rows=MAX_TRIALS)  # which mostly raises, and says why
+    return sheet, {name: name for name in ("time", "label", "video", "subject")}
 
 
-def _markers(sheet: Sheet, columns: dict[str, str]) -> Iterator[tuple[TypedRow, float]]:
-    typed = list(rows.read_rows(sheet, columns))
-    if {"face_id", "apex", "peak"} <= set(sheet.header):  # an events file, whose markers belong to no face
-        typed = [row._replace(own={}) for row in typed if row.own["user_face_id"].startswith("-")]
-    for row in typed:
-        summed = row is typed[-1] and "total" in row.first.casefold()  # elsewhere, "sum" could be a stimulus
-        if TOTAL.fullmatch(row.first) and (summed or not is_number(row.cells["time"])):
-            rows.pass_over_total(sheet, row)
-        elif (time := rows.seconds(sheet, row.line, "time", row.cells["time"])) >= 0:
-            yield row, time
-        else:
-            found = quoted(row.cells["time"]) if row.cells["time"] else "blank"
+def _read_entries(sheet: Sheet, headers: dict[str, str]) -> list[_LogEntry]:
+    typed_rows = list(rows.read_rows(sheet, headers))
+    if _EVENTS_FILE_HEADERS.issubset(sheet.header):  # its markers belong to no face, so their id is -1
+        typed_rows = [replace(row, own={}) for row in typed_rows if row.own["user_face_id"].startswith("-")]
+    entries = []
+    for row in typed_rows:
+        if _is_total(row, is_last=row is typed_rows[-1]):
+            rows.warn_of_total(sheet, row)
+            continue
+        cell = row.cells["time"]
+        time = rows.seconds(sheet, row.line, "time", cell)
+        if math.isnan(time) or time < 0:
+            found = quoted(cell) if cell else "blank"
             raise sheet.error(row.line, f"time is {found}; give seconds from the video's first frame")
+        entries.append(_LogEntry(row, time))
+    return entries
 
 
-class _Recordings:
-    """Finds those that a row of the log is for, by its video and its subject. A row with neither is for all."""
+def _is_total(row: TypedRow, is_last: bool) -> bool:
+    """With a time, only a last row that says "total" is one: elsewhere, "sum" could be a stimulus."""
+    if not TOTAL.fullmatch(row.first):
+        return False
+    closes_the_log = is_last and "total" in row.first.casefold()
+    return closes_the_log or not is_number(row.cells["time"])
 
-    def __init__(
-        self, sheet: Sheet, recordings: Sequence[TrialRequest], markers: Sequence[tuple[TypedRow, float]]
-    ) -> None:
-        self._sheet, self._all = sheet, list(recordings)
+
+class _RecordingFinder:
+    """Finds the recordings that a row of the log is for, by its video and its subject. With neither, it is for all."""
+
+    def __init__(self, sheet: Sheet, recordings: Sequence[TrialRequest], entries: Sequence[_LogEntry]) -> None:
+        self._sheet = sheet
+        self._recordings = list(recordings)
         self._by_video: dict[str, list[TrialRequest]] = defaultdict(list)
         self._by_subject: dict[str, list[TrialRequest]] = defaultdict(list)
-        for each in recordings:
-            for name in dict.fromkeys([os.path.realpath(each.path), each.video, each.path.name, each.path.stem]):
-                self._by_video[name].append(each)
-            self._by_subject[rows.folded(each.subject)].append(each)
-        self._have_subjects = any(each.subject for each in recordings)
-        self._one_of_each = len(recordings) == len({row.cells["subject"] for row, _ in markers} - {""}) == 1
+        for recording in recordings:
+            path = recording.path
+            for name in dict.fromkeys([os.path.realpath(path), recording.video, path.name, path.stem]):
+                self._by_video[name].append(recording)
+            self._by_subject[rows.folded(recording.subject)].append(recording)
+        self._have_subjects = any(recording.subject for recording in recordings)
+        logged_subjects = {entry.row.cells["subject"] for entry in entries} - {""}
+        self._is_one_person = len(recordings) == 1 and len(logged_subjects) == 1
 
-    def of(self, row: TypedRow) -> list[TrialRequest]:
-        video, subject = rows.video_name(self._sheet, row.line, row.cells["video"]), rows.folded(row.cells["subject"])
+    def find(self, row: TypedRow) -> list[TrialRequest]:
+        video = rows.video_name(self._sheet, row.line, row.cells["video"])
+        subject = rows.folded(row.cells["subject"])
         if video:
             named = self._named(row.line, video)
-            return [each for each in named if not subject or rows.folded(each.subject) in (subject, "")]
-        if not self._all:
+            return [recording for recording in named if not subject or rows.folded(recording.subject) in (subject, "")]
+        if not self._recordings:
             raise self._sheet.error(row.line, "no video is named; add a video column, or give INPUT or --manifest")
-        if not subject or (self._one_of_each and not self._have_subjects):
-            return self._all
-        if not self._have_subjects:
+        if subject and self._have_subjects:
+            return self._by_subject[subject]
+        if subject and not self._is_one_person:
             problem = f"nothing says which video shows {quoted(row.cells['subject'])}"
             raise self._sheet.error(row.line, f"{problem}; add a video column, or give a --manifest with subjects")
-        return self._by_subject[subject]
+        return self._recordings
 
     def _named(self, line: int, video: str) -> list[TrialRequest]:
         path = self._sheet.path.parent / video
-        if not self._all:
-            return [TrialRequest(line, video, path)]
-        found = self._by_video[os.path.realpath(path)] or self._by_video[video]
-        if len(paths := list(dict.fromkeys(each.path for each in found))) > 1:
+        if not self._recordings:
+            return [TrialRequest(video, path)]
+        matches = self._by_video[os.path.realpath(path)] or self._by_video[video]
+        paths = list(dict.fromkeys(recording.path for recording in matches))
+        if len(paths) > 1:
             raise self._sheet.error(line, f"{quoted(video)} could be {paths[0]} or {paths[1]}; give its path")
-        return found
+        return matches
 
 
-def _trial(recording: TrialRequest, row: TypedRow, time: float, window: Window, calibrate: bool) -> TrialRequest:
-    start, end = (round(edge, TIME_DIGITS) for edge in (max(time - window.before, 0.0), time + window.after))
-    before = TrialNeutral(recording.path, Span(start, time), optional=True) if calibrate and start < time else None
-    block = {"user_condition": recording.condition} if recording.condition else {}
+def _trial(sheet: Sheet, recording: TrialRequest, entry: _LogEntry, options: LogOptions) -> TrialRequest:
+    row = entry.row
+    start = round(max(entry.time - options.before_s, 0.0), TIME_DIGITS)
+    end = round(entry.time + options.after_s, TIME_DIGITS)
+    neutral = recording.neutral
+    if neutral is None and options.calibrate and start < entry.time:
+        neutral = NeutralSpan(Span(start, entry.time), recording.path, optional=True)
+    recordings_condition = {"user_condition": recording.condition} if recording.condition else {}
     return replace(
         recording,
-        line=row.line,
         subject=recording.subject or rows.composed(row.cells["subject"]),
         condition=rows.composed(row.cells["label"]),
         span=Span(start, end),
-        rest=recording.rest or before,
-        own={**block, **recording.own, **row.own},
-        marker=time,
+        neutral=neutral,
+        own={**recordings_condition, **recording.own, **row.own},
+        marker=entry.time,
+        place=sheet.place(row.line),
     )

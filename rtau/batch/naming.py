@@ -13,52 +13,63 @@ from rtau.spans import WHOLE
 from rtau.tables.derived_files import EVENTS
 
 PART_BYTES = 48  # of a subject, a condition, a folder or a video in a name; file systems allow 255 in all
-_DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # no file has such a name on Windows
+_WINDOWS_DEVICES = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")  # no file has such a name there
+_EVENTS_STEM = EVENTS.removesuffix(".csv")  # the table NAME.events.csv would be the events of NAME.csv
 
 
 def trial_names(trials: Sequence[TrialRequest]) -> list[str]:
-    """`P01_joke_talk_1.5-3`. It follows from the trial alone, so that rows can be added and moved."""
-    videos: dict[str, set[str]] = defaultdict(set)
-    names = [_trial_name(trial, "") for trial in trials]
-    for name, trial in zip(names, trials, strict=True):
-        videos[_blind(name)].add(trial.video)
-    return apart(
-        _trial_name(trial, PurePosixPath(trial.video).parent.name) if len(videos[_blind(name)]) > 1 else name
-        for name, trial in zip(names, trials, strict=True)
-    )
+    """Names such as `P01_joke_talk_1.5-3`. Each follows from its trial alone, so that rows can be added and moved.
 
-
-def _trial_name(trial: TrialRequest, folder: str) -> str:
-    parts = dict.fromkeys(map(_plain, (trial.subject, trial.condition, folder, PurePosixPath(trial.video).stem)))
-    name = "_".join(filter(None, parts)) or "trial"
-    if trial.marker is not None:
-        return f"{name}_{trial.marker:.10g}"
-    if trial.span != WHOLE:
-        return f"{name}_{trial.span}" if trial.span.end < math.inf else f"{name}_{trial.span.start:.10g}-end"
-    return f"trial_{name}" if _DEVICES.fullmatch(name) else name
-
-
-def _plain(text: str) -> str:
-    """Letters, digits, and hyphens for all else, which is safe on every system and in a shell."""
-    kept = "".join(char if char == "_" or unicodedata.category(char)[0] in "LMN" else "-" for char in text)
-    return re.sub("-+", "-", kept).encode()[:PART_BYTES].decode(errors="ignore").strip("-")
-
-
-def apart(wishes: Iterable[str], reserved: Iterable[str] = ()) -> list[str]:
-    """The names, with a number where a table would take the name of another, or of another's events."""
-    wishes, events = list(wishes), EVENTS.removesuffix(".csv")
-    wanted = set(map(_blind, wishes))
-    taken = {*reserved, *(name + events for name in wanted)}
-    numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(2))
+    Where two videos would give one name, it also holds the video's folder.
+    """
+    short_names = [_trial_name(trial, folder="") for trial in trials]
+    videos_by_name: dict[str, set[str]] = defaultdict(set)
+    for name, trial in zip(short_names, trials, strict=True):
+        videos_by_name[_caseless(name)].add(trial.video)
     names = []
-    for name in wishes:
-        if _blind(name) in taken:
-            longer = (f"{name}-{number}" for number in numbers[_blind(name)])
-            name = next(choice for choice in longer if _blind(choice) not in taken and _blind(choice) not in wanted)
-        taken |= {_blind(name), _blind(name) + events}
+    for name, trial in zip(short_names, trials, strict=True):
+        is_shared = len(videos_by_name[_caseless(name)]) > 1
+        names.append(_trial_name(trial, PurePosixPath(trial.video).parent.name) if is_shared else name)
+    return distinct_names(names)
+
+
+def distinct_names(wanted_names: Sequence[str], reserved: Iterable[str] = ()) -> list[str]:
+    """The names, with a number where a table would take the name of another, of another's events, or a reserved one."""
+    wanted = set(map(_caseless, wanted_names))
+    taken = {*reserved, *(name + _EVENTS_STEM for name in wanted)}
+    numbers: dict[str, Iterator[int]] = defaultdict(lambda: count(2))  # so that no number is tried twice
+    names = []
+    for wanted_name in wanted_names:
+        name = wanted_name
+        is_free = _caseless(name) not in taken
+        while not is_free:
+            name = f"{wanted_name}-{next(numbers[_caseless(wanted_name)])}"
+            is_free = _caseless(name) not in taken and _caseless(name) not in wanted
+        taken |= {_caseless(name), _caseless(name) + _EVENTS_STEM}
         names.append(name)
     return names
 
 
-def _blind(name: str) -> str:
+def _trial_name(trial: TrialRequest, folder: str) -> str:
+    parts = (trial.subject, trial.condition, folder, PurePosixPath(trial.video).stem)
+    distinct_parts = dict.fromkeys(map(_safe_part, parts))
+    name = "_".join(filter(None, distinct_parts)) or "trial"
+    if trial.marker is not None:
+        return f"{name}_{trial.marker:.10g}"
+    if trial.span.end < math.inf:
+        return f"{name}_{trial.span}"
+    if trial.span != WHOLE:
+        return f"{name}_{trial.span.start:.10g}-end"
+    return f"trial_{name}" if _WINDOWS_DEVICES.fullmatch(name) else name
+
+
+def _safe_part(text: str) -> str:
+    """Letters, digits, and hyphens for all else, which is safe on every system and in a shell."""
+    kept = "".join(char if char == "_" or unicodedata.category(char)[0] in "LMN" else "-" for char in text)
+    shortened = re.sub("-+", "-", kept).encode()[:PART_BYTES].decode(errors="ignore")
+    return shortened.strip("-")
+
+
+def _caseless(name: str) -> str:
+    """`name` as a file system sees it that is blind to case and to how an accent is encoded."""
     return unicodedata.normalize("NFD", name).casefold()

@@ -5,19 +5,30 @@ import sys
 import time
 from collections import deque
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from multiprocessing.connection import wait
 
-from rtau.batch.jobs import Outcome, Outcomes, TableJob, Ticks
+from rtau.batch.jobs import BatchProgress, Outcome, Outcomes, TableJob
 from rtau.batch.worker import serve
 from rtau.errors import RtauError
 from rtau.video.threads import POLL_SECONDS
 
-GRACE_SECONDS = 10.0  # for a worker to drop its drafts, before it is killed
-WINDOWS_WORKERS = 61  # Windows waits on no more pipes at once
+GRACE_S = 10.0  # for a worker to delete its temporary files, before it is killed
+MAX_WINDOWS_WORKERS = 61  # Windows waits on no more pipes at once
+
+
+def on_workers(count: int, jobs: Sequence[TableJob], progress: BatchProgress) -> Outcomes:
+    """The executor with up to `count` workers. One that dies fails its job, and is replaced."""
+    if sys.platform == "win32":
+        count = min(count, MAX_WINDOWS_WORKERS)
+    with closing(_Pool(count, jobs)) as pool:
+        while pool.hand_out_jobs():
+            yield from pool.collect(progress)
 
 
 class _Worker:
+    """A spawned process, with a pipe for orders and one for reports."""
+
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")  # threads and native libraries do not survive a fork
         their_orders, self.orders = context.Pipe(duplex=False)
@@ -25,61 +36,78 @@ class _Worker:
         self.process = context.Process(target=serve, args=(their_orders, their_reports), daemon=True)
         with their_orders, their_reports:
             self.process.start()
-        self.index: int | None = None  # of the job in hand
+        self.job_index: int | None = None  # None while it is idle
 
     def give(self, index: int, job: TableJob) -> None:
-        self.index = index
+        self.job_index = index
         with suppress(OSError):  # a worker that has died is noticed when its reports end
             self.orders.send(job)
 
-    def bury(self, deadline: float) -> None:
+    def dismiss(self) -> None:
+        """Tell it to end, without waiting for that."""
         self.orders.close()
+
+    def end(self, deadline: float) -> None:
+        """Wait for it to end until `deadline`, a reading of `time.monotonic`, and then kill it."""
+        self.dismiss()
         self.process.join(max(deadline - time.monotonic(), 0))
         self.process.kill()
         self.process.join()
         self.reports.close()
 
 
-def on_workers(count: int, jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes:
-    """The executor with up to `count` workers. One that dies fails its job, and is replaced."""
-    count = min(count, WINDOWS_WORKERS) if sys.platform == "win32" else count
-    waiting = deque(enumerate(jobs))
-    workers: list[_Worker] = []
-    try:
-        while True:
-            idle = sum(worker.index is None for worker in workers)
-            for _ in range(min(count - len(workers), len(waiting) - idle)):
-                workers.append(_Worker())
-            for worker in workers:
-                if worker.index is None and waiting:
-                    worker.give(*waiting.popleft())
-                elif worker.index is None:
-                    worker.orders.close()
-            busy = [(worker, worker.index) for worker in workers if worker.index is not None]
-            if not busy:
-                return
-            ready = wait([worker.reports for worker, _ in busy], POLL_SECONDS)
-            for worker, index in (pair for pair in busy if pair[0].reports in ready):
-                try:
-                    report = worker.reports.recv()
-                except (EOFError, OSError):
-                    worker.bury(time.monotonic() + GRACE_SECONDS)
-                    workers.remove(worker)
-                    report = _died(jobs[index], worker.process.exitcode or 0)
-                if isinstance(report, Outcome):
-                    worker.index = None
-                    yield index, report
-                else:
-                    ticks(index, *report)
-    finally:
-        for worker in workers:
-            worker.orders.close()
-        deadline = time.monotonic() + GRACE_SECONDS
-        for worker in workers:
-            worker.bury(deadline)
+class _Pool:
+    """Up to `size` workers, which are started as the jobs need them."""
+
+    def __init__(self, size: int, jobs: Sequence[TableJob]) -> None:
+        self._size = size
+        self._jobs = jobs
+        self._waiting = deque(enumerate(jobs))
+        self._workers: list[_Worker] = []
+
+    def hand_out_jobs(self) -> bool:
+        """Give each idle worker a job, or dismiss it if none is left. Returns whether any is now at work."""
+        idle_count = sum(worker.job_index is None for worker in self._workers)
+        for _ in range(min(self._size - len(self._workers), len(self._waiting) - idle_count)):
+            self._workers.append(_Worker())
+        for worker in self._workers:
+            if worker.job_index is None and self._waiting:
+                worker.give(*self._waiting.popleft())
+            elif worker.job_index is None:
+                worker.dismiss()
+        return any(worker.job_index is not None for worker in self._workers)
+
+    def collect(self, progress: BatchProgress) -> Outcomes:
+        """Wait a moment for reports. Pass progress on, and yield the outcomes."""
+        busy = {worker: worker.job_index for worker in self._workers if worker.job_index is not None}
+        ready = wait([worker.reports for worker in busy], POLL_SECONDS)
+        for worker, index in busy.items():
+            if worker.reports not in ready:
+                continue
+            report = self._receive(worker, self._jobs[index])
+            if isinstance(report, Outcome):
+                worker.job_index = None
+                yield index, report
+            else:
+                progress(index, *report)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.dismiss()
+        deadline = time.monotonic() + GRACE_S
+        for worker in self._workers:
+            worker.end(deadline)
+
+    def _receive(self, worker: _Worker, job: TableJob) -> Outcome | tuple[int, int | None]:
+        try:
+            return worker.reports.recv()
+        except (EOFError, OSError):
+            worker.end(time.monotonic() + GRACE_S)
+            self._workers.remove(worker)
+            return Outcome(error=_death_error(job, worker.process.exitcode or 0))
 
 
-def _died(job: TableJob, code: int) -> Outcome:
-    how = f"signal {-code}" if code < 0 else f"exit status {code}"
+def _death_error(job: TableJob, exit_code: int) -> RtauError:
+    how = f"signal {-exit_code}" if exit_code < 0 else f"exit status {exit_code}"
     advice = "it crashed, was killed or ran out of memory; run again to retry"
-    return Outcome(error=RtauError(f"the worker that was reading {job.source} died ({how}): {advice}"))
+    return RtauError(f"the worker that was reading {job.source} died ({how}): {advice}")

@@ -6,73 +6,94 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from rtau.adaptation.trial_neutral import TrialNeutral
+from rtau.adaptation.neutral import UnmeasuredNeutral
+from rtau.errors import InputError
 from rtau.files.spreadsheets import Sheet, is_number, quoted
 from rtau.spans import WHOLE, Span
-from rtau.study.listing import own_name
+from rtau.study.trial import own_name
 from rtau.video.names import is_url
 
 log = logging.getLogger(__name__)
 
 MAX_TRIALS = 100_000
 TOTAL = re.compile(r"(?i)(grand[ -]?|sub[ -]?)?(totals?|totale?|totaal|sum|summe|gesamt\w*|average|mean|count)\W*")
-_RULE = re.compile(r"[-=`]{3,}")  # a ruled line, or the fence around a table that was pasted
+_RULED_LINE = re.compile(r"[-=`]{3,}")  # or the fence around a table that was pasted
+_MIN_MISSPELLING_RATIO = 0.75  # of difflib's likeness, 0-1: "strat" has 0.8 with "start"
 
 
 @dataclass(frozen=True)
 class TrialRequest:
-    line: int  # of the row that asks for it
-    video: str  # as written, with "/" between folders
+    """A trial that a row asks for, or a recording that a log is to cut into trials.
+
+    Attributes:
+        video: as it was written, with "/" between folders.
+        path: where the video is.
+        span: the seconds of it to read.
+        neutral: the subject's resting face.
+        own: the cells of the user's other columns, by their names in the summary.
+        marker: the stimulus, in seconds of the video.
+        place: the row, for messages, such as "study.csv line 3".
+    """
+
+    video: str
     path: Path
     subject: str = ""
     condition: str = ""
     span: Span = WHOLE
-    rest: TrialNeutral | None = None
-    own: Mapping[str, str] = field(default_factory=dict)  # the user's other columns
-    marker: float | None = None  # the stimulus, in seconds of the video
+    neutral: UnmeasuredNeutral | None = None
+    own: Mapping[str, str] = field(default_factory=dict)
+    marker: float | None = None
+    place: str = ""
 
 
-class TypedRow(NamedTuple):
+@dataclass(frozen=True)
+class TypedRow:
+    """One row of a sheet.
+
+    Attributes:
+        line: its number in the file.
+        cells: those that rtau reads, by rtau's names. Blank where the column is absent.
+        own: the user's other cells, by their names in the summary.
+        first: its first cell that is not blank.
+    """
+
     line: int
-    cells: dict[str, str]  # by the names that rtau knows; blank where the column is absent
+    cells: dict[str, str]
     own: dict[str, str]
-    first: str  # the first cell that is not blank
+    first: str
 
 
-def read_rows(sheet: Sheet, columns: Mapping[str, str]) -> Iterator[TypedRow]:
-    """`columns` gives the header of each column that rtau reads. The others are the user's own."""
-    places = {name: sheet.find(header) for name, header in columns.items()}
-    own = {own_name(name): at for name in sheet.header if name and (at := sheet.find(name)) not in places.values()}
-    absent = [columns[name] for name, at in places.items() if at is None]
-    for name in own:
-        for meant in difflib.get_close_matches(name.casefold(), absent, 1, 0.75):
-            log.warning("%s: the column %s is only carried along; did you mean %s?", sheet.path, quoted(name), meant)
+def read_rows(sheet: Sheet, headers: Mapping[str, str]) -> Iterator[TypedRow]:
+    """`headers` gives the header of each column that rtau reads, by rtau's name. The others are the user's own."""
+    known_columns = {name: sheet.find(header) for name, header in headers.items()}
+    own_columns = {}
+    for header in filter(None, sheet.header):
+        column = sheet.index(header)
+        if column not in known_columns.values():
+            own_columns[own_name(header)] = column
+    absent = [headers[name] for name, column in known_columns.items() if column is None]
+    _warn_of_misspelt_columns(sheet, own_columns, absent)
     for line, row in sheet:
-        if _RULE.fullmatch("".join(row)):
+        if _RULED_LINE.fullmatch("".join(row)):
             continue
-        cells = {name: "" if at is None else row[at] for name, at in places.items()}
+        cells = {name: "" if column is None else row[column] for name, column in known_columns.items()}
         for name, cell in cells.items():
             if re.search(r"[\0\r\n]", cell):
                 raise sheet.error(line, f"{name} is {quoted(cell)}; look for a stray quotation mark")
-        carried = {name: _with_point(sheet, composed(row[at])) for name, at in own.items() if at is not None}
-        yield TypedRow(line, cells, carried, next(filter(None, row)))
+        own = {name: _with_decimal_point(sheet, composed(row[column])) for name, column in own_columns.items()}
+        yield TypedRow(line, cells, own, first=next(filter(None, row)))
 
 
-def _with_point(sheet: Sheet, cell: str) -> str:
-    """The summary has decimal points."""
-    return cell.replace(",", ".") if sheet.delimiter != "," and is_number(cell) else cell
-
-
-def pass_over_total(sheet: Sheet, row: TypedRow) -> None:
+def warn_of_total(sheet: Sheet, row: TypedRow) -> None:
     log.warning("%s: %s is not a trial, so it was passed over", sheet.place(row.line), quoted(row.first))
 
 
 def video_name(sheet: Sheet, line: int, cell: str) -> str:
+    """The cell as a path with "/" between folders."""
     if is_url(cell):
         raise sheet.error(line, "video is a URL; give the path of a file")
     try:
@@ -83,6 +104,7 @@ def video_name(sheet: Sheet, line: int, cell: str) -> str:
 
 
 def seconds(sheet: Sheet, line: int, name: str, cell: str, blank: float = math.nan) -> float:
+    """The cell of the column `name` as seconds, or `blank`."""
     if ":" in cell:  # a spreadsheet saves 1:30 as 01:30:00
         raise sheet.error(line, f"a time with a colon reads two ways; give {name} in seconds, such as 90.5")
     value = sheet.number(line, name, cell)
@@ -99,13 +121,30 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def check_spelling(sheet: Sheet, trials: list[TrialRequest]) -> None:
-    firsts: dict[str, TrialRequest] = {}
+def check_spelling(trials: Sequence[TrialRequest]) -> None:
+    """Refuse a subject that is spelt in two ways, and warn of such a condition."""
+    first_of_subject: dict[str, TrialRequest] = {}
+    first_of_condition: dict[str, TrialRequest] = {}
+    warned = set()
     for trial in trials:
-        if trial.subject != (first := firsts.setdefault(folded(trial.subject), trial)).subject:
-            clash = f"the subject is {quoted(trial.subject)}, but line {first.line} has {quoted(first.subject)}"
-            raise sheet.error(trial.line, f"{clash}; spell one person one way")
-    conditions: dict[str, str] = {}
-    for name in dict.fromkeys(trial.condition for trial in trials):
-        if name != (other := conditions.setdefault(folded(name), name)):
-            log.warning("%s: %s and %s count as two conditions", sheet.path, quoted(other), quoted(name))
+        first = first_of_subject.setdefault(folded(trial.subject), trial)
+        if trial.subject != first.subject:
+            clash = f"the subject is {quoted(trial.subject)}, but {first.place} has {quoted(first.subject)}"
+            raise InputError(f"{trial.place}: {clash}; spell one person one way")
+        first = first_of_condition.setdefault(folded(trial.condition), trial)
+        if trial.condition != first.condition and trial.condition not in warned:
+            warned.add(trial.condition)
+            spellings = f"{quoted(first.condition)} and {quoted(trial.condition)}"
+            log.warning("%s: %s count as two conditions", trial.place, spellings)
+
+
+def _warn_of_misspelt_columns(sheet: Sheet, own_names: Iterable[str], absent_headers: Sequence[str]) -> None:
+    for name in own_names:
+        for meant in difflib.get_close_matches(name.casefold(), absent_headers, n=1, cutoff=_MIN_MISSPELLING_RATIO):
+            log.warning("%s: the column %s is only carried along; did you mean %s?", sheet.path, quoted(name), meant)
+
+
+def _with_decimal_point(sheet: Sheet, cell: str) -> str:
+    """The summary has decimal points, whatever the sheet had."""
+    may_have_comma = sheet.delimiter != "," and is_number(cell)
+    return cell.replace(",", ".") if may_have_comma else cell

@@ -1,33 +1,55 @@
-"""Running a plan: check that nothing would be lost, skip what is up to date, do the rest, and sum it all up."""
+"""Running a plan: check that nothing would be lost, do the jobs that are not up to date, and sum the folder up."""
 
-import logging
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
+from rtau.batch.cache import take_fingerprints, with_earlier_derived_files, with_keys
 from rtau.batch.cluster import on_cluster
-from rtau.batch.earlier import Earlier, is_away
+from rtau.batch.dispatch import do_jobs
+from rtau.batch.indexing import finished_trial, pending_trial, plain_index, study_index
 from rtau.batch.jobs import Executor, Outcome, TableJob
+from rtau.batch.one_study import refuse_another_study
 from rtau.batch.plan import BatchPlan
 from rtau.batch.pool import on_workers
-from rtau.batch.receipts import files_of, recall, with_keys
-from rtau.batch.summary import write_sums
+from rtau.batch.publishing import combined_tables, publish_folder_files
+from rtau.batch.renaming import Renames, plan_renames
 from rtau.batch.work import in_this_process
-from rtau.errors import RtauError, SetupError
+from rtau.errors import InputError
 from rtau.files import output_lock
-from rtau.files.atomic import clear_drafts, refuse_overwrite
-from rtau.files.provenance import sidecar_path
+from rtau.files.atomic import refuse_overwrite
+from rtau.files.media import is_image, visible_files
+from rtau.files.sidecar_file import sidecar_path
 from rtau.results import Progress, silent
-from rtau.study.listing import Trial
-from rtau.study.study import Study, still_baseline
-from rtau.tables.derived_files import beside
-from rtau.text import printable
-from rtau.video.sources import frames
+from rtau.study.index import INDEX, Index, write_index
+from rtau.study.listing import list_trials, open_index
+from rtau.study.study import Study
+from rtau.study.trial import Trial
 
-log = logging.getLogger(__name__)
+STUDY_WAIT_S = 1.0  # for the folder's lock. Another study holds it for its whole run, so waiting long is no use
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """What a run has left.
+
+    Attributes:
+        study: all the trials of the output, whichever run made them.
+        jobs: as they were run, with the derived files that they made again.
+        outcomes: of each job.
+        left_out: tables that are still in the folder, but do not count.
+    """
+
+    study: Study
+    jobs: Sequence[TableJob]
+    outcomes: Sequence[Outcome]
+    left_out: Sequence[Path] = ()
+
+
+_DoJobs = Callable[[Sequence[TableJob]], list[Outcome]]
 
 
 def choose_executor(plan: BatchPlan, workers: int, scheduler: str | None) -> Executor:
@@ -37,121 +59,130 @@ def choose_executor(plan: BatchPlan, workers: int, scheduler: str | None) -> Exe
     return in_this_process if len(plan.jobs) == 1 else partial(on_workers, workers)
 
 
-def protect_inputs(plan: BatchPlan, others: Iterable[object]) -> None:
-    """Stop if a file that the plan writes is one that it reads, or one of `others`."""
-    written = [
-        *plan.sums,
-        *(path for job in plan.jobs if not job.piped for path in (job.table, *job.companions.values())),
-    ]
-    sources = {job.source for job in plan.jobs} | {job.rest.path for job in plan.jobs if job.rest}
-    refuse_overwrite([*written, *map(sidecar_path, written)], chain(others, plan.given, *map(files_of, sources)))
+def protect_inputs(plan: BatchPlan, other_inputs: Iterable[object]) -> None:
+    """Stop if a file that the plan writes is one that it reads, or one of `other_inputs`."""
+    written = [*plan.folder_files, *(file for job in plan.jobs if not job.piped for file in job.files)]
+    index = [plan.folder / INDEX] if plan.folder else []
+    sources = {path for job in plan.jobs for path in job.inputs}
+    read = chain(other_inputs, plan.arguments, *map(_files_read, sources))
+    refuse_overwrite([*written, *map(sidecar_path, written), *index], read)
 
 
 def run(
-    plan: BatchPlan, executor: Executor, failed: Callable[[str], None], progress: Progress = silent
-) -> tuple[Study, list[Outcome]]:
-    """The output's tables, and the outcome of each job. `failed` is told each failure once, as it happens."""
-    jobs = with_keys(plan.jobs)
+    plan: BatchPlan, executor: Executor, on_failure: Callable[[str], None], progress: Progress = silent
+) -> BatchResult:
+    """Carry out `plan`. `on_failure` is told each failure once, as it happens."""
+    do = partial(do_jobs, executor=executor, on_failure=on_failure, progress=progress)
     if plan.folder is None:
-        (job,) = jobs
-        _check(plan, {})
-        outcomes = _do(jobs, executor, failed, progress)
-        made = [] if job.piped or outcomes[0].error else [Trial(job.labels, job.table)]
-        return Study(job.table.parent, made), outcomes
-    with output_lock.claim_folder(plan.folder):
-        earlier = Earlier(plan)
-        _check(plan, earlier.renames)
-        earlier.protect_combined()
-        earlier.rename()
-        for folder in {job.table.parent for job in jobs}:
-            clear_drafts(folder)
-    outcomes = _do(jobs, executor, failed, progress)
-    with output_lock.claim_folder(plan.folder):
-        earlier.read()  # another batch may have ended meanwhile
-        trials, batches = earlier.merged(jobs, outcomes)
-        study = Study(plan.folder, trials, plan.baseline or still_baseline(earlier.baseline, trials))
-        write_sums(plan, study, batches, progress)
-    return study, outcomes
+        return _run_one_table(plan, do)
+    if plan.is_study:
+        return _run_study(plan, plan.folder, do, progress)
+    return _run_plain_folder(plan, plan.folder, do, progress)
 
 
-def _check(plan: BatchPlan, renames: Mapping[Path, Path]) -> None:
+def _run_one_table(plan: BatchPlan, do: _DoJobs) -> BatchResult:
+    (job,) = with_keys(plan.jobs, take_fingerprints(plan.files_read, last_seen={}))
+    _check_outputs(plan, Renames())
+    job = with_earlier_derived_files(job)
+    (outcome,) = do([job])
+    trials = [] if job.piped or outcome.error else [Trial(job.labels, job.table)]
+    return BatchResult(Study(job.table.parent, trials), [job], [outcome])
+
+
+def _run_study(plan: BatchPlan, folder: Path, do: _DoJobs, progress: Progress) -> BatchResult:
+    with output_lock.claim_folder(folder, STUDY_WAIT_S):
+        earlier = _earlier_index(plan, folder)
+        fingerprints = take_fingerprints(plan.files_read, earlier.fingerprints)
+        refuse_another_study(plan, earlier, fingerprints)
+        jobs = with_keys(plan.jobs, fingerprints)
+        _clean_up_after_killed_runs(jobs)
+        renames = plan_renames(jobs, earlier)
+        _check_outputs(plan, renames)
+        _protect_only_copy(plan, folder, earlier)
+
+        # From here on tables move and change, so the old index must no longer speak for them.
+        pending = study_index(plan, [pending_trial(job) for job in jobs], fingerprints)
+        write_index(folder, replace(pending, finished=False))
+        renames.apply()
+        jobs = [with_earlier_derived_files(job) for job in jobs]
+        outcomes = do(jobs)
+
+        index = study_index(plan, list(map(finished_trial, jobs, outcomes)), fingerprints)
+        study = _publish(plan, folder, index, progress)
+    return BatchResult(study, jobs, outcomes, index.left_out)
+
+
+def _run_plain_folder(plan: BatchPlan, folder: Path, do: _DoJobs, progress: Progress) -> BatchResult:
+    """The folder is locked only at the start and the end, so that several runs can fill it side by side."""
+    earlier = _earlier_index(plan, folder)
+    fingerprints = take_fingerprints(plan.files_read, earlier.fingerprints)
+    refuse_another_study(plan, earlier, fingerprints)
+    jobs = with_keys(plan.jobs, fingerprints)
+    with output_lock.claim_folder(folder):
+        _clean_up_after_killed_runs(jobs)
+        _check_outputs(plan, Renames())
+    jobs = [with_earlier_derived_files(job) for job in jobs]
+    outcomes = do(jobs)
+
+    with output_lock.claim_folder(folder):
+        earlier = _earlier_index(plan, folder)  # another run may have ended meanwhile
+        refuse_another_study(plan, earlier, fingerprints)
+        index = plain_index(folder, earlier, list(map(finished_trial, jobs, outcomes)), fingerprints)
+        study = _publish(plan, folder, index, progress)
+    return BatchResult(study, jobs, outcomes, index.left_out)
+
+
+def _earlier_index(plan: BatchPlan, folder: Path) -> Index:
+    try:
+        return open_index(folder) if folder.is_dir() else Index()
+    except InputError:
+        if plan.options.overwrite:
+            return Index()
+        raise
+
+
+def _publish(plan: BatchPlan, folder: Path, index: Index, progress: Progress) -> Study:
+    """Write the index and all that is derived from it. It says "finished" only once they are in place."""
+    write_index(folder, replace(index, finished=False))
+    study = Study(folder, list_trials(folder, index), index.baseline)
+    publish_folder_files(plan, study, progress)
+    write_index(folder, index)
+    return study
+
+
+def _clean_up_after_killed_runs(jobs: Sequence[TableJob]) -> None:
+    for folder in {job.table.parent for job in jobs}:
+        output_lock.clean_up(folder)
+
+
+def _check_outputs(plan: BatchPlan, renames: Renames) -> None:
     """Refuse, before any work, to replace what the user may need. A job whose video is away will write nothing."""
-    for path in plan.sums:
-        output_lock.check(path, plan.folder, overwrite=plan.options.overwrite)
+    overwrite = plan.options.overwrite
+    for file in plan.folder_files:
+        output_lock.check(file, plan.folder, overwrite=overwrite)
+    present_names = renames.present_names()
     for job in plan.jobs:
-        if not job.piped and not is_away(job):
-            table = renames.get(job.table, job.table)
-            for path in (table, *(beside(table, ending) for ending in job.companions)):
-                output_lock.check(path, job.source, overwrite=plan.options.overwrite)
+        if job.piped or job.is_away:
+            continue
+        for file in job.files:
+            present_name = present_names.get(file, file)
+            if present_name:
+                output_lock.check(present_name, job.source, overwrite=overwrite)
 
 
-def _do(
-    jobs: Sequence[TableJob], executor: Executor, failed: Callable[[str], None], progress: Progress
-) -> list[Outcome]:
-    outcomes = {place: outcome for place, job in enumerate(jobs) if (outcome := recall(job))}
-    for error in (away := _absences(jobs)).values():
-        failed(printable(str(error)))
-    outcomes |= {place: Outcome(error=away[job.source]) for place, job in enumerate(jobs) if job.source in away}
-    places = [place for place in range(len(jobs)) if place not in outcomes]
-    # The longest first, or the last worker could be left alone with it. A video's trials share what is known of it.
-    places.sort(key=lambda place: (-_size(jobs[place]), str(jobs[place].source)))
-    if places:
-        todo = [jobs[place] for place in places]
-        count, said = _FrameCount(len(todo), progress), set()
-        with closing(executor(todo, count.tick)) as ending:
-            for index, outcome in ending:
-                if isinstance(outcome.error, SetupError):  # every other job would fail in the same way
-                    raise outcome.error
-                outcomes[places[index]] = outcome
-                count.tick(index, outcome.frames, outcome.frames)
-                news = [(log.warning, text) for text in outcome.warnings if executor is not in_this_process]
-                for tell, text in [*news, *([(failed, str(outcome.error))] if outcome.error else [])]:
-                    if (line := _naming(todo[index], text)) not in said:
-                        said.add(line)
-                        tell(line)
-    return [outcomes[place] for place in range(len(jobs))]
+def _protect_only_copy(plan: BatchPlan, folder: Path, earlier: Index) -> None:
+    """Stop if a trial's video is away and its table was deleted, so that the combined table is all that is left."""
+    combined = combined_tables(folder)
+    if plan.options.overwrite or not combined:
+        return
+    finished = [trial for trial in earlier.trials if trial.status == "ok"]
+    lost_videos = {trial.labels["video"] for trial in finished if trial.table and not trial.table.exists()}
+    for job in plan.jobs:
+        if job.labels["video"] in lost_videos and job.is_away:
+            raise output_lock.RefusedError(combined[0], f"holds the only rows of {job.source}, which is not there")
 
 
-def _absences(jobs: Sequence[TableJob]) -> dict[Path, RtauError]:
-    """Why each source that is away cannot be opened. That needs no worker, and one try serves all of its trials."""
-    errors = {}
-    for source in dict.fromkeys(job.source for job in jobs if is_away(job)):
-        try:
-            frames(source).close()
-        except RtauError as error:
-            errors[source] = error
-    return errors
-
-
-def _size(job: TableJob) -> int:
-    return os.path.getsize(job.source) if os.path.exists(job.source) else 0  # noqa: PTH110, PTH202
-
-
-def _naming(job: TableJob, text: str) -> str:
-    """`text` as one line that says which file it is about."""
-    about = [job.source, job.table, *job.companions.values(), *([job.rest.path] if job.rest else [])]
-    return printable(text if any(str(path) in text for path in about) else f"{job.source}: {text}")
-
-
-class _FrameCount:
-    """The frames of all jobs as one count. A job of unknown length is taken to be as long as the others."""
-
-    def __init__(self, jobs: int, progress: Progress) -> None:
-        self._jobs, self._progress = jobs, progress
-        self._stage = "Frames" if jobs == 1 else f"Frames of {jobs:,} inputs"
-        self._ticks: dict[int, tuple[int, int | None]] = {}
-        self._done = self._frames = self._known = self._empty = 0
-        progress(self._stage, 0, None)
-
-    def tick(self, index: int, done: int, total: int | None) -> None:
-        self._count(-1, *self._ticks.get(index, (0, None)))
-        self._count(1, done, total)
-        self._ticks[index] = done, total
-        estimate = self._frames * (self._jobs - self._empty) // self._known if self._known else None
-        self._progress(self._stage, self._done, estimate)
-
-    def _count(self, sign: int, done: int, total: int | None) -> None:
-        self._done += sign * done
-        self._frames += sign * (total or 0)
-        self._known += sign * bool(total)
-        self._empty += sign * (total == 0)
+def _files_read(source: Path) -> list[Path]:
+    if os.path.isdir(source):  # noqa: PTH112 (Path raises on a long name)
+        return [file for file in visible_files(source) if is_image(file)]
+    return [source]

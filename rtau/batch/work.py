@@ -3,102 +3,127 @@
 import logging
 import math
 import time
-from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
-import cv2
-from threadpoolctl import threadpool_limits
-
-from rtau.adaptation.prescan import forget_prescan
-from rtau.batch.calibrating import open_session
-from rtau.batch.jobs import Outcome, Outcomes, TableJob, Tick, Ticks
-from rtau.batch.receipts import write_receipt
+from rtau.adaptation.cache import NeutralCache
+from rtau.batch.jobs import BatchProgress, JobProgress, Outcome, Outcomes, TableJob
+from rtau.batch.threads import one_thread
 from rtau.errors import RtauError
 from rtau.notices import Notice, NoticeLog
+from rtau.pipeline.session import Session
 from rtau.results import Output
 from rtau.spans import Span
-from rtau.tables.derived_files import VIDEO
+from rtau.study.job_record import SIDECAR_KEY, JobRecord
+from rtau.study.notes import bounded
+from rtau.tables.derived_files import VIDEO, beside
 from rtau.tables.events import EventsOutput
 from rtau.tables.table import TableOutput
 from rtau.video.sources import Source
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.25
-SHORT_SECONDS = 0.5  # a video may end this long before its trial does without a warning
+PROGRESS_EVERY_S = 0.25
+MAX_SHORTFALL_S = 0.5  # a video may end this long before its trial does without a warning
+
+_CUT_VIDEO_CODES = ("video-cut-off", "video-unreadable")
 
 
-def in_this_process(jobs: Sequence[TableJob], ticks: Ticks) -> Outcomes:
+def in_this_process(jobs: Sequence[TableJob], progress: BatchProgress) -> Outcomes:
     """The executor without workers. Warnings are logged as they arise."""
-    try:
-        for index, job in enumerate(jobs):
-            yield index, attempt(job, partial(ticks, index))
-    finally:
-        forget_prescan()
+    neutral_cache = NeutralCache()
+    for index, job in enumerate(jobs):
+        yield index, attempt(job, partial(progress, index), neutral_cache)
 
 
-def attempt(job: TableJob, tick: Tick) -> Outcome:
-    """Whatever goes wrong with the job is in the outcome. Only an interrupt or a closed pipe is raised."""
-    _one_thread()
-    warnings = NoticeLog()
+def attempt(job: TableJob, progress: JobProgress, neutral_cache: NeutralCache) -> Outcome:
+    """Do the job. Whatever goes wrong with it is in the outcome; only an interrupt or a closed pipe is raised."""
     try:
-        return _process(job, tick, warnings)
+        with one_thread():
+            return _make_table(job, progress, neutral_cache)
     except RtauError as error:
-        return Outcome(warnings=warnings.lines(), error=error)
+        return Outcome(error=error)
     except BrokenPipeError:
         raise
     except Exception as error:
         log.debug("%s failed", job.source, exc_info=True)
         cause = " ".join(f"{type(error).__name__}: {error}".split())
-        return Outcome(warnings=warnings.lines(), error=RtauError(f"{job.source} could not be processed ({cause})"))
+        return Outcome(error=RtauError(f"{job.source} could not be processed ({cause})"))
 
 
-def _process(job: TableJob, tick: Tick, warnings: NoticeLog) -> Outcome:
-    done, due = 0, 0.0
-    session, neutral = open_session(job, partial(_outputs, job), warnings)
-    with session:
-        total = _expected(session.source, job.span)
-        for done, _ in enumerate(session, 1):
-            if (now := time.monotonic()) >= due:
-                due = now + TICK_SECONDS
-                tick(done, total)
+class _JobTable(TableOutput):
+    """A job's table, whose sidecar gets the job's record just before the two are published."""
+
+    def __init__(self, job: TableJob) -> None:
+        options = job.options
+        super().__init__(job.table, format=options.format, openface=options.openface, overwrite=options.overwrite)
+        self._job = job
+        self.session: Session | None = None
+        self.record = JobRecord()
+
+    def close(self, finished: bool) -> None:
+        try:
+            if finished and self.session:
+                self.record = JobRecord(self._job.key, self.session.neutral_origin, _notices(self._job, self.session))
+                self.add_to_sidecar({SIDECAR_KEY: self.record.to_json()})
+        except BaseException:
+            super().close(False)
+            raise
+        super().close(finished)
+
+
+def _make_table(job: TableJob, progress: JobProgress, neutral_cache: NeutralCache) -> Outcome:
+    settings = job.options.settings
+    if job.neutral:
+        settings = replace(settings, neutral=job.neutral)
+    table = _JobTable(job)
+    outputs = [table, *(_derived_output(job, ending) for ending in job.derived)]
+    frames_done = 0
+    next_report = 0.0
+    with Session(
+        job.source, settings, outputs, fps=job.options.fps, span=job.span, neutral_cache=neutral_cache
+    ) as session:
+        table.session = session
+        expected = _expected_frames(session.source, job.span)
+        for frames_done, _ in enumerate(session, 1):
+            if time.monotonic() >= next_report:
+                next_report = time.monotonic() + PROGRESS_EVERY_S
+                progress(frames_done, expected)
+    return Outcome(frames_done, table.record.notices)
+
+
+def _derived_output(job: TableJob, ending: str) -> Output:
+    path = beside(job.table, ending)
+    if ending == VIDEO:
+        from rtau.view.annotated import VideoOutput
+
+        return VideoOutput(path, job.source, job.options.fps, overwrite=job.options.overwrite)
+    return EventsOutput(path, overwrite=job.options.overwrite)
+
+
+def _notices(job: TableJob, session: Session) -> tuple[Notice, ...]:
+    """What the session warned of, as far as it concerns the job's stretch of the video."""
     assert session.frame
-    notices = list(dict.fromkeys([*warnings, *session.notices]))
-    if session.frame.time + SHORT_SECONDS >= job.span.end:  # the decoder reads ahead, and may have met a cut there
-        notices = [notice for notice in notices if notice.code != "video-cut-off"]
+    notices = session.notices
+    last_time = session.frame.time
+    reached_its_end = last_time + MAX_SHORTFALL_S >= job.span.end
+    if reached_its_end:  # the decoder reads ahead, and may have met a cut beyond the trial
+        notices = [notice for notice in notices if notice.code not in _CUT_VIDEO_CODES]
     elif job.span.end < math.inf:
-        last = f"it has no frame after {session.frame.time:.2f} s in the range {job.span} s"
-        cut_off = Notice("trial-cut-off", f"the trial in {job.source} is cut off: {last}")
-        warnings.add(cut_off)
-        notices.append(cut_off)
-    lines = [str(notice) for notice in notices]
-    if not job.piped:
-        write_receipt(job, lines, neutral)
-    return Outcome(done, lines)
+        missing = f"it has no frame after {last_time:.2f} s in the range {job.span} s"
+        cut_off = Notice("trial-cut-off", f"the trial in {job.source} is cut off: {missing}")
+        NoticeLog().add(cut_off)
+        notices = [*notices, cut_off]
+    counts = Counter(session.source.notice_log.counts()) + Counter(session.estimator.notice_log.counts())
+    return bounded(notices, counts)
 
 
-def _outputs(job: TableJob) -> Iterator[Output]:
-    options = job.options
-    yield TableOutput(job.table, format=options.format, openface=options.openface, overwrite=options.overwrite)
-    for ending, path in job.companions.items():
-        if ending == VIDEO:
-            from rtau.view.annotated import VideoOutput
-
-            yield VideoOutput(path, job.source, options.fps, overwrite=options.overwrite)
-        else:
-            yield EventsOutput(path, overwrite=options.overwrite)
-
-
-def _expected(source: Source, span: Span) -> int | None:
-    """The frames to expect within `span`, if the source says."""
+def _expected_frames(source: Source, span: Span) -> int | None:
+    """How many lie within `span`, if the source says."""
     if not source.fps:
         return source.count
-    count = min(source.count or math.inf, span.end * source.fps + 1) - span.start * source.fps
+    last_frame = min(source.count or math.inf, span.end * source.fps + 1)
+    count = last_frame - span.start * source.fps
     return max(round(count), 1) if math.isfinite(count) else None
-
-
-@cache
-def _one_thread() -> None:
-    """Each worker has one core. A pool in each would fight the others, and could change the order of sums."""
-    cv2.setNumThreads(1)
-    threadpool_limits(1)

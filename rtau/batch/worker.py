@@ -12,40 +12,48 @@ from multiprocessing.connection import Connection
 
 from rtau.text import printable
 
+_PickledJobs = queue.SimpleQueue[bytes | None]  # None ends them
+
 
 def serve(orders: Connection, reports: Connection) -> None:
-    """Do each job that comes, reporting (done, total) on the way and then its outcome.
+    """Do each job that comes on `orders`. Report (frames done, frames to expect) on the way, and then its outcome.
 
-    When `orders` closes, as it also does if the parent is killed, drop the job in hand with its drafts, and end.
+    When `orders` closes, as it also does if the parent is killed, drop the job in hand and its temporary files.
     """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent acts on it
     signal.signal(signal.SIGTERM, _leave)
-    logging.getLogger("rtau").addHandler(logging.NullHandler())  # the parent tells the notices, from the outcome
-    logging.getLogger("rtau.outputs").addHandler(_AboutFiles(logging.WARNING))
-    waiting: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(orders, waiting), daemon=True).start()
+    logging.getLogger("rtau").addHandler(_PrintWarnings(logging.WARNING))
+    jobs = _PickledJobs()
+    threading.Thread(target=_listen, args=(orders, jobs), daemon=True).start()
+
+    from rtau.adaptation.cache import NeutralCache
     from rtau.batch.work import attempt
 
+    def report_progress(done: int, expected: int | None) -> None:
+        reports.send((done, expected))
+
+    neutral_cache = NeutralCache()
     with suppress(BrokenPipeError):
-        for order in iter(waiting.get, None):
-            reports.send(attempt(pickle.loads(order), lambda done, total: reports.send((done, total))))
+        for pickled_job in iter(jobs.get, None):
+            reports.send(attempt(pickle.loads(pickled_job), report_progress, neutral_cache))
 
 
-class _AboutFiles(logging.Handler):
-    """An output's warnings say nothing about the trial, so they are not among its notices."""
+class _PrintWarnings(logging.Handler):
+    """Prints the warnings that are not notices. The parent tells those, from the job's outcome."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"Warning: {printable(record.getMessage())}", file=sys.stderr)
+        if not hasattr(record, "notice"):
+            print(f"Warning: {printable(record.getMessage())}", file=sys.stderr)
 
 
-def _listen(orders: Connection, waiting: queue.SimpleQueue[bytes | None]) -> None:
+def _listen(orders: Connection, jobs: _PickledJobs) -> None:
     with suppress(EOFError, OSError):
         while True:
-            waiting.put(orders.recv_bytes())
+            jobs.put(orders.recv_bytes())
     _thread.interrupt_main(signal.SIGTERM)
-    waiting.put(None)
+    jobs.put(None)
 
 
-def _leave(number: int, _: object) -> None:
-    signal.signal(number, lambda *_: None)  # a second signal must not break into the tidying up
-    sys.exit(128 + number)
+def _leave(signal_number: int, _frame: object) -> None:
+    signal.signal(signal_number, lambda *_: None)  # a second signal must not break into the tidying up
+    sys.exit(128 + signal_number)

@@ -1,10 +1,11 @@
-"""`rtau process`"""
+"""`rtau process`: videos and images to tables, alone, by the folder or as a study."""
 
 import shlex
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,12 +18,46 @@ from rtau.tables.derived_files import ELAN, EVENTS, VIDEO
 from rtau.text import printable
 
 if TYPE_CHECKING:
-    from rtau.batch.jobs import Outcome
-    from rtau.batch.plan import BatchPlan
-    from rtau.study.study import Study
+    from rtau.batch.plan import BatchPlan, StudyRequest
+    from rtau.batch.run import BatchResult
 
 MAX_JOBS = 512
-_STOPS = (signal.SIGINT, signal.SIGTERM)
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+@dataclass(frozen=True)
+class _StudyFlags:
+    """The options that make a run a study."""
+
+    manifests: tuple[str, ...]
+    logs: tuple[str, ...]
+    before: float | None
+    after: float | None
+    baseline: str | None
+
+    @property
+    def is_study(self) -> bool:
+        return bool(self.manifests or self.logs)
+
+    def check(self, inputs: tuple[str, ...]) -> None:
+        has_both = inputs and self.manifests
+        has_neither = not inputs and not self.is_study
+        if has_both or has_neither:
+            raise click.UsageError("give either INPUT... or --manifest")
+        if not self.logs and (self.before is not None or self.after is not None):
+            raise click.UsageError("--before and --after need --markers")
+        if self.baseline is not None and not self.is_study:
+            raise click.UsageError("--baseline names a condition, so it needs --manifest or --markers")
+
+    def request(self, inputs: tuple[str, ...]) -> "StudyRequest":
+        from rtau.batch.markers import LogOptions
+        from rtau.batch.plan import StudyRequest
+
+        log_options = LogOptions(
+            before_s=LogOptions.before_s if self.before is None else self.before,
+            after_s=LogOptions.after_s if self.after is None else self.after,
+        )
+        return StudyRequest(self.manifests, self.logs, inputs, log_options, self.baseline)
 
 
 @click.command("process")
@@ -50,10 +85,20 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 @click.option("--jobs", metavar="N", type=click.IntRange(1, MAX_JOBS), help="Read N inputs at a time, one to a core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://head:8786.")
 @click.option(
-    "--manifest", metavar="STUDY.csv", help="In place of INPUT: rows of video, subject, condition, neutral, start, end."
+    "--manifest",
+    "manifests",
+    metavar="STUDY.csv",
+    multiple=True,
+    help="In place of INPUT: rows of video, subject, condition, neutral, start, end. May be repeated.",
 )
-@click.option("--markers", metavar="LOG.csv", help="Make a trial around each row of time and label in this log.")
-@click.option("--before", metavar="S", type=float, help="Seconds of baseline before each marker.  [default: 1]")
+@click.option(
+    "--markers",
+    "logs",
+    metavar="LOG.csv",
+    multiple=True,
+    help="Make a trial around each row of time and label in this log. May be repeated.",
+)
+@click.option("--before", metavar="S", type=float, help="Seconds of trial before each marker.  [default: 1]")
 @click.option("--after", metavar="S", type=float, help="Seconds of trial after each marker.  [default: 4]")
 @click.option("--baseline", metavar="CONDITION", help="Sum up each subject's change from this condition.")
 @options.overwrite
@@ -68,94 +113,102 @@ def command(
     openface: bool,
     jobs: int | None,
     scheduler: str | None,
-    manifest: str | None,
-    markers: str | None,
+    manifests: tuple[str, ...],
+    logs: tuple[str, ...],
     before: float | None,
     after: float | None,
     baseline: str | None,
     overwrite: bool,
-    **given: Any,
+    **estimator_options: Any,
 ) -> None:
     """Turn videos, images or folders of them into tables.
 
     A folder of tables mirrors the inputs' tree, and has a summary.csv. Running the same command again does only what
-    is new, changed or unfinished.
+    is new, changed or unfinished. A folder holds one study.
     """
-    is_study = manifest is not None or markers is not None
-    window = {name: seconds for name, seconds in (("before", before), ("after", after)) if seconds is not None}
-    if (inputs and manifest is not None) or not (inputs or is_study):
-        raise click.UsageError("give either INPUT... or --manifest")
-    if window and markers is None:
-        raise click.UsageError("--before and --after need --markers")
-    if baseline is not None and not is_study:
-        raise click.UsageError("--baseline names a condition, so it needs --manifest or --markers")
+    study_flags = _StudyFlags(manifests, logs, before, after, baseline)
+    study_flags.check(inputs)
     if scheduler is not None and (jobs or output == "-"):
         raise click.UsageError("--scheduler uses the cluster's workers and shared files, so not --jobs or -o -")
     with _stoppable():
-        from rtau.adaptation.neutral import resolve_neutral
         from rtau.batch.jobs import BatchOptions
-        from rtau.batch.markers import Window
         from rtau.batch.plan import plan_inputs, plan_study
         from rtau.batch.run import choose_executor, protect_inputs, run
         from rtau.estimator.settings import Settings
         from rtau.pipeline.session import with_look_ahead
 
-        companions = tuple(ending for ending, wanted in ((EVENTS, events), (ELAN, elan), (VIDEO, video)) if wanted)
-        settings = with_look_ahead(resolve_neutral(Settings.of(**given)))
-        shared = BatchOptions(settings, fps, openface=openface, companions=companions, overwrite=overwrite)
-        if is_study:
-            plan = plan_study(
-                output,
-                shared,
-                format,
-                manifest=manifest,
-                markers=markers,
-                inputs=inputs,
-                window=Window(**window),
-                baseline=baseline,
-            )
+        settings = with_look_ahead(Settings.of(**estimator_options).with_profile())
+        derived = tuple(ending for ending, wanted in {EVENTS: events, ELAN: elan, VIDEO: video}.items() if wanted)
+        batch_options = BatchOptions(settings, fps, openface=openface, derived=derived, overwrite=overwrite)
+        if study_flags.is_study:
+            plan = plan_study(study_flags.request(inputs), output, batch_options, format)
         else:
-            plan = plan_inputs(inputs, output, shared, format)
-        protect_inputs(plan, [given["model"], given["neutral"]])
-        with nullcontext(silent) if output == "-" and sys.stdout.isatty() else progress_bar() as progress:
-            study, outcomes = run(plan, choose_executor(plan, jobs or 1, scheduler), _name_failure, progress)
-    if study.listing:
-        text = "\n".join(_lines(plan, study, outcomes))
-        click.echo(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
-    if any(outcome.error for outcome in outcomes):
-        sys.exit(2 if not plan.folder and isinstance(outcomes[0].error, SettingError) else 1)
+            plan = plan_inputs(inputs, output, batch_options, format)
+        protect_inputs(plan, [estimator_options["model"], estimator_options["neutral"]])
+
+        rows_fill_the_terminal = output == "-" and sys.stdout.isatty()
+        with nullcontext(silent) if rows_fill_the_terminal else progress_bar() as progress:
+            result = run(plan, choose_executor(plan, jobs or 1, scheduler), _print_failure, progress)
+    if result.study.listing:
+        _print_closing_lines(plan, result)
+    _exit_if_any_failed(plan, result)
 
 
-def _lines(plan: "BatchPlan", study: "Study", outcomes: Sequence["Outcome"]) -> Iterator[str]:
-    from rtau.study.terminal import noted_line, summary_lines
-
-    yield from summary_lines(study, {job.table for job in plan.jobs})
-    failed, skipped = sum(bool(each.error) for each in outcomes), sum(each.skipped for each in outcomes)
-    if plan.folder is None:
-        written = [plan.jobs[0].table, *plan.jobs[0].companions.values()]
-        yield printable(f"{written[0]} is up to date" if skipped else f"Wrote {', '.join(map(str, written))}")
-        return
-    if noted := noted_line(study):
-        yield printable(f"{noted}. See why with: rtau report {shlex.quote(str(plan.folder))} -o report.html")
-    counts = f"{len(outcomes) - failed - skipped:,} processed, {skipped:,} up to date, {failed:,} failed"
-    yield printable(f"{counts}. See {', '.join(map(str, plan.sums))}")
-
-
-def _name_failure(line: str) -> None:
+def _print_failure(line: str) -> None:
     print(f"Error: {line}", file=sys.stderr)  # not click.echo, which would write past the progress bar
+
+
+def _print_closing_lines(plan: "BatchPlan", result: "BatchResult") -> None:
+    from rtau.study.terminal import summary_lines
+
+    lines = list(summary_lines(result.study, {job.table for job in plan.jobs}))
+    lines += map(printable, _folder_lines(plan, result) if plan.folder else [_table_line(result)])
+    encoding = sys.stdout.encoding
+    click.echo("\n".join(lines).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def _table_line(result: "BatchResult") -> str:
+    (job,) = result.jobs
+    if result.outcomes[0].skipped:
+        return f"{job.table} is up to date"
+    return f"Wrote {', '.join(map(str, job.files))}"
+
+
+def _folder_lines(plan: "BatchPlan", result: "BatchResult") -> Iterator[str]:
+    from rtau.study.index import INDEX
+    from rtau.study.terminal import noted_line, plural
+
+    noted = noted_line(result.study)
+    if noted:
+        yield f"{noted}. See why with: rtau report {shlex.quote(str(plan.folder))} -o report.html"
+    if result.left_out:
+        why = "no longer in the study" if plan.is_study else "superseded"
+        yield f"Kept on disk, but {why}: {plural(len(result.left_out), 'table')}. See left_out in {INDEX}"
+    failed = sum(outcome.error is not None for outcome in result.outcomes)
+    skipped = sum(outcome.skipped for outcome in result.outcomes)
+    processed = len(result.outcomes) - failed - skipped
+    counts = f"{processed:,} processed, {skipped:,} up to date, {failed:,} failed"
+    yield f"{counts}. See {', '.join(map(str, plan.folder_files))}"
+
+
+def _exit_if_any_failed(plan: "BatchPlan", result: "BatchResult") -> None:
+    errors = [outcome.error for outcome in result.outcomes if outcome.error]
+    if errors:
+        is_wrong_call = plan.folder is None and isinstance(errors[0], SettingError)
+        sys.exit(2 if is_wrong_call else 1)
 
 
 @contextmanager
 def _stoppable() -> Iterator[None]:
-    """Let Ctrl-C and SIGTERM unwind the run, which drops its drafts and ends its workers."""
+    """Let Ctrl-C and SIGTERM unwind the run, which deletes its temporary files and ends its workers."""
     caught: list[int] = []
 
-    def stop(number: int, _: object) -> None:
+    def stop(signal_number: int, _frame: object) -> None:
         if not caught:  # another must not break into the tidying up
-            caught.append(number)
+            caught.append(signal_number)
             raise KeyboardInterrupt
 
-    before = {number: signal.signal(number, stop) for number in _STOPS}
+    previous_handlers = {number: signal.signal(number, stop) for number in _STOP_SIGNALS}
     try:
         yield
     except BaseException:  # a native library may wrap the interrupt in an error of its own
@@ -164,5 +217,5 @@ def _stoppable() -> Iterator[None]:
         click.echo("Stopped. Finished tables are kept; the same command goes on from there.", err=True)
         sys.exit(128 + caught[0])
     finally:
-        for number, handler in before.items():
+        for number, handler in previous_handlers.items():
             signal.signal(number, handler)

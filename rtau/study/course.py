@@ -8,7 +8,7 @@ import pandas as pd
 
 from rtau.results import Floats
 from rtau.study.compare import estimate, subjects_of
-from rtau.study.recording import Recording
+from rtau.study.trial_table import TrialTable
 
 KNOTS = 200  # kept of each trial
 STEPS = 80  # of a course
@@ -24,11 +24,11 @@ class Trace:
     seconds: Floats  # (knots,): of clear time
 
     @classmethod
-    def of(cls, recording: Recording) -> "Trace":
+    def of(cls, recording: TrialTable) -> "Trace":
         face_id = recording.face_ids[0]
         rows = recording.clear(face_id)
-        starts, lasts = np.maximum.accumulate(recording.time)[rows], recording.lasts[rows]
-        times = np.linspace(recording.time[0], recording.time[-1] + recording.lasts[-1], KNOTS)
+        starts, lasts = np.maximum.accumulate(recording.time)[rows], recording.durations[rows]
+        times = np.linspace(recording.time[0], recording.time[-1] + recording.durations[-1], KNOTS)
         areas = np.column_stack([np.nan_to_num(recording.intensities[rows]), np.ones(len(lasts))]) * lasts[:, None]
         sums = np.zeros((KNOTS, areas.shape[1]))
         if rows.any():

@@ -1,144 +1,111 @@
-"""Which trials a folder holds: those that its summary lists, and every other result table in it."""
+"""Which trials a folder holds now: those of its index, and in a plain folder every other result table too."""
 
-import math
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from rtau.errors import InputError
-from rtau.files.provenance import sidecar_path, stored_sidecar
-from rtau.files.sidecar import read_sidecar
-from rtau.files.spreadsheets import Sheet, read_sheet
-from rtau.study.notes import KEPT, SEPARATOR
-from rtau.tables.columns import Cell
+from rtau.files.sidecar import Sidecar, read_sidecar
+from rtau.files.sidecar_file import sidecar_path
+from rtau.notices import Notice
+from rtau.study.index import COMBINED, SUMMARY, TRIALS, Index, read_index
+from rtau.study.job_record import SIDECAR_KEY, JobRecord
+from rtau.study.migrations import index_from_summary, record_from_receipt
+from rtau.study.trial import Trial
 from rtau.tables.formats import FORMATS, suffix_format
-from rtau.text import encodable
 from rtau.video.discovery import walk
 
-SUMMARY, COMBINED, ALL_EVENTS, TRIALS = "summary.csv", "combined", "events.csv", "trials"
-LEADING = ("trial", "video", "subject", "condition")  # the labels that lead each frame and event
-TRIAL_TIME = "trial_time"
-MISSING_TABLE = "is missing"
-TIMES = ("start", "end", "marker")  # seconds of the video
-_TAKEN = (*LEADING, *TIMES, "table", "status", "face_id", "frames", "tracked", "clear", "notes")
-_RESULT_NAMES = (b"frame", b"timestamp", b"confidence", b"success", b"_r")
-_OPENING_BYTES = 65536  # hold a table's header, even below a title
+_RESULT_COLUMNS = (b"frame", b"timestamp", b"confidence", b"success", b"_r")
+_HEADER_BYTES = 65536  # hold a table's header, even below a title
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One table of a folder, or an input that has none."""
-
-    labels: Mapping[str, Cell]  # `video`; in a study also `trial`, `subject`, the user's own columns and so on
-    table: Path | None
-    status: Literal["ok", "failed", "unlisted"] = "ok"
-    problem: str = ""  # from the run, where the table cannot tell
-
-    @property
-    def title(self) -> str:
-        if "trial" not in self.labels:
-            return str(self.labels["video"])
-        about = filter(None, map(self.labels.get, ("subject", "condition", "video")))
-        return ", ".join(map(str, [f"trial {self.labels['trial']}", *about]))
-
-    @property
-    def marked(self) -> bool:
-        return self.labels.get("marker") is not None
-
-    @property
-    def zero(self) -> float:
-        """The second of the video from which the trial's own time counts."""
-        return float(self.labels.get("marker" if self.marked else "start") or 0)
+def open_index(folder: Path) -> Index:
+    """The index of a folder of any release. A folder of loose tables has an empty one."""
+    return read_index(folder) or index_from_summary(folder) or Index()
 
 
-def own_name(column: str) -> str:
-    """The name of a user's own column in the summary."""
-    return f"user_{column}" if column.casefold() in _TAKEN else column
-
-
-def list_trials(folder: Path) -> list[Trial]:
-    tables = find_tables(folder)
-    trials = listed(folder, tables)
-    known = {trial.table for trial in trials}
-    return with_others(trials, [unlabelled(folder, table) for table in tables if table not in known])
-
-
-def with_others(trials: Sequence[Trial], others: Sequence[Trial]) -> list[Trial]:
-    """`trials`, and then those of `others` that have a table of their own. In a study these count as unlisted."""
-    taken, rest = {trial.table for trial in trials}, []
-    for trial in others:
-        if trial.table and trial.table not in taken:
-            taken.add(trial.table)
-            rest.append(trial)
-    if not trials or "trial" not in trials[0].labels:
-        return [*trials, *rest]
-    last = max(int(trial.labels["trial"] or 0) for trial in trials)
-    numbered = enumerate(rest, last + 1)
-    return [*trials, *(Trial({**each.labels, "trial": number}, each.table, "unlisted") for number, each in numbered)]
+def list_trials(folder: Path, index: Index) -> list[Trial]:
+    """The trials of `folder`, each as its table now stands."""
+    if index.is_study:
+        return [_checked_in_study(folder, trial) for trial in index.trials]
+    indexed = [_refreshed(trial) for trial in index.trials if not trial.table or trial.table.is_file()]
+    known = {trial.table for trial in indexed} | set(index.left_out)
+    return indexed + [_loose_trial(folder, table) for table in find_tables(folder) if table not in known]
 
 
 def find_tables(folder: Path) -> list[Path]:
     """The result tables under `folder`, rtau's and OpenFace's. Other files are passed over."""
-    return [file for file in walk(folder) if suffix_format(file) in FORMATS and _is_result(file)]
+    return [file for file in walk(folder) if suffix_format(file) in FORMATS and _is_result_table(file)]
 
 
-def _is_result(file: Path) -> bool:
-    """By its header. One that `rtau process` made counts even when damaged, so that its loss is noticed."""
-    if (file.name.startswith(COMBINED) and (file.parent / TRIALS).is_dir()) or not file.is_file():
-        return False
-    if "receipt" in (stored_sidecar(file) or {}):
-        return True
-    with suppress(OSError), file.open("rb") as opened:
-        if suffix_format(file) == "parquet":  # its names are at its end
-            opened.seek(max(file.stat().st_size - _OPENING_BYTES, 0))
-            return sidecar_path(file).exists() or b"timestamp" in opened.read()
-        lines = opened.read(_OPENING_BYTES).lower().splitlines()
-        return file.name != SUMMARY and any(all(name in line for name in _RESULT_NAMES) for line in lines)
-    return False
-
-
-def unlabelled(folder: Path, table: Path) -> Trial:
-    """A table that no summary lists is known by its video, or else by its own name."""
-    with suppress(InputError):  # a damaged sidecar is named when the table is read
-        if sidecar := read_sidecar(table):
-            return Trial({"video": sidecar.source}, table)
-    return Trial({"video": table.relative_to(folder).as_posix()}, table)
-
-
-def listed(folder: Path, tables: Sequence[Path]) -> list[Trial]:
-    """The trials in the folder's summary. A file of that name which rtau did not write lists none."""
-    path = folder / SUMMARY
+def readable_sidecar(table: Path) -> Sidecar | None:
+    """None also for a damaged sidecar, which is named when its table is read."""
     try:
-        sheet = read_sheet(path, ["video", "table", "status", "notes"])
+        return read_sidecar(table)
     except InputError:
-        if path.exists() and sidecar_path(path).exists():
-            raise InputError(f"{path} is damaged; delete it, and run rtau process again") from None
-        return []
-    found = {encodable(table.relative_to(folder).as_posix()).strip(): table for table in tables}
-    trials: dict[object, Trial] = {}
-    for line, cells in sheet:
-        labels = _labels(sheet, line, cells)
-        name, status, notes = (cells[sheet.index(column)] for column in ("table", "status", "notes"))
-        kept = SEPARATOR.join(note for note in notes.split(SEPARATOR) if note.startswith(KEPT))
-        trial = Trial(labels, found.get(name), "unlisted" if status == "unlisted" else "ok", kept)
-        if not name:
-            trial = replace(trial, status="failed", problem=notes)
-        elif not trial.table:
-            if "trial" not in labels or status == "unlisted":
-                continue
-            trial = replace(trial, status="failed", problem=f"its table {name} {MISSING_TABLE}")
-        trials.setdefault(labels.get("trial") or name or labels["video"], trial)  # it has a row for each face
-    return list(trials.values())
+        return None
 
 
-def _labels(sheet: Sheet, line: int, cells: list[str]) -> dict[str, Cell]:
-    labels: dict[str, Cell] = dict(zip(sheet.header[: sheet.index("table")], cells, strict=False))
-    labels["video"] = cells[sheet.index("video")]
-    if "trial" in labels:
-        labels["trial"] = sheet.whole(line, "trial", str(labels["trial"]))
-    for name in labels.keys() & TIMES:
-        seconds = sheet.number(line, name, str(labels[name]))
-        labels[name] = None if math.isnan(seconds) else seconds
-    return labels
+def job_record(sidecar: Sidecar | None) -> JobRecord:
+    """What `rtau process` of any release added to a sidecar. It is empty for a table that something else made."""
+    if sidecar is None:
+        return JobRecord()
+    if SIDECAR_KEY in sidecar.extra:
+        return JobRecord.from_json(sidecar.extra[SIDECAR_KEY])
+    return record_from_receipt(sidecar)
+
+
+def _checked_in_study(folder: Path, trial: Trial) -> Trial:
+    if trial.table is None:
+        return trial
+    if trial.status == "pending":
+        return _settled(trial, trial.table)
+    if not trial.table.is_file():
+        name = trial.table.relative_to(folder).as_posix()
+        return trial.failed(Notice("table-missing", f"its table {name} is missing"))
+    return _refreshed(trial)
+
+
+def _settled(pending: Trial, table: Path) -> Trial:
+    """A trial of a run that has not ended is done if its table has the key that the run asks for."""
+    record = job_record(readable_sidecar(table))
+    if record.key == pending.key and table.is_file():
+        return replace(pending, status="ok", notices=record.notices)
+    return pending.failed(Notice("not-processed", "the study's run has not reached it", "run rtau process again"))
+
+
+def _refreshed(trial: Trial) -> Trial:
+    """If its table was made again since the index was written, the new table's notices hold."""
+    if trial.table is None:
+        return trial
+    record = job_record(readable_sidecar(trial.table))
+    return trial if record.key == trial.key else replace(trial, key=record.key, notices=record.notices)
+
+
+def _loose_trial(folder: Path, table: Path) -> Trial:
+    """A table that no index lists is known by its video, or else by its own name."""
+    sidecar = readable_sidecar(table)
+    record = job_record(sidecar)
+    video = sidecar.source if sidecar else table.relative_to(folder).as_posix()
+    return Trial({"video": video}, table, notices=record.notices, key=record.key)
+
+
+def _is_result_table(file: Path) -> bool:
+    """One that `rtau process` made counts even when it is damaged, so that its loss is noticed."""
+    is_combined = file.name.startswith(COMBINED) and (file.parent / TRIALS).is_dir()
+    if is_combined or file.name == SUMMARY or not file.is_file():
+        return False
+    if job_record(readable_sidecar(file)).key:
+        return True
+    try:
+        return _has_result_columns(file)
+    except OSError:
+        return False
+
+
+def _has_result_columns(file: Path) -> bool:
+    with file.open("rb") as opened:
+        if suffix_format(file) == "parquet":  # its columns are named at its end
+            opened.seek(max(file.stat().st_size - _HEADER_BYTES, 0))
+            return sidecar_path(file).exists() or b"timestamp" in opened.read()
+        lines = opened.read(_HEADER_BYTES).lower().splitlines()
+    return any(all(column in line for column in _RESULT_COLUMNS) for line in lines)

@@ -9,15 +9,15 @@ import numpy as np
 from rtau.channels import channel_of
 from rtau.events.au_events import MAX_BLINK_S, OPEN_LEVEL, SHUT_LEVEL
 from rtau.results import BLINK, Floats
-from rtau.study.recording import Mask, Recording
+from rtau.study.trial_table import Mask, TrialTable
 
 COUNTS = ("face_id", "frames", "tracked", "clear")
 BLINKS = "blinks_per_min"
 
 
-def measure(recording: Recording, face_id: int) -> dict[str, float]:
+def measure(recording: TrialTable, face_id: int) -> dict[str, float]:
     """The summary's cells by column. The frames before a marker are the baseline, and only give `_change`."""
-    clear, frames = recording.clear(face_id), recording.frames
+    clear, frames = recording.clear(face_id), recording.frame_count
     shares = [round(np.count_nonzero(rows) / frames, 4) for rows in (recording.tracked(face_id), clear)]
     counts = dict(zip(COUNTS, [face_id, frames, *shares], strict=True))
     before = clear & (recording.time < 0) & recording.trial.marked
@@ -27,8 +27,8 @@ def measure(recording: Recording, face_id: int) -> dict[str, float]:
     intensities = recording.intensities[rows]
     active = recording.numbers([f"{name}_c" for name in outputs])[rows]
     cells = _named(outputs, "mean", _mean(intensities)) | _named(outputs, "peak", np.fmax.reduce(intensities))
-    cells |= _named(outputs, "active", _mean(active, recording.lasts[rows]))
-    if recording.timed and (minutes := recording.lasts[rows].sum() / 60):
+    cells |= _named(outputs, "active", _mean(active, recording.durations[rows]))
+    if recording.has_clock and (minutes := recording.durations[rows].sum() / 60):
         events = _count_runs(recording, rows, active) if recording.events is None else _count(recording, face_id, rows)
         if "AU45" in outputs:
             cells[BLINKS] = events.pop(BLINK, 0) / minutes
@@ -50,7 +50,7 @@ def _mean(values: Floats, weights: Floats | None = None) -> Floats:
         return weights @ np.nan_to_num(values) / (weights @ np.isfinite(values))
 
 
-def _channels(recording: Recording, rows: Mask) -> dict[str, float]:
+def _channels(recording: TrialTable, rows: Mask) -> dict[str, float]:
     """The mean and the standard deviation of each other value, such as the head's pose or the gaze."""
     channels = {name: channel_of(name) for name in recording.table.columns}
     names = [name for name, each in channels.items() if each and not each.is_per_output and each.option != "landmarks"]
@@ -64,17 +64,17 @@ def _channels(recording: Recording, rows: Mask) -> dict[str, float]:
     }
 
 
-def _count(recording: Recording, face_id: int, rows: Mask) -> dict[str, int]:
+def _count(recording: TrialTable, face_id: int, rows: Mask) -> dict[str, int]:
     """The rows of the events file whose apex is in a frame that counts."""
     assert recording.events is not None
     times, counted = recording.table["timestamp"].to_numpy(), np.flatnonzero(rows)
     names, owners, apexes = (recording.events[name].to_numpy() for name in ("name", "face_id", "apex"))
     last = counted[np.maximum(np.searchsorted(times[counted], apexes + 1e-6) - 1, 0)]
-    within = (apexes >= times[last] - 1e-6) & (apexes < times[last] + recording.lasts[last] - 1e-5)
+    within = (apexes >= times[last] - 1e-6) & (apexes < times[last] + recording.durations[last] - 1e-5)
     return dict.fromkeys(_sought(recording), 0) | Counter(names[within & (owners == face_id)])
 
 
-def _sought(recording: Recording) -> list[str]:
+def _sought(recording: TrialTable) -> list[str]:
     """The events that the run looked for, whose rate is 0 if it found none."""
     if not recording.sidecar or recording.sidecar.format_version == 1:
         return recording.outputs
@@ -88,7 +88,7 @@ def _sought(recording: Recording) -> list[str]:
     ]
 
 
-def _count_runs(recording: Recording, rows: Mask, active: Floats) -> dict[str, float]:
+def _count_runs(recording: TrialTable, rows: Mask, active: Floats) -> dict[str, float]:
     """Without an events file: the runs of ones in each `_c` column, and the short closures of the eyes."""
     runs = np.diff(active == 1, axis=0, prepend=False, append=False).sum(axis=0) / 2
     counts = dict(zip(recording.outputs, np.where(np.isnan(active).all(axis=0), np.nan, runs), strict=True))
@@ -100,7 +100,7 @@ def _count_runs(recording: Recording, rows: Mask, active: Floats) -> dict[str, f
             shut = levels[np.maximum.accumulate(decided)] >= SHUT_LEVEL
         else:  # OpenFace's intensities are on another scale, but it has a classifier for blinks
             shut = active[:, at] == 1
-        elapsed = np.concatenate([[0], np.cumsum(recording.lasts[rows])])
+        elapsed = np.concatenate([[0], np.cumsum(recording.durations[rows])])
         onsets, offsets = elapsed[np.diff(shut, prepend=False, append=False)].reshape(-1, 2).T
         counts[BLINK] = np.count_nonzero(
             (offsets - onsets <= MAX_BLINK_S + 1e-6) & (onsets > 0) & (offsets < elapsed[-1])

@@ -1,84 +1,155 @@
-"""Why a trial needs a look. A usable one has no notes."""
+"""The notes on a trial: what rtau finds wrong with it, and which of that keeps it out of comparisons."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from rtau.files.sidecar import Sidecar
+from rtau.notices import Notice
+from rtau.study.trial_table import TrialTable
 
-if TYPE_CHECKING:
-    from rtau.study.recording import Recording
+MIN_CLEAR = 0.8  # the share of a trial's frames in which its face must be clear
+MAX_NOTES_PER_CODE = 3  # enough to show what is wrong; the rest are counted
+SEPARATOR = " | "  # between the notes in one cell of the summary
 
-MIN_CLEAR = 0.8  # of a trial's frames
-SEPARATOR = " | "
-KEPT = "its table is from an earlier run"
-UNLISTED = "it is not among the study's trials; delete its table, or list it again"
-UNCALIBRATED = "it was left uncalibrated, among calibrated trials"
-KINDS = {  # for counting them: a pattern that each kind of note holds
-    "too few clear frames": "the face was clear in only",
-    "person changed": "person changed",
-    "cut off": "cut off",
-    "uncalibrated": "left uncalibrated",
+_PER_TRIAL_SETTINGS = ("start", "end", "neutral")
+
+
+@dataclass(frozen=True)
+class NoteKind:
+    """What a notice's code means for a study.
+
+    Attributes:
+        label: a few words under which to count such notes.
+        unusable: whether it keeps the trial out of comparisons.
+    """
+
+    label: str
+    unusable: bool
+
+
+# A trial is unusable if much of it is missing, if it may show someone else, or if its numbers are on another scale
+# than the other trials'. Any code that is not listed here is only worth a look.
+KINDS = {
+    "failed": NoteKind("failed", unusable=True),
+    "table-missing": NoteKind("failed", unusable=True),
+    "not-processed": NoteKind("not processed yet", unusable=True),
+    "no-face": NoteKind("too few clear frames", unusable=True),
+    "too-few-clear": NoteKind("too few clear frames", unusable=True),
+    "person-changed": NoteKind("person changed", unusable=True),
+    "video-cut-off": NoteKind("cut off", unusable=True),
+    "video-unreadable": NoteKind("cut off", unusable=True),
+    "trial-cut-off": NoteKind("cut off", unusable=True),
+    "table-cut-off": NoteKind("cut off", unusable=True),
+    "uncalibrated": NoteKind("uncalibrated", unusable=True),
+    "other-model": NoteKind("another model", unusable=True),
+    "left-uncalibrated": NoteKind("uncalibrated", unusable=False),  # among calibrated trials it is also "uncalibrated"
+    "other-settings": NoteKind("other settings", unusable=False),
+    "table-outdated": NoteKind("other settings", unusable=False),
+    "video-missing": NoteKind("video missing", unusable=False),
 }
+_OTHER_KIND = NoteKind("other notes", unusable=False)
 
 
-def about_table(recording: "Recording") -> list[str]:
-    """What holds for every face in it."""
-    warnings = receipt_of(recording.sidecar).get("warnings")
-    notes = list(map(str, warnings)) if isinstance(warnings, list) else []
-    if recording.table.attrs.get("finished") is False:
-        notes.append("the table is cut off: its run stopped early, or rows were removed")
-    if not any("person changed" in note for note in notes):
-        notes += _changes(recording)
-    return notes
+def kind_of(notice: Notice) -> NoteKind:
+    return KINDS.get(notice.code, _OTHER_KIND)
 
 
-def receipt_of(sidecar: Sidecar | None) -> dict[str, Any]:
-    """What `rtau process` added to a table's sidecar."""
-    receipt = sidecar and sidecar.extra.get("receipt")
-    return receipt if isinstance(receipt, dict) else {}
+def is_usable(notices: Iterable[Notice]) -> bool:
+    """Whether a trial with these notices may be compared with others."""
+    return not any(kind_of(notice).unusable for notice in notices)
 
 
-def neutral_of(sidecar: Sidecar | None) -> str | None:
-    """What the table was calibrated on, if anything."""
-    if not sidecar:
-        return None
-    changes = sidecar.extra.get("changes")
-    live = isinstance(changes, list) and any(isinstance(c, dict) and c.get("kind") == "calibration" for c in changes)
-    found = receipt_of(sidecar).get("neutral") or sidecar.settings.get("neutral")
-    return str(found) if found else "a stretch of the recording" if live else None
+def bounded(notices: Iterable[Notice], counts: Mapping[str, int] | None = None) -> tuple[Notice, ...]:
+    """The first few notices of each code, followed by one that counts the rest.
+
+    `counts` says how many there were of each code, if `notices` has been cut short already.
+    """
+    by_code: dict[str, list[Notice]] = {}
+    for notice in dict.fromkeys(notices):
+        by_code.setdefault(notice.code, []).append(notice)
+    kept = []
+    for code, alike in by_code.items():
+        total = max(len(alike), (counts or {}).get(code, 0))
+        kept += alike[:MAX_NOTES_PER_CODE]
+        if total > MAX_NOTES_PER_CODE:
+            kept.append(Notice(code, f"and {total - MAX_NOTES_PER_CODE:,} more of this kind, {total:,} in all"))
+    return tuple(kept)
 
 
-def about_face(tracked: float, clear: float) -> list[str]:
-    """From the shares of the frames in which it was found, and in which it was also not doubtful."""
+def about_table(table: TrialTable) -> list[Notice]:
+    """What the table itself shows, beyond what its run warned of. It holds for every face in it."""
+    notices = []
+    if table.table.attrs.get("finished") is False:
+        notices.append(Notice("table-cut-off", "the table is cut off: its run stopped early, or rows were removed"))
+    run_saw_change = any(notice.code == "person-changed" for notice in table.trial.notices)
+    if table.has_clock and not run_saw_change:
+        notices += _person_changes(table)[:1]
+    return notices
+
+
+def about_face(tracked: float, clear: float) -> list[Notice]:
+    """From the shares of the frames, 0-1, in which the face was found, and in which it was also not doubtful."""
     if clear >= MIN_CLEAR:
         return []
-    causes = [
-        f"{word} in {share:.0%}" for word, share in (("lost", 1 - tracked), ("doubted", tracked - clear)) if share
-    ]
-    return [f"the face was clear in only {int(100 * clear)}% of the frames ({', '.join(causes)})"]
+    shares = {"lost": 1 - tracked, "doubted": tracked - clear}
+    causes = ", ".join(f"{cause} in {share:.0%}" for cause, share in shares.items() if share)
+    return [Notice("too-few-clear", f"the face was clear in only {int(100 * clear)}% of the frames ({causes})")]
 
 
-def among_others(sidecars: Sequence[Sidecar | None]) -> Iterator[list[str]]:
-    """For each table, how it was made unlike the rest. None stands for a table that rtau did not make."""
-    calibrated = any(map(neutral_of, sidecars))
-    usual = Counter(sidecar.model_hash for sidecar in sidecars if sidecar).most_common(1)
-    for sidecar in sidecars:
-        notes = [UNCALIBRATED] if sidecar and calibrated and not neutral_of(sidecar) else []
-        if sidecar and sidecar.model_hash != usual[0][0]:
-            notes.append(f"it was read by another model ({sidecar.model_hash[:12]}) than most trials")
-        yield notes
+def shared_settings(sidecar: Sidecar) -> dict[str, object]:
+    """How a table was made, as far as that should be the same for all the trials of a study."""
+    settings = {name: value for name, value in sidecar.settings.items() if name not in _PER_TRIAL_SETTINGS}
+    return {"rtau_version": sidecar.rtau_version, **settings}
 
 
-def _changes(recording: "Recording") -> Iterator[str]:
-    """A face that is never in view with the first one has taken its place."""
-    if not recording.timed:
-        return
-    first, *others = recording.face_ids
-    shown = set(recording.place[recording.tracked(first)].tolist()) if others else set()
+class UsualMaking:
+    """How most of a folder's tables were made, against which the odd ones are noted.
+
+    Args:
+        sidecars: of the tables that rtau made.
+        any_calibrated: whether any of them was calibrated.
+    """
+
+    def __init__(self, sidecars: Sequence[Sidecar], any_calibrated: bool) -> None:
+        self._any_calibrated = any_calibrated
+        self._model_hash = _most_common([sidecar.model_hash for sidecar in sidecars])
+        settings = [shared_settings(sidecar) for sidecar in sidecars]
+        by_text = {repr(values): values for values in settings}
+        self._settings = by_text.get(_most_common([repr(values) for values in settings]), {})
+
+    def differences(self, sidecar: Sidecar, is_calibrated: bool) -> list[Notice]:
+        notices = []
+        if self._any_calibrated and not is_calibrated:
+            notices.append(Notice("uncalibrated", "it was left uncalibrated, among calibrated trials"))
+        if sidecar.model_hash != self._model_hash:
+            text = f"it was read by another model ({sidecar.model_hash[:12]}) than most trials"
+            notices.append(Notice("other-model", text))
+        settings = shared_settings(sidecar)
+        differing = [name for name in {**self._settings, **settings} if settings.get(name) != self._settings.get(name)]
+        if differing:
+            text = f"it was made with other settings than most trials ({', '.join(differing)})"
+            notices.append(Notice("other-settings", text))
+        return notices
+
+
+def _most_common(values: Sequence[str]) -> str:
+    """Of equally common values the first, and of no values ""."""
+    counts = Counter(values)
+    return max(counts, key=counts.__getitem__, default="")
+
+
+def _person_changes(table: TrialTable) -> list[Notice]:
+    """A face that is never in view together with the first one has taken its place."""
+    first, *others = table.face_ids
+    if not others:
+        return []
+    frames_with_first = set(table.frame_index[table.tracked(first)].tolist())
+    notices = []
     for other in others:
-        rows = recording.tracked(other)
-        if shown.isdisjoint(recording.place[rows].tolist()):
-            time = recording.table["timestamp"].to_numpy()[rows][0]
-            yield f"the person changed at {time:.1f} s: face {other} took the place of face {first}"
-            return
+        rows = table.tracked(other)
+        if frames_with_first.isdisjoint(table.frame_index[rows].tolist()):
+            time = table.table["timestamp"].to_numpy()[rows][0]
+            text = f"the person changed at {time:.1f} s: face {other} took the place of face {first}"
+            notices.append(Notice("person-changed", text))
+    return notices

@@ -1,203 +1,204 @@
-"""A folder of tables as one object, from which the summary, the terminal and the report are all drawn."""
+"""A folder of tables as one object, from which the summary, the terminal's lines and the report are all drawn."""
 
-import math
+import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from rtau.errors import InputError, SettingError
 from rtau.events.finished import EVENT_COLUMNS
 from rtau.files import PathLike
-from rtau.files.sidecar import Sidecar, read_sidecar
 from rtau.files.spreadsheets import quoted
+from rtau.notices import Notice
 from rtau.results import Progress, silent
-from rtau.study import notes
-from rtau.study.compare import compare, subjects_of
-from rtau.study.listing import LEADING, SUMMARY, TIMES, TRIAL_TIME, Trial, list_trials
-from rtau.study.measures import BLINKS, COUNTS, measure
-from rtau.study.recording import Recording, read_events
+from rtau.study.compare import compare
+from rtau.study.listing import list_trials, open_index
+from rtau.study.measured import MeasuredTrial, with_differences
+from rtau.study.summary import compared_rows, find_baseline, leading_labels, summarise, with_change
+from rtau.study.trial import LEADING, TIMES, TRIAL_TIME, Trial
+from rtau.study.trial_table import TrialTable, read_events
 
-_PLAIN_NUMBER = r"(-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?)?"  # "007" is a name
+log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Measured:
-    """What is kept of a trial once its table has been read."""
-
-    trial: Trial
-    sidecar: Sidecar | None = None
-    outputs: list[str] = field(default_factory=list)
-    faces: list[dict[str, float]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+_PLAIN_NUMBER_OR_BLANK = r"(-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?)?"  # "007" is a name
 
 
 class Study:
-    """The trials of a folder. Tables are read when they are first needed, one at a time."""
+    """The trials of a results folder, as pandas DataFrames. Open one with `Study.load`.
+
+    `trials`, `frames` and `events` join on their column `trial`. Tables are read when they are first needed, one at a
+    time. A table that cannot be read costs only its own trial, which then has the status "failed" and a note.
+
+    Attributes:
+        folder: where the tables are.
+        baseline: the condition from which the `_change` columns count, or None.
+
+    Example:
+        >>> study = rtau.Study.load("results")
+        >>> usable = study.trials[study.trials["usable"]]
+        >>> usable.groupby("condition")["AU12_mean"].mean()
+        >>> study.compare("AU12_change")
+    """
 
     def __init__(self, folder: PathLike, trials: Sequence[Trial], baseline: str | None = None) -> None:
-        self.folder, self.listing = Path(folder), list(trials)
+        self.folder = Path(folder)
+        self.listing = list(trials)
         self.baseline = find_baseline(baseline, [trial.labels.get("condition") for trial in trials])
-        self._measured: dict[int, Measured] = {}
+        self._read_so_far: dict[int, MeasuredTrial] = {}  # by position in `listing`
+        self._measured: list[MeasuredTrial] | None = None
 
     @classmethod
     def load(cls, folder: PathLike, *, baseline: str | None = None) -> "Study":
-        """The study that `rtau process` wrote to `folder`, or any folder of rtau's or OpenFace's tables.
+        """Open what `rtau process` of any release wrote to `folder`, or any folder of rtau's or OpenFace's tables.
 
-        `baseline` names the condition from which the `_change` columns count. By default it is the one that the
-        study was run with, or else a condition that is called "baseline".
+        A study has the trials of its manifests or logs. In any other folder each result table, also in a subfolder, is
+        a trial without a subject or a condition, and other files are passed over. Nothing is written.
+
+        Args:
+            folder: the results.
+            baseline: the condition from which the `_change` columns count, in any case. By default it is the one that
+                the study was run with, or else a condition that is called "baseline".
+
+        Returns:
+            The study. No table has been read yet.
+
+        Raises:
+            InputError: `folder` is not a folder, holds no table, or has an index that is damaged or too new.
+            SettingError: no trial has the condition `baseline`.
+
+        Example:
+            >>> study = rtau.Study.load("results", baseline="calm")
         """
-        if not Path(folder).is_dir():
-            problem = "is not a folder" if Path(folder).exists() else "does not exist"
+        path = Path(folder)
+        if not path.is_dir():
+            problem = "is not a folder" if path.exists() else "does not exist"
             raise InputError(f"{folder} {problem}; give the folder that holds the tables")
-        if not (trials := list_trials(Path(folder))):
+        index = open_index(path)
+        trials = list_trials(path, index)
+        if not trials:
             raise InputError(f"{folder} holds no table from rtau or OpenFace; make some with: rtau process")
-        if baseline is None and (sidecar := read_sidecar(Path(folder, SUMMARY))):
-            baseline = still_baseline(sidecar.settings.get("baseline"), trials)
-        return cls(folder, trials, baseline)
+        if not index.finished:
+            notice = Notice("study-unfinished", f"the last run into {folder} has not ended", "run it again to finish")
+            log.warning("%s", notice, extra={"notice": notice})
+        return cls(folder, trials, index.baseline if baseline is None else baseline)
 
     def __repr__(self) -> str:
         return f"<rtau.Study: {len(self.listing):,} trials in {self.folder}>"
 
     @cached_property
     def trials(self) -> pd.DataFrame:
-        """A row for each trial and face, with the columns of `summary.csv`."""
+        """A row for each trial and face, with the columns of `summary.csv`.
+
+        `usable` says whether the trial counts in comparisons, and `notes` what is wrong with it. Blank text is "". One
+        of the user's own columns holds numbers if all its cells are plain ones, so "007" stays text.
+        """
         trials = self.summary.copy()
-        for name in trials.columns[: trials.columns.get_loc("table")].difference([*LEADING, *TIMES]):
-            if trials[name].str.fullmatch(_PLAIN_NUMBER).all() and trials[name].ne("").any():
-                trials[name] = pd.to_numeric(trials[name].mask(trials[name] == ""))
+        label_columns = trials.columns[: trials.columns.get_loc("table")]
+        for name in label_columns.difference([*LEADING, *TIMES]):
+            cells = trials[name]
+            if cells.str.fullmatch(_PLAIN_NUMBER_OR_BLANK).all() and cells.ne("").any():
+                trials[name] = pd.to_numeric(cells.mask(cells == ""))
         return trials
 
     @cached_property
     def frames(self) -> pd.DataFrame:
-        """A row for each frame and face, led by its trial's labels and `trial_time`, the seconds into the trial."""
-        parts = [
-            pd.DataFrame({**self.leading(place), TRIAL_TIME: recording.time}).join(
-                recording.table.drop(columns=list(LEADING), errors="ignore")
-            )
-            for place, recording in self.recordings(landmarks=True)
-            if recording.trial.status == "ok"
-        ]
+        """A row for each frame and face, as in the combined table. It holds every table in memory.
+
+        Each row is led by its trial's labels and by `trial_time`, the seconds from the trial's marker or start.
+        """
+        parts = []
+        for position, table in self.tables(landmarks=True):
+            labels = pd.DataFrame({**leading_labels(table.trial, position), TRIAL_TIME: table.time})
+            parts.append(labels.join(table.table.drop(columns=list(LEADING), errors="ignore")))
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*LEADING, TRIAL_TIME])
 
     @cached_property
     def events(self) -> pd.DataFrame:
-        """A row for each event in the trials' events files, led by its trial's labels."""
-        parts = [
-            pd.DataFrame(self.leading(place), events.index).join(events)
-            for place, each in enumerate(self.measured())
-            if each.trial.status == "ok" and each.trial.table
-            if (events := read_events(each.trial.table)) is not None and len(events)
-        ]
+        """A row for each event in the trials' events files, led by its trial's labels, as in `events.csv`."""
+        parts = []
+        for position, measured in enumerate(self.measured()):
+            trial = measured.trial
+            events = read_events(trial.table) if trial.table else None
+            if events is not None and not events.empty:
+                parts.append(pd.DataFrame(leading_labels(trial, position), events.index).join(events))
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*LEADING, *EVENT_COLUMNS])
 
     def compare(self, column: str, *, all_trials: bool = False) -> pd.DataFrame:
-        """Each condition's `mean` of a column of `trials` over its `subjects`, with a 95% interval, `low` to `high`.
+        """Compare the conditions on one measure, as the report does. Each subject counts once in a condition.
 
-        Trials with notes are left out, unless `all_trials` is set.
+        Args:
+            column: a column of numbers in `trials`, such as "AU12_mean".
+            all_trials: also use the trials that are not usable.
+
+        Returns:
+            A row for each `condition`, with its number of `subjects`, their `mean`, and a 95% interval from `low` to
+            `high`, which is NaN where there are too few subjects.
+
+        Raises:
+            SettingError: `trials` has no such column of numbers.
+
+        Example:
+            >>> study.compare("AU12_mean").set_index("condition")["mean"]
         """
         if column not in self.trials or self.trials[column].dtype.kind not in "fi":
             raise SettingError(f"the study has no column of numbers named {quoted(column)}; try one such as AU12_mean")
         return compare(self.compared(all_trials), column)
 
     def compared(self, all_trials: bool = False) -> pd.DataFrame:
-        """The rows of `trials` that comparisons rest on: the first face of each usable trial."""
-        first = self.trials.drop_duplicates("trial")
-        return first[(first["status"] == "ok") & ((first["notes"] == "") | all_trials)]
+        """The rows of `trials` that comparisons rest on: the first face of each usable trial.
 
-    @cached_property
-    def outputs(self) -> list[str]:
-        """The AUs and taught gestures in any of the tables."""
-        return list(dict.fromkeys(name for each in self.measured() for name in each.outputs))
+        Args:
+            all_trials: also take the trials that are not usable, if they have a table.
 
-    def leading(self, place: int) -> dict[str, Any]:
-        labels = self.listing[place].labels
-        return {name: labels.get(name, place + 1 if name == "trial" else "") for name in LEADING}
-
-    def recordings(self, progress: Progress = silent, *, landmarks: bool = False) -> Iterator[tuple[int, Recording]]:
-        """Each table that can be read, after its place in `listing`. It is measured on the way."""
-        for place in range(len(self.listing)):
-            progress("Reading tables", place, len(self.listing))
-            if recording := self._read(place, landmarks):
-                yield place, recording
-
-    def measured(self, progress: Progress = silent) -> list[Measured]:
-        for place in range(len(self.listing)):
-            if place not in self._measured:
-                progress("Summing up", place, len(self.listing))
-                self._read(place)
-        return [self._measured[place] for place in range(len(self.listing))]
-
-    def _read(self, place: int, landmarks: bool = False) -> Recording | None:
-        trial = self.listing[place]
-        try:
-            recording = Recording.read(trial, landmarks=landmarks) if trial.table else None
-        except InputError as error:
-            recording, trial = None, replace(trial, status="failed", problem=str(error))
-        if not recording:
-            self._measured[place] = Measured(trial)
-        elif place not in self._measured:
-            faces = [measure(recording, face_id) for face_id in recording.face_ids]
-            found = notes.about_table(recording)
-            self._measured[place] = Measured(trial, recording.sidecar, recording.outputs, faces, found)
-        return recording
+        Returns:
+            Those rows. Their `_change` columns count from the baseline trials among them, and from no others.
+        """
+        counted = compared_rows(self.trials, all_trials)
+        if self.baseline is None:
+            return self.trials[counted]
+        return with_change(self.trials, self.outputs, self.baseline, counted)[counted]
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        """As `trials`, with the user's own columns as they were typed."""
-        measured, measures, rows = self.measured(), self._measures(), []
-        unlike = notes.among_others([each.sidecar if each.trial.status == "ok" else None for each in measured])
-        # The user's own column gives way to a measure of the same name.
-        given = dict.fromkeys([*LEADING, *(name for trial in self.listing for name in trial.labels)])
-        labels = {name: f"user_{name}" if name in measures else name for name in given}
-        for place, (each, differences) in enumerate(zip(measured, unlike, strict=True)):
-            trial = each.trial
-            table = trial.table.relative_to(self.folder).as_posix() if trial.table else ""
-            start = {labels[name]: cell for name, cell in {**self.leading(place), **trial.labels}.items()}
-            start |= {"table": table, "status": trial.status}
-            for face in each.faces or [{}]:
-                found = [trial.problem, notes.UNLISTED if trial.status == "unlisted" else "", *each.notes]
-                found += [*(notes.about_face(face["tracked"], face["clear"]) if face else []), *differences]
-                rows.append({**start, **face, "notes": notes.SEPARATOR.join(dict.fromkeys(filter(None, found)))})
-        summary = pd.DataFrame(rows, columns=[*labels.values(), "table", "status", *measures, "notes"])
-        summary = summary.fillna({name: "" for name in labels.values() if name not in TIMES})
-        summary = summary.astype({name: float for name in labels if name in TIMES})
-        return self._with_change(summary) if self.baseline is not None else summary
+        """As `trials`, but with the user's own columns as they were typed."""
+        return summarise(self.folder, self.measured(), self.outputs, self.baseline)
 
-    def _measures(self) -> list[str]:
-        marked = any("marker" in trial.labels for trial in self.listing)
-        kinds = ["mean", "peak", "active", "per_min", *(["change"] if marked or self.baseline is not None else [])]
-        others = (name for each in self.measured() for face in each.faces for name in face)
-        usual = [f"{name}_{kind}" for kind in kinds for name in self.outputs]
-        return list(dict.fromkeys([*COUNTS, *usual, BLINKS, *others]))
+    @cached_property
+    def outputs(self) -> list[str]:
+        """The names of the AUs and taught gestures in any of the tables."""
+        return list(dict.fromkeys(name for measured in self.measured() for name in measured.outputs))
 
-    def _with_change(self, summary: pd.DataFrame) -> pd.DataFrame:
-        """Each mean less that of the subject's baseline trials."""
-        who = subjects_of(summary)
-        own = ~summary["trial"].duplicated() & (summary["status"] == "ok")
-        base = own & (summary["condition"] == self.baseline) & (summary["clear"] >= notes.MIN_CLEAR)
-        means = summary[[f"{name}_mean" for name in self.outputs]].astype(float)
-        change = means.to_numpy() - means[base].groupby(who[base]).mean().reindex(who).to_numpy()
-        change[~own] = math.nan
-        summary[[f"{name}_change" for name in self.outputs]] = change.round(3) + 0.0
-        return summary
+    def tables(self, progress: Progress = silent, *, landmarks: bool = False) -> Iterator[tuple[int, TrialTable]]:
+        """Each table that can be read, after its position in `listing`. It is measured on the way."""
+        for position in range(len(self.listing)):
+            progress("Reading tables", position, len(self.listing))
+            table = self._read(position, landmarks)
+            if table:
+                yield position, table
 
+    def measured(self, progress: Progress = silent) -> list[MeasuredTrial]:
+        """Each trial with its measures and notices, in order. Tables that have not been read yet are read."""
+        if self._measured is None:
+            positions = range(len(self.listing))
+            for position in positions:
+                if position not in self._read_so_far:
+                    progress("Summing up", position, len(positions))
+                    self._read(position)
+            self._measured = with_differences([self._read_so_far[position] for position in positions])
+        return self._measured
 
-def find_baseline(name: str | None, conditions: Sequence[object]) -> str | None:
-    """The condition that `name` means, in any case. Without a name it is the one called "baseline", if there is one."""
-    known = [str(condition) for condition in dict.fromkeys(conditions) if condition]
-    if name in known:
-        return name
-    found = next((each for each in known if each.casefold() == (name or "baseline").casefold()), None)
-    if found is None and name is not None:
-        choice = f"choose from {', '.join(map(quoted, known[:10]))}" if known else "these trials have no conditions"
-        raise SettingError(f"the baseline is {quoted(name)}, but no trial has that condition; {choice}")
-    return found
-
-
-def still_baseline(stored: object, trials: Sequence[Trial]) -> str | None:
-    """The baseline of an earlier run, if a trial still has that condition."""
-    return str(stored) if stored and any(trial.labels.get("condition") == stored for trial in trials) else None
+    def _read(self, position: int, landmarks: bool = False) -> TrialTable | None:
+        trial = self.listing[position]
+        if trial.table is None:
+            self._read_so_far[position] = MeasuredTrial(trial)
+            return None
+        try:
+            table = TrialTable.read(trial, landmarks=landmarks)
+        except InputError as error:
+            self._read_so_far[position] = MeasuredTrial(trial.failed(Notice("failed", str(error))))
+            return None
+        if position not in self._read_so_far:
+            self._read_so_far[position] = MeasuredTrial.of(table)
+        return table

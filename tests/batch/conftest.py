@@ -21,6 +21,33 @@ def tiny(clip, ffmpeg, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def takes(clip, ffmpeg, tmp_path_factory):
+    """Three different videos, each of 3 frames at 2 a second, with a wider smile than the one before."""
+    paths = [tmp_path_factory.mktemp("take") / "take.mp4" for _ in range(3)]
+    for path, first in zip(paths, (0, 40, 75), strict=True):
+        three_frames = f"select='gte(n,{first})*not(mod(n,5))',setpts=N/2/TB"
+        ffmpeg("-i", clip, "-vf", three_frames, "-r", 2, "-frames:v", 3, "-s", "320x180", "-crf", 12, path)
+    return paths
+
+
+@pytest.fixture(scope="session")
+def faceless(ffmpeg, tmp_path_factory):
+    """3 black frames."""
+    path = tmp_path_factory.mktemp("faceless") / "black.mp4"
+    ffmpeg("-f", "lavfi", "-i", "color=black:s=160x120:r=25:d=0.12", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def cut_off(brief, ffmpeg, tmp_path_factory):
+    """The first half of the bytes of `brief`."""
+    path = tmp_path_factory.mktemp("cut") / "cut.mkv"
+    ffmpeg("-i", brief, "-c:v", "mjpeg", path)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    return path
+
+
+@pytest.fixture(scope="session")
 def brief(clip, ffmpeg, tmp_path_factory):
     """`clip` at 3 frames a second: 9 frames that go from rest to a smile."""
     path = tmp_path_factory.mktemp("brief") / "brief.mp4"
@@ -75,7 +102,7 @@ def process(put, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def stamps():
+def file_states():
     """Each file under a folder, with what changes when it is written again."""
 
     def of(folder, pattern="*"):

@@ -1,13 +1,14 @@
+"""The names of a study's tables."""
+
 from pathlib import Path
 
-from rtau.batch import naming
-from rtau.batch.naming import trial_names
-from rtau.batch.rows import TrialRequest
+from rtau.batch.naming import distinct_names, trial_names
+from rtau.batch.rows import MAX_TRIALS, TrialRequest
 from rtau.spans import Span
 
 
 def trial(video, *labels, **others):
-    return TrialRequest(2, video, Path(video), *labels, **others)
+    return TrialRequest(video, Path(video), *labels, **others)
 
 
 def test_a_trial_is_named_for_itself_and_safely_on_every_system():
@@ -23,8 +24,11 @@ def test_a_trial_is_named_for_itself_and_safely_on_every_system():
     assert trial_names(list(named.values())) == list(named)
 
 
-def test_identical_rows_cost_a_few_steps_each(monkeypatch):
-    steps = []
-    monkeypatch.setattr(naming, "_blind", lambda name: steps.append(name) or name)
-    assert len(set(trial_names([trial("a.mp4")] * 2000))) == 2000
-    assert len(steps) < 20 * 2000
+def test_identical_rows_are_numbered_even_in_the_largest_study():
+    names = distinct_names(["a"] * MAX_TRIALS)  # which would never end if each tried every number again
+    assert names[:3] == ["a", "a-2", "a-3"]
+    assert len(set(names)) == MAX_TRIALS
+
+
+def test_a_number_never_takes_a_name_that_another_table_wants():
+    assert distinct_names(["a", "A", "a-2", "a.events"]) == ["a", "A-3", "a-2", "a.events-2"]

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rtau.results import AUS
+from rtau.study.index import Index, write_index
+from rtau.study.trial import TIMES, Trial
 
 
 def table(frames=100, fps=10, start=0.0, face_id=0, confidence=0.9, lost=(), **intensities):
@@ -28,6 +30,7 @@ def table(frames=100, fps=10, start=0.0, face_id=0, confidence=0.9, lost=(), **i
 
 
 def pulses(frames, *spans, height=2.0):
+    """An intensity for each frame: `height` within each (first, past the last) of `spans`, and 0 elsewhere."""
     values = np.zeros(frames)
     for start, end in spans:
         values[start:end] = height
@@ -35,6 +38,7 @@ def pulses(frames, *spans, height=2.0):
 
 
 def save(path, made, neutral=None, **recorded):
+    """Write the table with a sidecar, to which `recorded` adds keys."""
     path = Path(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     made.to_csv(path, index=False)
@@ -52,11 +56,13 @@ def save_openface(path, made):
 
 
 def study(folder, *trials):
-    """Each trial is its labels and its table."""
-    rows = []
+    """Write a study's tables and its index. Each trial is its labels and its table."""
+    folder = Path(folder)
+    listed = []
     for number, (labels, made) in enumerate(trials, 1):
-        save(Path(folder, f"trials/{number}.csv"), made)
-        rows.append({"trial": number, "video": f"{number}.mp4", "subject": "", "condition": "", **labels})
-    listed = pd.DataFrame(rows).assign(table=lambda rows: "trials/" + rows["trial"].astype(str) + ".csv")
-    listed.assign(status="ok", notes="").to_csv(Path(folder, "summary.csv"), index=False)
+        path = folder / f"trials/{number}.csv"
+        save(path, made)
+        typed = {name: cell if name in TIMES else str(cell) for name, cell in labels.items()}
+        listed.append(Trial({"trial": number, "video": f"{number}.mp4", "subject": "", "condition": "", **typed}, path))
+    write_index(folder, Index(listed, is_study=True))
     return folder

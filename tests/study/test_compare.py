@@ -32,7 +32,7 @@ def test_the_course_lines_trials_up_at_their_starts_whatever_their_rates(tmp_pat
     slow = table(40, start=100, AU12=pulses(40, (20, 40)))
     fast = table(120, fps=30, start=7, AU12=pulses(120, (60, 120), height=4), confidence=[0.9] * 105 + [0.1] * 15)
     loaded = rtau.Study.load(study(tmp_path, ({"start": 100}, slow), ({"start": 7}, fast)))
-    traces = {place: Trace.of(recording) for place, recording in loaded.recordings()}
+    traces = {place: Trace.of(recording) for place, recording in loaded.tables()}
     found = course(loaded.compared(), traces, ["AU12"])
     means = np.interp([1, 1.9, 2.1, 3.4, 3.8], found.edges[:-1], found.estimates[0, 0])
     assert means == pytest.approx([0, 0, 3, 3, 2])

@@ -13,9 +13,9 @@ from playwright.sync_api import sync_playwright
 
 import rtau
 from rtau.cli import main
-from rtau.study.recording import Recording
 from rtau.study.report import page as module
 from rtau.study.report.timeline import timeline
+from rtau.study.trial_table import TrialTable
 from tests.study.tables import pulses, save, save_openface, study, table
 
 MARKUP = '<img src=x onerror="document.title=1">{{7*7}}</svg>'
@@ -95,7 +95,7 @@ def test_nothing_runs_off_the_side(page, media, width):
 def test_a_brief_movement_a_brief_loss_and_a_hole_all_show_in_a_long_trial(tmp_path):
     made = table(10_000, AU01=pulses(10_000, (1050, 1051), height=4), lost=[3050]).drop(range(7000, 9000))
     save(tmp_path / "a.csv", made)
-    drawn = timeline(Recording.read(rtau.Study.load(tmp_path).listing[0]), 0, 17 * 100)
+    drawn = timeline(TrialTable.read(rtau.Study.load(tmp_path).listing[0]), 0, 17 * 100)
     assert (drawn.shades[-1], drawn.states) == ("M10 0h1", {"lost": "M30 0h1M70 0h20"})
 
 

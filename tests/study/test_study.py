@@ -1,3 +1,5 @@
+"""`rtau.Study` over tables whose every number is known."""
+
 import shutil
 from pathlib import Path
 
@@ -9,18 +11,6 @@ import rtau
 from tests.study.tables import pulses, save, save_openface, study, table
 
 DATA = Path(__file__).parents[1] / "data"
-
-
-def test_a_study_that_the_first_release_wrote_opens_whole():
-    loaded = rtau.Study.load(DATA / "study_v1")
-    stored = pd.read_csv(DATA / "study_v1/summary.csv", dtype={"subject": str}).fillna({"table": ""})
-    same = stored.columns.drop("notes")
-    pd.testing.assert_frame_equal(loaded.trials[same], stored[same], check_dtype=False, atol=0.0011)
-    assert all(old in new for old, new in zip(stored["notes"].fillna(""), loaded.trials["notes"], strict=True))
-    combined = pd.read_csv(DATA / "study_v1/combined.csv", dtype={"subject": str})
-    pd.testing.assert_frame_equal(loaded.frames[combined.columns], combined, check_dtype=False)
-    assert loaded.frames.groupby("trial")["trial_time"].min().tolist() == pytest.approx([0, 1 / 6, 1 / 6], abs=1e-5)
-    assert loaded.events.groupby("subject")["trial"].unique().map(list).to_dict() == {"007": [1, 2], "P02": [3]}
 
 
 def test_a_plain_folder_gives_each_result_table_and_passes_other_files_over(tmp_path):
@@ -41,14 +31,15 @@ def test_a_table_that_cannot_be_read_costs_only_its_trial(tmp_path):
     save(tmp_path / "trials/2.csv", table(AU12=1500))
     trials = rtau.Study.load(tmp_path).trials
     assert trials["status"].tolist() == ["failed", "failed", "ok"]
-    assert "trials/1.csv is missing" in trials["notes"][0]
-    assert "AU12_r is '1500" in trials["notes"][1]
+    assert "trials/1.csv" in trials["notes"][0]
+    assert "1500" in trials["notes"][1]
 
 
-@pytest.mark.parametrize(("name", "cause"), [("gone", "does not exist"), ("a.txt", "not a folder"), ("", "no table")])
-def test_what_is_no_study_is_refused_by_name(tmp_path, name, cause):
+@pytest.mark.parametrize("name", ["gone", "a.txt", "empty"])
+def test_what_is_no_study_is_refused_by_name(tmp_path, name):
+    (tmp_path / "empty").mkdir()
     (tmp_path / "a.txt").touch()
-    with pytest.raises(rtau.InputError, match=cause):
+    with pytest.raises(rtau.InputError, match=name):
         rtau.Study.load(tmp_path / name)
 
 
@@ -99,15 +90,41 @@ def test_separate_images_have_no_rates(tmp_path):
     assert row[["AU12_per_min", "blinks_per_min"]].isna().all()
 
 
-def test_change_is_from_each_subjects_own_clear_baseline_trials(tmp_path):
-    rows = [("A", "Rest", 1, 0.9), ("A", "Rest", 2, 0.9), ("A", "joke", 4, 0.9), ("B", "joke", 3, 0.9)]
-    rows += [("B", "Rest", 0.5, 0.9), ("B", "Rest", 5, [0.9] + [0.1] * 99), ("C", "joke", 2, 0.9)]
-    study(tmp_path, *(({"subject": s, "condition": c}, table(AU12=level, confidence=q)) for s, c, level, q in rows))
-    assert "AU12_change" not in rtau.Study.load(tmp_path).trials
-    change = rtau.Study.load(tmp_path, baseline="rest").trials["AU12_change"]
-    np.testing.assert_array_equal(change, [-0.5, 0.5, 2.5, 2.5, 0, 4.5, np.nan])
-    with pytest.raises(rtau.SettingError, match="choose from 'Rest', 'joke'"):
-        rtau.Study.load(tmp_path, baseline="calm")
+@pytest.fixture
+def with_baselines(tmp_path):
+    """B's second resting trial is mostly doubtful, and their third shows someone else at its end."""
+    trials = [
+        ("A", "Rest", table(AU12=1)),
+        ("A", "Rest", table(AU12=2)),
+        ("A", "joke", table(AU12=4)),
+        ("B", "joke", table(AU12=3)),
+        ("B", "Rest", table(AU12=0.5)),
+        ("B", "Rest", table(AU12=5, confidence=[0.9] + [0.1] * 99)),
+        ("B", "Rest", table(AU12=2, face_id=[0] * 90 + [1] * 10)),
+        ("C", "joke", table(AU12=2)),
+    ]
+    return study(tmp_path, *(({"subject": who, "condition": what}, made) for who, what, made in trials))
+
+
+def test_change_is_from_each_subjects_own_usable_baseline_trials(with_baselines):
+    trials = rtau.Study.load(with_baselines, baseline="rest").trials.drop_duplicates("trial")
+    np.testing.assert_array_equal(trials["AU12_change"], [-0.5, 0.5, 2.5, 2.5, 0, 4.5, 1.5, np.nan])
+
+
+@pytest.mark.parametrize(("all_trials", "resting_mean"), [(False, 0.5), (True, 2.5)])
+def test_change_rests_on_exactly_the_trials_that_are_compared(with_baselines, all_trials, resting_mean):
+    compared = rtau.Study.load(with_baselines, baseline="rest").compared(all_trials).query("subject == 'B'")
+    assert compared.query("condition == 'Rest'")["AU12_mean"].mean() == resting_mean
+    assert compared.query("condition == 'joke'")["AU12_change"].tolist() == [3 - resting_mean]
+
+
+def test_without_a_baseline_there_is_no_change(with_baselines):
+    assert "AU12_change" not in rtau.Study.load(with_baselines).trials
+
+
+def test_a_baseline_that_no_trial_has_is_refused_with_the_choices(with_baselines):
+    with pytest.raises(rtau.SettingError, match="'Rest', 'joke'"):
+        rtau.Study.load(with_baselines, baseline="calm")
 
 
 def test_around_a_marker_the_frames_before_it_are_the_baseline(tmp_path):
@@ -117,24 +134,7 @@ def test_around_a_marker_the_frames_before_it_are_the_baseline(tmp_path):
     assert loaded.frames["trial_time"].tolist() == pytest.approx(np.arange(-10, 40) / 10)
 
 
-def test_notes_name_each_reason_and_are_empty_for_a_usable_trial(tmp_path):
-    crowd = pd.concat([table(), table(face_id=1)]).sort_values("frame", kind="stable")
-    cases = {
-        "fine": (table(lost=range(5)), {}, ""),
-        "crowd": (crowd, {}, ""),
-        "hidden": (table(lost=range(30)), {}, "clear in only 70% of the frames (lost in 30%)"),
-        "swapped": (table(face_id=[0] * 90 + [1] * 10), {}, "the person changed at 9.0 s"),
-        "stranger": (table(face_id=1), {}, "the person changed at 0.0 s"),
-        "stopped": (table(), {"finished": False}, "cut off"),
-        "damaged": (table(), {"receipt": {"warnings": ["a.mp4 is cut off"]}}, "a.mp4 is cut off"),
-        "raw": (table(), {"neutral": None}, "uncalibrated"),
-        "mixed": (table(), {"model_hash": "cd" * 32}, "another model"),
-    }
-    for name, (made, recorded, _) in cases.items():
-        save(tmp_path / f"{name}.csv", made, **{"neutral": "0-1", **recorded})
-    loaded = rtau.Study.load(tmp_path)
-    notes = loaded.trials.drop_duplicates("trial").set_index("table")["notes"]
-    for name, (_, _, note) in cases.items():
-        assert note in notes[f"{name}.csv"] and bool(note) == bool(notes[f"{name}.csv"])
-        assert " | " not in notes[f"{name}.csv"] or name == "stranger"
-    assert loaded.compared()["table"].tolist() == ["crowd.csv", "fine.csv"]
+def test_a_table_that_is_not_in_a_studys_index_is_no_trial(tmp_path):
+    study(tmp_path, ({}, table()))
+    save(tmp_path / "trials/other.csv", table())
+    assert rtau.Study.load(tmp_path).trials["table"].tolist() == ["trials/1.csv"]

@@ -10,7 +10,7 @@ from rtau.files.atomic import sha256
 from rtau.files.sidecar import Sidecar
 from rtau.results import AUS, DOUBT_LEVEL
 from rtau.study.compare import LEVEL, RESAMPLES
-from rtau.study.notes import MIN_CLEAR, neutral_of
+from rtau.study.notes import MIN_CLEAR
 from rtau.study.study import Study
 from rtau.study.terminal import plural
 
@@ -66,7 +66,7 @@ def _estimation(study: Study, sidecars: Sequence[Sidecar]) -> Iterator[str]:
         yield f"Up to {_listed(faces)} faces were followed, and the first to appear was analysed."
     if values("roi"):
         yield "Only faces inside a fixed region of the picture were read."
-    if calibrated := sum(bool(neutral_of(sidecar)) for sidecar in sidecars):
+    if calibrated := sum(bool(each.neutral) for each in study.measured()):
         which = (
             "Estimates" if calibrated == len(sidecars) else f"In {calibrated:,} of {len(sidecars):,} trials, estimates"
         )

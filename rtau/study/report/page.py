@@ -1,6 +1,5 @@
 """A study as one HTML page. It runs no script and loads nothing, so that it opens offline and can be mailed."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -13,12 +12,12 @@ from rtau.results import Progress, silent
 from rtau.study import notes
 from rtau.study.compare import LEVEL, subjects_of
 from rtau.study.course import Trace, course
-from rtau.study.listing import LEADING, TIMES
 from rtau.study.measures import BLINKS
 from rtau.study.report import charts, methods
 from rtau.study.report.timeline import CELLS, LEVELS, Timeline, timeline
 from rtau.study.study import Study
 from rtau.study.terminal import plural
+from rtau.study.trial import LEADING, TIMES
 from rtau.text import printable
 from rtau.version import __version__
 from rtau.view.style import label
@@ -56,7 +55,7 @@ def render(study: Study, *, faces_shown: bool = False, all_trials: bool = False,
         groups=_by_subject(cards),
         lanes=list(dict.fromkeys(each.outputs for card in cards for each in card.timelines)),
         noted=noted,
-        reasons=_reasons(noted),
+        reasons=_reasons(study),
         subjects=first["subject"][first["subject"] != ""].nunique(),
         all_conditions=first["condition"][first["condition"] != ""].nunique(),
         frames=int(first["frames"].sum()),
@@ -77,11 +76,11 @@ def _read(
 ) -> tuple[dict[int, list[Timeline]], dict[int, dict[int, str]], dict[int, Trace]]:
     """All that is needed of each table, by its trial's place, so that none is read twice or kept."""
     timelines, pictures, traces = {}, {}, {}
-    for place, recording in study.recordings(progress):
+    for place, recording in study.tables(progress):
         face_ids = recording.face_ids[:MAX_FACES]
         cells = CELLS // (len(study.listing) * len(face_ids))
         timelines[place] = [timeline(recording, face_id, cells) for face_id in face_ids]
-        if recording.timed:
+        if recording.has_clock:
             traces[place] = Trace.of(recording)
         if faces_shown:
             from rtau.study.report.pictures import pictures_of
@@ -118,12 +117,11 @@ def _by_subject(cards: list[Card]) -> dict[str, list[Card]]:
     return groups
 
 
-def _reasons(noted: list[Card]) -> list[tuple[str, int]]:
+def _reasons(study: Study) -> list[tuple[str, int]]:
     """How many trials have each kind of note."""
     counts: Counter[str] = Counter()
-    for row in (card.row for card in noted):
-        kinds = [kind for kind, pattern in notes.KINDS.items() if re.search(pattern, row["notes"])]
-        counts.update([row["status"]] if row["status"] != "ok" else kinds or ["other notes"])
+    for measured in study.measured():
+        counts.update(list(dict.fromkeys(notes.kind_of(notice).label for notice in measured.notices)))
     return counts.most_common()
 
 

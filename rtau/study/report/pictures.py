@@ -11,7 +11,7 @@ import numpy as np
 from rtau.errors import RtauError
 from rtau.files.provenance import read_provenance
 from rtau.results import Image
-from rtau.study.recording import Recording
+from rtau.study.trial_table import TrialTable
 from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ PIXELS = 25_000_000  # in all the pictures of a page, if they were square
 QUALITY = 65
 
 
-def pictures_of(recording: Recording, face_ids: list[int], trials: int) -> dict[int, str]:
+def pictures_of(recording: TrialTable, face_ids: list[int], trials: int) -> dict[int, str]:
     """The frame in which each face moves most, as a JPEG in base64. A video that is away only costs its pictures."""
     assert recording.trial.table
     if not (source := _find(recording.trial.table)):

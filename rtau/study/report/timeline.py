@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtau.results import Floats
-from rtau.study.recording import Recording
 from rtau.study.report.axes import Axis
+from rtau.study.trial_table import TrialTable
 
 LEVELS = (0.5, 1.0, 2.0, 3.0, 4.0)  # an intensity takes the shade of the highest that it reaches
 MAX_STEPS, MIN_STEPS = 240, 12
@@ -29,12 +29,12 @@ class Timeline:
     marker: bool
 
 
-def timeline(recording: Recording, face_id: int, cells: int) -> Timeline:
+def timeline(recording: TrialTable, face_id: int, cells: int) -> Timeline:
     """`cells` bounds lanes times steps. A step shows the highest of its frames, so that nothing brief vanishes."""
-    frames, place = recording.frames, recording.place
+    frames, place = recording.frame_count, recording.frame_index
     first = np.diff(place, prepend=-1) > 0
-    starts = np.maximum.accumulate(recording.time[first]) if recording.timed else np.arange(frames) + 0.5
-    ends = starts + recording.lasts[first]
+    starts = np.maximum.accumulate(recording.time[first]) if recording.has_clock else np.arange(frames) + 0.5
+    ends = starts + recording.durations[first]
     steps = min(max(cells // len(recording.outputs), MIN_STEPS), MAX_STEPS, 2 * frames)
     edges = np.linspace(starts[0], ends[-1], steps + 1)[:-1] + 1e-5
     opening = np.searchsorted(starts, edges, "right") - 1
@@ -66,8 +66,8 @@ def timeline(recording: Recording, face_id: int, cells: int) -> Timeline:
         [_path(levels == level) for level in range(1, len(LEVELS) + 1)],
         {name: _path(flags[None]) for name, flags in states.items() if flags.any()},
         {name: _path((flags & unread)[None]) for name, flags in states.items() if (flags & unread).any()},
-        Axis(float(starts[0]), float(ends[-1]), whole=not recording.timed),
-        recording.timed,
+        Axis(float(starts[0]), float(ends[-1]), whole=not recording.has_clock),
+        recording.has_clock,
         recording.trial.marked,
     )
 

@@ -1,0 +1,95 @@
+"""Knowing that a table need not be made again: its sidecar holds the cache key of the job that made it."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rtau.batch.jobs import TableJob, is_missing
+from rtau.files.fingerprint import UNREADABLE, fingerprint
+from rtau.files.origin import Provenance
+from rtau.files.provenance import holds_something, is_own, read_provenance
+from rtau.files.sidecar import finished_sidecar
+from rtau.pipeline.session import describe_run
+from rtau.study.index import real_path
+from rtau.study.listing import job_record
+from rtau.tables.derived_files import ELAN, EVENTS, VIDEO, beside, outdated
+from rtau.version import __version__
+
+DERIVED_ENDINGS = (EVENTS, ELAN, VIDEO)
+_KEY_DIGITS = 32
+
+
+def take_fingerprints(paths: Iterable[Path], last_seen: Mapping[Path, str]) -> dict[Path, str]:
+    """The fingerprint of each input, by its real path. One that is away keeps that with which it was `last_seen`.
+
+    Take them before the jobs run, so that a file that is still growing is read again next time.
+    """
+    fingerprints = {}
+    for path in dict.fromkeys(map(real_path, dict.fromkeys(paths))):
+        fingerprints[path] = last_seen.get(path, UNREADABLE) if is_missing(path) else fingerprint(path)
+    return fingerprints
+
+
+def with_keys(jobs: Sequence[TableJob], fingerprints: Mapping[Path, str]) -> list[TableJob]:
+    """The jobs, each with its cache key. No name or label is part of a key, so moving a video is no change."""
+    options = jobs[0].options
+    settings = describe_run(options.settings, options.fps)
+    shared = _digest([__version__, options.settings.model.hash, settings, options.format, options.openface])
+    keyed = []
+    for job in jobs:
+        contents = [fingerprints[real_path(path)] for path in job.inputs]
+        neutral = job.neutral.key() if job.neutral else None
+        key = "" if UNREADABLE in contents else _digest([shared, contents, job.span, neutral])
+        keyed.append(replace(job, fingerprint=contents[0], key=key))
+    return keyed
+
+
+def with_earlier_derived_files(job: TableJob) -> TableJob:
+    """The job, also making the events and the video that an earlier run left, which would contradict a new table."""
+    if job.piped or job.is_away:
+        return job
+    unasked = [ending for ending in DERIVED_ENDINGS if ending not in job.derived]
+    found = [ending for ending in unasked if _may_be_made_again(beside(job.table, ending), job)]
+    return replace(job, derived=(*job.derived, *found))
+
+
+def is_up_to_date(job: TableJob) -> bool:
+    """Whether an earlier run did this very job, and all that it wrote is still as it left it."""
+    if job.piped or not job.key:
+        return False
+    record = job_record(finished_sidecar(job.table))
+    if record.key != job.key:
+        return False
+    if record.notices and _source_has_moved(job):  # they would name a video that is no longer there
+        return False
+    derived_files = job.files[1:]
+    if not all(map(is_untouched, derived_files)):
+        return False
+    return set(derived_files).isdisjoint(outdated(job.table))
+
+
+def provenance_of(file: Path) -> Provenance | None:
+    """None unless `file` is there, and rtau made it."""
+    return read_provenance(file) if holds_something(file) else None
+
+
+def is_untouched(file: Path) -> bool:
+    """Whether rtau made `file`, and nobody has changed it since."""
+    provenance = provenance_of(file)
+    return provenance is not None and provenance.unchanged
+
+
+def _may_be_made_again(file: Path, job: TableJob) -> bool:
+    return is_untouched(file) if job.options.overwrite else is_own(file, job.source)
+
+
+def _source_has_moved(job: TableJob) -> bool:
+    provenance = provenance_of(job.table)
+    origin = provenance.origin if provenance else None
+    return origin is None or not origin.is_place_of(job.source, job.table)
+
+
+def _digest(values: object) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:_KEY_DIGITS]

@@ -1,0 +1,124 @@
+"""Writing the files about a whole folder from its `Study`: the summary, and a study's combined table and events.
+
+All are written out of sight and then published together, so those of two runs are never side by side.
+"""
+
+import logging
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from rtau.batch.cache import provenance_of
+from rtau.batch.combined import combined_chunks, combined_columns
+from rtau.batch.plan import BatchPlan
+from rtau.files import output_lock
+from rtau.files.sidecar import Sidecar
+from rtau.pipeline.session import describe_run
+from rtau.results import Progress
+from rtau.study.index import ALL_EVENTS, COMBINED, TRIALS
+from rtau.study.study import Study
+from rtau.study.trial import LEADING
+from rtau.tables.columns import Row
+from rtau.tables.formats import FORMATS, Csv, Encoder
+from rtau.tables.storage import WholeTable
+from rtau.tables.table import ENCODERS
+from rtau.text import encodable
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Content:
+    """What goes into one file. `complete` is what its sidecar says under "finished"."""
+
+    encoder: Encoder
+    chunks: Iterable[pd.DataFrame]
+    complete: bool
+
+
+def publish_folder_files(plan: BatchPlan, study: Study, progress: Progress) -> None:
+    """Write `plan.folder_files`, and delete those of an earlier run that this one does not write."""
+    contents = _contents(plan, study, progress)
+    sidecar = _sidecar(plan, study)
+    with ExitStack() as stack:
+        locks = []
+        for path, content in zip(plan.folder_files, contents, strict=True):
+            described = replace(sidecar, format=content.encoder.format)
+            table = WholeTable(path, content.encoder, described, study.folder, overwrite=plan.options.overwrite)
+            stack.callback(table.discard)
+            for chunk in content.chunks:
+                table.add(_rows(chunk))
+            table.finish(finished=content.complete)
+            locks.append(table.lock)
+        _remove_stale_files(plan, study.folder)
+        output_lock.publish_together(locks)
+
+
+def combined_tables(folder: Path) -> list[Path]:
+    """The combined tables that rtau made in `folder`, in any format."""
+    return [path for path in (folder / f"{COMBINED}.{format}" for format in FORMATS) if provenance_of(path)]
+
+
+def _contents(plan: BatchPlan, study: Study, progress: Progress) -> list[_Content]:
+    """In the order of `plan.folder_files`."""
+    none_failed = all(measured.trial.status == "ok" for measured in study.measured(progress))
+    summary = study.summary.astype({"face_id": "Int64", "frames": "Int64"})
+    if not plan.is_study:
+        return [_csv_content(summary.drop(columns=[name for name in LEADING if name != "video"]), complete=True)]
+    columns = combined_columns(study, plan.options)
+    combined = _Content(ENCODERS[plan.options.format](columns), combined_chunks(study, columns, progress), none_failed)
+    return [_csv_content(summary, complete=True), combined, _csv_content(study.events, complete=none_failed)]
+
+
+def _csv_content(table: pd.DataFrame, complete: bool) -> _Content:
+    return _Content(Csv(dict.fromkeys(table.columns, str)), [table], complete)
+
+
+def _rows(chunk: pd.DataFrame) -> list[Row]:
+    """The cells as Python's own values, with None for an empty one."""
+    cells = chunk.to_numpy(object, na_value=None, copy=True)
+    for column, dtype in enumerate(chunk.dtypes):
+        if not pd.api.types.is_numeric_dtype(dtype):
+            cells[:, column] = [encodable(cell) if isinstance(cell, str) else cell for cell in cells[:, column]]
+    return cells.tolist()
+
+
+def _sidecar(plan: BatchPlan, study: Study) -> Sidecar:
+    options = plan.options
+    settings = {**describe_run(options.settings, options.fps), "baseline": study.baseline}
+    neutrals = {measured.neutral for measured in study.measured() if measured.trial.status == "ok"}
+    if len(neutrals) > 1:
+        settings["neutral"] = "by trial"
+    elif neutrals and not settings["neutral"]:
+        settings["neutral"] = neutrals.pop()
+    trials = [{"trial": number, "neutral": measured.neutral} for number, measured in enumerate(study.measured(), 1)]
+    return Sidecar(
+        format=Csv.format,
+        model_hash=options.settings.model.hash,
+        source=" ".join(plan.arguments),
+        settings=settings,
+        sides="sides" in options.settings.include,
+        openface=options.openface,
+        extra={"trials": trials} if plan.is_study else {},
+    )
+
+
+def _remove_stale_files(plan: BatchPlan, folder: Path) -> None:
+    """A combined table in another format, or the files of a study that a plain run has replaced."""
+    if not (folder / TRIALS).is_dir():
+        return
+    for path in (*combined_tables(folder), folder / ALL_EVENTS):
+        if path in plan.folder_files or not _is_about_folder(path):
+            continue
+        if not output_lock.remove(path, folder):
+            log.warning("%s is from an earlier run, but was edited or is in use, so it stays; delete it", path)
+
+
+def _is_about_folder(path: Path) -> bool:
+    """Whether rtau made it from its folder. The table of a video called `combined.mp4` was made from that."""
+    provenance = provenance_of(path)
+    origin = provenance.origin if provenance else None
+    return origin is not None and origin.is_place_of(path.parent, path)

@@ -3,12 +3,12 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from rtau.errors import OutputError, RtauError, SettingError
 from rtau.files import PathLike
-from rtau.files.locks import Lock, delete_leftovers
+from rtau.files.locks import Lock
 
 
 @contextmanager
@@ -75,9 +75,3 @@ def _which_file(path: object) -> object:
 def sha256(path: PathLike) -> str:
     with Path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def clear_drafts(folder: Path) -> None:
-    """To be deleted: use `output_lock.clean_up`."""
-    with suppress(OSError):
-        delete_leftovers(folder, os.listdir(folder))  # noqa: PTH208

@@ -47,6 +47,7 @@ _RIGHT_SPOTS = [  # a landmark, or the point midway between two
 # fmt: on
 SPOTS = both_sides([spot if isinstance(spot, tuple) else (spot, spot) for spot in _RIGHT_SPOTS])  # (side, spot, 2)
 _FLAT_SPOTS = SPOTS.ravel()
+_SPOT_COUNT = 2 * len(_RIGHT_SPOTS)
 ZONES = [zone(point) for point in np.repeat(SPOTS[0, :, 0], CHANNELS).tolist()]  # of each of one side's features
 # The order in which each side's channels are written. The left's directions are reflected.
 MIRRORED = np.array([[*range(CHANNELS)], [4, 3, 2, 1, 0, 7, 6, 5, 8, 11, 10, 9, 12]])
@@ -79,7 +80,9 @@ class Appearance:
         self._blurred_rows = np.zeros(CROP_PX * _ROW, np.float32)
         self._planes = np.zeros(4 * _PLANE, np.float32)
         self._line = np.zeros(_ROW, np.float32)
-        self._windows = np.zeros(2 * _WINDOW_CELLS, np.float32)
+        self._windows = np.zeros(2 * _SPOT_COUNT * _WINDOW_CELLS, np.float32)
+        self._starts = np.zeros(2 * _SPOT_COUNT, np.int64)
+        self._totals = np.zeros(_SPOT_COUNT)
         self._cells = np.zeros(_CELLS * _CELLS * CHANNELS, np.float32)
         self._pooled = np.zeros(2 * len(ZONES), np.float32)
 
@@ -94,14 +97,16 @@ class Appearance:
         Returns:
             The contrast and the sharpness, as `ImageConditions` defines them.
         """
-        mean_grey, contrast = cv2.meanStdDev(crop[_MIDDLE])
-        log_of_grey = np.log(_GREY_LEVELS + _FLOOR_SHARE * mean_grey.item())
-        _map_planes(crop.ravel(), log_of_grey, self._blurred_rows, self._line, self._planes)
-        _map_channels(self._planes, _TAP_PLACES, _TAP_WEIGHTS, self._line, self._cells)
         x, y, side, angle = region
         cos = math.cos(angle) * _CELLS / side
         sin = math.sin(angle) * _CELLS / side
-        _pool_spots(self._cells, landmarks, _FLAT_SPOTS, x, y, cos, sin, self._windows, self._line, self._pooled)
+        _place_windows(landmarks, _FLAT_SPOTS, x, y, cos, sin, self._starts, self._windows, self._totals)
+
+        mean_grey, contrast = cv2.meanStdDev(crop[_MIDDLE])
+        log_of_grey = np.log(_GREY_LEVELS + _FLOOR_SHARE * mean_grey.item())
+        _map_planes(crop.ravel(), log_of_grey, self._blurred_rows, self._line, self._planes)
+        _map_channels(self._planes, _TAP_PLACES, _TAP_WEIGHTS, self._starts, self._line, self._cells)
+        _pool_spots(self._cells, self._starts, self._windows, self._totals, self._line, self._pooled)
         sharpness = normalise_spots(self._pooled, MIRRORED, start, out)
         return contrast.item(), sharpness
 
@@ -111,6 +116,51 @@ def warm_up() -> None:
     crop = np.zeros((CROP_PX, CROP_PX), np.uint8)
     landmarks = np.zeros((LANDMARKS, 3), np.float32)
     Appearance().read(crop, Region(0.0, 0.0, 1.0), landmarks, start=0, out=np.empty((2, len(ZONES)), np.float32))
+
+
+@kernel
+def _place_windows(
+    landmarks: Floats,
+    spots: NDArray[np.int64],
+    centre_x: float,
+    centre_y: float,
+    cos: float,
+    sin: float,
+    starts: NDArray[np.int64],
+    windows: Floats,
+    totals: Floats,
+) -> None:
+    """Lay two Gaussian windows over each spot, one down the crop and one across it. Each is moved to lie inside.
+
+    The crop's centre is in the picture's pixels. `cos` and `sin` are of its angle, times the cells to a pixel. This
+    fills the flat `starts` (spot, axis) with each window's first cell, the flat `windows` (spot, axis, cell) with its
+    weights, and `totals` (spot,) with the weight of all the pixels under both.
+    """
+    window = len(windows) // len(starts)
+    for spot in range(len(totals)):
+        first = spots[2 * spot]
+        second = spots[2 * spot + 1]
+        right = (landmarks[first, 0] + landmarks[second, 0]) / 2 - centre_x
+        below = (landmarks[first, 1] + landmarks[second, 1]) / 2 - centre_y
+        total = 4.0  # the pixels in a cell
+        for axis in range(2):
+            peak = _CELLS / 2 - 0.5 + (right * cos + below * sin if axis else below * cos - right * sin)
+            if peak > _CELLS - 2:
+                peak = _CELLS - 2.0
+            elif not peak > 1:  # or NaN
+                peak = 1.0
+            start = min(max(int(peak) - _WINDOW_CELLS // 2 + 1, 0), _CELLS - _WINDOW_CELLS)
+            weight = 1.0
+            ratio = math.exp((peak - start - 0.5) / (_SIGMA_CELLS * _SIGMA_CELLS))
+            window_sum = 0.0
+            for i in range(window):  # a Gaussian's ratios form a geometric series, which spares an exp for each
+                windows[(2 * spot + axis) * _WINDOW_CELLS + i] = weight
+                window_sum += weight
+                weight *= ratio
+                ratio *= _RATIO_DECAY
+            starts[2 * spot + axis] = start
+            total *= window_sum
+        totals[spot] = total
 
 
 @kernel
@@ -149,11 +199,21 @@ def _map_planes(crop: Image, log_of_grey: Floats, blurred_rows: Floats, line: Fl
 
 
 @kernel
-def _map_channels(planes: Floats, places: NDArray[np.int64], weights: Floats, line: Floats, cells: Floats) -> None:
-    """Sum each channel over each of the flat `cells` (y, x, channel). See `_channel_taps`."""
+def _map_channels(
+    planes: Floats, places: NDArray[np.int64], weights: Floats, starts: NDArray[np.int64], line: Floats, cells: Floats
+) -> None:
+    """Sum each channel (see `_channel_taps`) over each of the flat `cells` (y, x, channel) that a window may read."""
+    top = left = _CELLS
+    bottom = right = 0
+    for spot in range(len(starts) // 2):
+        top = min(top, starts[2 * spot])
+        bottom = max(bottom, starts[2 * spot] + _WINDOW_CELLS)
+        left = min(left, starts[2 * spot + 1])
+        right = max(right, starts[2 * spot + 1] + _WINDOW_CELLS)
+
     zero = np.float32(0)
     width = len(line) - 4
-    for y in range(_CELLS):
+    for y in range(top, bottom):
         row = (2 * y + 2) * _ROW + 2  # the first pixel of the upper of this row of cells' two rows
         for channel in range(len(places) // 3):
             tap = 3 * channel
@@ -166,66 +226,33 @@ def _map_channels(planes: Floats, places: NDArray[np.int64], weights: Floats, li
                     value += c * planes[np.uint64(place_c + pixel)]
                     total += value if value > zero else zero
                 line[x] = total
-            for x in range(width // 2):
-                cells[np.uint64((y * _CELLS + x) * CHANNELS + channel)] = line[2 * x] + line[2 * x + 1]
+            for x in range(left, right):
+                cell_sum = line[np.uint64(2 * x)] + line[np.uint64(2 * x + 1)]
+                cells[np.uint64((y * _CELLS + x) * CHANNELS + channel)] = cell_sum
 
 
 @kernel
 def _pool_spots(
-    cells: Floats,
-    landmarks: Floats,
-    spots: NDArray[np.int64],
-    centre_x: float,
-    centre_y: float,
-    cos: float,
-    sin: float,
-    windows: Floats,
-    line: Floats,
-    out: Floats,
+    cells: Floats, starts: NDArray[np.int64], windows: Floats, totals: Floats, line: Floats, out: Floats
 ) -> None:
-    """Write the Gaussian mean of each channel around each spot into the flat `out` (side, spot, channel).
-
-    The crop's centre is in the picture's pixels. `cos` and `sin` are of its angle, times the cells to a pixel.
-    """
-    window = len(windows) // 2
-    for spot in range(len(spots) // 2):
-        first = spots[2 * spot]
-        second = spots[2 * spot + 1]
-        right = (landmarks[first, 0] + landmarks[second, 0]) / 2 - centre_x
-        below = (landmarks[first, 1] + landmarks[second, 1]) / 2 - centre_y
-
-        # A Gaussian window down the crop, then one across it. Each is moved to lie inside the crop.
-        first_cell = 0
-        total_weight = 4.0  # the pixels in a cell
-        for axis in range(2):
-            peak = _CELLS / 2 - 0.5 + (right * cos + below * sin if axis else below * cos - right * sin)
-            if peak > _CELLS - 2:
-                peak = _CELLS - 2.0
-            elif not peak > 1:  # or NaN
-                peak = 1.0
-            start = min(max(int(peak) - _WINDOW_CELLS // 2 + 1, 0), _CELLS - _WINDOW_CELLS)
-            weight = 1.0
-            ratio = math.exp((peak - start - 0.5) / (_SIGMA_CELLS * _SIGMA_CELLS))
-            window_sum = 0.0
-            for i in range(window):  # a Gaussian's ratios form a geometric series, which spares an exp for each
-                windows[axis * _WINDOW_CELLS + i] = weight
-                window_sum += weight
-                weight *= ratio
-                ratio *= _RATIO_DECAY
-            first_cell = first_cell * _CELLS + start
-            total_weight *= window_sum
-
+    """Write the Gaussian mean of each channel around each spot into the flat `out` (spot, channel)."""
+    window = len(windows) // len(starts)
+    for spot in range(len(totals)):
+        first_cell = starts[2 * spot] * _CELLS + starts[2 * spot + 1]
+        down = 2 * spot * _WINDOW_CELLS
+        across = down + _WINDOW_CELLS
+        total = totals[spot]
         # Sum down each column of the window, then across those sums.
         for i in range(window * CHANNELS):
             column_sum = np.float32(0)
             for j in range(_WINDOW_CELLS):
-                column_sum += windows[j] * cells[np.uint64((first_cell + j * _CELLS) * CHANNELS + i)]
+                column_sum += windows[down + j] * cells[np.uint64((first_cell + j * _CELLS) * CHANNELS + i)]
             line[i] = column_sum
         for channel in range(CHANNELS):
             channel_sum = np.float32(0)
             for i in range(_WINDOW_CELLS):
-                channel_sum += windows[_WINDOW_CELLS + i] * line[i * CHANNELS + channel]
-            out[spot * CHANNELS + channel] = channel_sum / total_weight
+                channel_sum += windows[across + i] * line[i * CHANNELS + channel]
+            out[spot * CHANNELS + channel] = channel_sum / total
 
 
 @kernel

@@ -3,8 +3,10 @@
 from importlib.resources import files
 from pathlib import Path
 
-DEFAULT_MODEL = Path(str(files(__name__) / "default.npz"))
-NETWORKS = Path(str(files(__name__) / "networks"))
-SAMPLE_CLIP = Path(str(files(__name__) / "sample.mp4"))
+_FOLDER = files(__name__)
+
+DEFAULT_MODEL = Path(str(_FOLDER / "default.npz"))
+NETWORKS = Path(str(_FOLDER / "networks"))  # the folder of the face detectors and the landmark networks
+VERIFIER_WEIGHTS = Path(str(_FOLDER / "verifier.npz"))  # the weights that tell people apart
+SAMPLE_CLIP = Path(str(_FOLDER / "sample.mp4"))
 SAMPLE_CREDIT = "Video by Wolfgang Langer, Pexels licence"
-LIKENESS = NETWORKS.with_name("likeness.npz")  # the weights that tell people apart

@@ -7,10 +7,10 @@ from rtau.results import Box, Floats
 
 
 class Landmarks(NamedTuple):
-    """A face's landmarks in one picture."""
+    """A face's landmarks in one picture, with all else that the landmark network says of it."""
 
     landmarks: Floats  # (478, 3) pixels
-    box: Box
-    region: Region  # where to look for it next
-    activations: Floats  # as `Fit`'s ...
-    presence: float  # ... and so is this
+    box: Box  # the points' bounding box
+    region: Region  # the crop in which to look for the face next
+    activations: Floats  # (ACTIVATIONS,) from the network's inner layers
+    presence: float  # the log odds that the crop held a face

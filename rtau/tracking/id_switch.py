@@ -1,117 +1,131 @@
-"""Noticing, at next to no cost, that the face on a track may have become someone else's."""
+"""The id-switch check: noticing, at next to no cost, that the face on a track may have become someone else's.
 
-import math
-from collections.abc import Callable
+Every frame's features are compared with those of the frame before. An embedding is taken only at a *break* (a jump in
+the features, a gap or a leap to another place), and otherwise now and then.
+"""
+
 from typing import NamedTuple
 
-from rtau.face.features import FaceFeatures
-from rtau.face.landmarks import Landmarks
-from rtau.face.picture import Picture
-from rtau.results import Floats, Image
-from rtau.tracking.embedding import head_picture, is_clear, least_change, likeness, resemblance
+from rtau.face.region import Region
+from rtau.results import Floats
+from rtau.tracking.embedding import default_embedder, is_clear, is_covered
 from rtau.tracking.identity import Identity
+from rtau.tracking.verifier import SURE_LOG_ODDS, damped
 
-SURE = 5.0  # log odds that leave no doubt
+# A `least_change` above both of the first two is a jump. It is a break if the frames' `resemblance` is below the third.
+_JUMP_SPREADS = 0.25
+_JUMP_OVER_USUAL = 1.5
+_BREAK_COSINE = 0.5
+_USUAL_CHANGE_RATE = 0.1  # each frame's weight in the running mean of the change
+
+# A break is a cut if the `resemblance` is below this. Of FairFace's strangers, 99 pairs in 100 are below 0.22, and the
+# quick turns and passing hands of the Intel and the bundled clips are at 0.29 or more.
+_CUT_COSINE = 0.28
 
 # The log odds, before the face is looked at, that a track still shows the same person.
-_BROKEN, _UNBROKEN = -0.5, 7.0
-_UNCLEAR = 3.5  # more, if the face is covered or turned, or always has been
+_TRUSTED_LOG_ODDS = 7.0
+_UNTRUSTED_LOG_ODDS = -0.5
+_UNCLEAR_LOG_ODDS = 3.5  # more, if the face has an excuse for matching poorly
 
-_JUMP, _JUMP_OVER_USUAL = 0.25, 1.5  # a `least_change` above both may be a cut, ...
-_RESEMBLANCE = 0.5  # ... and is one if the two frames resemble each other less than this
-_STRIKES = 3  # an unbroken track changes its person only after this many checks against them
-_CHECK_S = (0.1, 2.0)  # between checks: at first, and once a track has long been undisturbed
-_TRIAL_S = 3.0  # a person against whom nothing has spoken for this long is accepted
-_GAPS = ((13, 14), (159, 145))  # the landmarks above and below the gap of the lips, and of an eye
-_STIR, _SHIFT = 0.03, 0.05  # a face is alive once a gap changes, or it moves, by this share of its size
+_MAX_STRIKES = 3  # a trusted track is doubted only after this many checks in a row against its person
+_SHORTEST_INTERVAL_S = 0.1  # between checks, just after a disturbance
+_LONGEST_INTERVAL_S = 2.0  # and once a track has long been undisturbed
+_PROBATION_S = 3.0  # a track against whose person nothing has spoken for this long is trusted
 
 
-class TrackedFace(NamedTuple):
-    """One track in one frame."""
+class _PendingEmbedding(NamedTuple):
+    """An embedding that is learnt only if the next check passes too."""
 
-    track: int
-    mark: Landmarks
-    crop: Image
-    description: FaceFeatures
-
-
-Refind = Callable[[TrackedFace], TrackedFace]  # looks afresh at a face whose picture may have been cut
+    embedding: Floats
+    time: float
+    log_odds: float
 
 
-class Watch:
-    signature: Floats  # from the last check
+class IdSwitchCheck:
+    """Watches whether one track goes on showing one person.
 
-    def __init__(self, sight: TrackedFace, time: float) -> None:
-        self.person: Identity | None = None
-        self.sight, self.seen = sight, time
-        self.began = time  # to show this person
-        self.alive = False  # they have blinked, spoken or moved since then
-        self._first, self._usual = sight.mark, 0.0
-        self._broken, self._sure, self._strikes = True, False, 0
-        self._pending: tuple[Floats, float, float] | None = None  # a signature to learn, its time and its odds
-        self._disturbed = self._due = time
+    Args:
+        identity: the person whom the track shows from `time` on.
+        embedding: the track's embedding at that time.
+        time: seconds.
 
-    def see(self, sight: TrackedFace, time: float, resumed: bool, refind: Refind) -> bool:
-        """Take the next frame. True if a check is due."""
-        before, after = self.sight.description.features, sight.description.features
-        change = least_change(before, after)
-        self._broken = (
-            resumed
-            or not (self.person and self.person.was_at(sight.mark.region))
-            or (change > max(_JUMP, _JUMP_OVER_USUAL * self._usual) and resemblance(before, after) < _RESEMBLANCE)
-        )
-        self._usual += 0.1 * (min(change, self._usual + _JUMP) - self._usual)
-        self.sight, self.seen = refind(sight) if self._broken and not resumed else sight, time
-        self.alive = self.alive or self._stirred()
-        return self._broken or time >= self._due
+    Attributes:
+        is_broken: whether the newest frame does not follow from the one before.
+        is_cut: whether it is so unlike that one that the face may as well be anybody's.
+        score: from the last `verify`, the log odds that the track still shows the person.
+    """
 
-    def check(self, picture: Picture) -> float | None:
-        """Take a signature. Gives the log odds that this is still the same person, or None if that is not in doubt."""
-        described, head = self.sight.description, head_picture(picture, self.sight.mark.landmarks)
-        signature = likeness().sign(described.features, described.conditions, head)
-        score = self._judge(self.person, signature) if self.person else -math.inf
-        soonest, latest = _CHECK_S
-        self.signature, self._due = signature, self.seen + min(max(self.seen - self._disturbed, soonest), latest)
-        return score
-
-    def name(self, person: Identity) -> None:
-        """The track shows this person from here on."""
-        self.person, self._sure, self._strikes = person, person.odds(self.signature) >= SURE, 0
-        self.began = self._disturbed = self.seen
-        self._pending = None
-        self._first, self.alive, self._due = self.sight.mark, False, self.seen + _CHECK_S[0]
-
-    def _judge(self, person: Identity, signature: Floats) -> float | None:
-        odds, clear = person.odds(signature), is_clear(signature)
-        if odds >= SURE or (clear and self.seen - self._disturbed > _TRIAL_S and not self._broken):
-            self._sure = True
-        elif self._broken:
-            self._sure, self._disturbed = False, self.seen
-        score = damped(odds) + (_UNBROKEN if self._sure else _BROKEN) + _UNCLEAR * person.hard_to_tell(signature)
-        if not self._sure or (self._broken and not person.was_at(self.sight.mark.region)):
-            return score
-        if score < 0:
-            self._strikes, self._disturbed = self._strikes + 1, self.seen
-            return score if self._strikes >= _STRIKES else None
+    def __init__(self, identity: Identity, embedding: Floats, time: float) -> None:
+        self.is_broken = False
+        self.is_cut = False
+        self.score = 0.0
+        self._identity = identity
+        self._is_trusted = identity.log_odds(embedding) >= SURE_LOG_ODDS
         self._strikes = 0
-        if self._pending and odds > 0:  # only now is it plain that it was no blend of two faces, as in a dissolve
-            person.learn(*self._pending)
-        self._pending = signature, self.seen, odds
-        return None
+        self._pending: _PendingEmbedding | None = None
+        self._usual_change = 0.0
+        self._disturbed_at = time
+        self._due_at = time + _SHORTEST_INTERVAL_S
 
-    def _stirred(self) -> bool:
-        first, mark = self._first, self.sight.mark
-        least = max(_STIR * self.sight.description.conditions.size, 1.5)  # pixels, above the landmarks' noise
-        return mark.region.distance(first.region) > _SHIFT or any(
-            abs(_gap(mark, *points) - _gap(first, *points)) > least for points in _GAPS
-        )
+    def see_frame(self, before: Floats, after: Floats, region: Region, was_hidden: bool) -> None:
+        """Set `is_broken` and `is_cut`. `before` and `after` are the (2, FEATURES) features of the last two frames."""
+        embedder = default_embedder()
+        change = embedder.least_change(before, after)
+        has_jumped = change > max(_JUMP_SPREADS, _JUMP_OVER_USUAL * self._usual_change)
+        is_interrupted = was_hidden or not self._identity.was_at(region)
+        resemblance = embedder.resemblance(before, after) if has_jumped or is_interrupted else 1.0
+        self.is_broken = is_interrupted or resemblance < _BREAK_COSINE
+        self.is_cut = resemblance < _CUT_COSINE
 
+        bounded_change = min(change, self._usual_change + _JUMP_SPREADS)
+        self._usual_change += _USUAL_CHANGE_RATE * (bounded_change - self._usual_change)
 
-def damped(odds: float) -> float:
-    """Beyond `SURE` a likeness counts little, so that place decides between two faces that look the same."""
-    return min(odds, SURE) + 0.1 * max(odds - SURE, 0)
+    def is_due(self, time: float) -> bool:
+        """Whether the newest frame should be verified."""
+        return self.is_broken or time >= self._due_at
 
+    def verify(self, embedding: Floats, region: Region, time: float) -> bool:
+        """Compare the newest frame's embedding with the person's. True if there is no doubt that it is still they."""
+        log_odds = self._identity.log_odds(embedding)
+        self._update_trust(log_odds, is_clear(embedding), time)
+        self.score = damped(log_odds) + self._prior_log_odds(embedding)
 
-def _gap(mark: Landmarks, above: int, below: int) -> float:
-    at = mark.landmarks.item
-    return math.hypot(at(above, 0) - at(below, 0), at(above, 1) - at(below, 1))
+        has_leapt = self.is_broken and not self._identity.was_at(region)
+        if not self._is_trusted or has_leapt:
+            is_confirmed = False
+        elif self.score < 0:
+            self._strikes += 1
+            self._disturbed_at = time
+            is_confirmed = self._strikes < _MAX_STRIKES
+        else:
+            self._strikes = 0
+            self._learn_later(_PendingEmbedding(embedding, time, log_odds))
+            is_confirmed = True
+
+        undisturbed_s = time - self._disturbed_at
+        self._due_at = time + min(max(undisturbed_s, _SHORTEST_INTERVAL_S), _LONGEST_INTERVAL_S)
+        return is_confirmed
+
+    def _update_trust(self, log_odds: float, clear: bool, time: float) -> None:
+        has_served_probation = clear and not self.is_broken and time - self._disturbed_at > _PROBATION_S
+        if log_odds >= SURE_LOG_ODDS or has_served_probation:
+            self._is_trusted = True
+        elif self.is_broken:
+            self._is_trusted = False
+            self._disturbed_at = time
+
+    def _prior_log_odds(self, embedding: Floats) -> float:
+        """That the track still shows its person, before the face is looked at."""
+        prior = _TRUSTED_LOG_ODDS if self._is_trusted else _UNTRUSTED_LOG_ODDS
+        if self.is_cut:
+            # A head cannot turn away between two frames, but a hand or a passer-by can cover it.
+            has_excuse = is_covered(embedding) and self._identity.was_seen_clearly
+        else:
+            has_excuse = not (is_clear(embedding) and self._identity.was_seen_clearly)
+        return prior + _UNCLEAR_LOG_ODDS if has_excuse else prior
+
+    def _learn_later(self, newest: _PendingEmbedding) -> None:
+        """Learn the embedding before: only now is it plain that it was no blend of two faces, as in a dissolve."""
+        if self._pending is not None and newest.log_odds > 0:
+            self._identity.learn(*self._pending)
+        self._pending = newest

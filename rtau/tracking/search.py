@@ -1,142 +1,203 @@
-"""Finding faces: where to look, and how much looking each frame can afford.
+"""Detecting faces: where to look, and how much looking each frame can afford.
 
 A detector sees a small picture and only upright faces. So small faces are sought in tiles, a face that fills the
 picture in a window larger than it, and a face on its side in a turned window.
 """
 
 import math
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rtau.face.detector import MARGIN, Detection, Detector
 from rtau.face.picture import Picture
 from rtau.face.region import Region
 from rtau.results import Box
 
-SAME_FACE = 0.25  # regions whose `distance` is less than this hold one face
-_OVERLAP = 0.25  # of neighbouring tiles, so that a face too small for the whole picture is whole in one of them
-_TURNS = (math.pi, math.pi / 2, -math.pi / 2)
-_SURELY_UPRIGHT = 0.85  # the near detector scores a face that is upside down at 0.8 or less
-_FLIPPED = 0.4  # a mesh that is upside down takes the brows for a mouth, and lies up to this `distance` off
-_UPRIGHT_LEAD = 0.05  # another turn must score this much more
-_GLANCE_EVERY = 30  # frames between cheap looks for a larger face, when all the faces asked for are tracked
-_LOOK_EVERY = 150  # and between those that are made even if the rest of the picture has not changed
-_THUMBNAIL, _CHANGE = 32, 12  # samples along a picture, and the levels by which one changes
-_ARRIVAL = 0.25  # a face that arrives changes at least this share of its own box
-_PLAIN = 0.3  # the near detector does not miss a face that fills this much of its window
-_SEEK_EVERY = 3  # while a face is tracked and there is room for more, only one frame in this many looks
+SAME_FACE_SIDES = 0.25  # regions whose `distance` is less than this hold one face
+_TILE_OVERLAP = 0.25  # of neighbouring tiles, so that a face too small for the whole picture is whole in one of them
+
+# Turning a face the right way up.
+_TURNS_RAD = (math.pi, math.pi / 2, -math.pi / 2)
+_SURELY_UPRIGHT_SCORE = 0.85  # the near detector scores a face that is upside down at 0.8 or less
+_LEAST_TURNED_SCORE = 0.7
+_TURNED_LEAD_SCORE = 0.05  # another turn must score this much more
+_FLIPPED_SIDES = 0.4  # a mesh that is upside down takes the brows for a mouth, and lies up to this `distance` off
+
+# Glances: cheap looks for a larger face, while all the faces asked for are tracked.
+_GLANCE_EVERY_FRAMES = 30
+_FORCED_GLANCE_EVERY_FRAMES = 150  # these are made even if the rest of the picture has not changed
+_THUMBNAIL_SAMPLES = 32  # along a picture
+_CHANGED_LEVELS = 12  # a sample has changed once it differs by more
+_ARRIVAL_SHARE = 0.25  # a face that arrives changes at least this share of its own box
+_UNMISSABLE_SHARE = 0.3  # the near detector does not miss a face that fills this much of its window
+
+# The routine search, while there is room for more faces, goes round a cycle of steps. The steps not named here rest.
+_ROUTINE_EVERY_FRAMES = 3  # while a target is tracked and nobody is missed, only one frame in this many takes a step
+_CYCLE_STEPS = 15
+_MISSED_STEPS = (1, 7, 10, 13)  # a cheap look where a face is missed, or else at the whole picture
+_NEAR_STEP = 4  # a cheap look at the whole picture
+_WHOLE_STEP = 2
+_TILE_STEP = 8
+_OTHER_STEP = 12
 
 
-class Look(NamedTuple):
-    window: Region
-    near: bool = False  # the cheap detector, which sees only faces that are large in the window
+class SearchWindow(NamedTuple):
+    """A square of the picture to give to a detector."""
+
+    region: Region
+    near: bool = False  # use the cheap detector, which sees only faces that are large in the window
 
 
-class Looks(NamedTuple):
-    """A thorough search goes through these in order, and stops once it has what it wants."""
+class SearchWindows(NamedTuple):
+    """All the windows of a picture. A thorough search goes through them in order, until it has what it wants."""
 
-    whole: tuple[Look, ...]
-    tiles: tuple[Look, ...]
-    unusual: tuple[Look, ...]  # worth their cost only while there is no face at all
+    whole: tuple[SearchWindow, ...]  # the first is that of the region of interest, if there is one
+    tiles: tuple[SearchWindow, ...]
+    unusual: tuple[SearchWindow, ...]  # worth their cost only while there is no face at all
 
 
 class FaceSearch:
+    """The two detectors, and the schedule that says which windows each frame looks in."""
+
     def __init__(self, roi: Box | None = None) -> None:
         self._roi = roi
         self._detectors = {near: Detector(near) for near in (False, True)}
         self.reset()
 
+    def reset(self) -> None:
+        """Begin the schedule again."""
+        self._frames = 0
+        self._routine_steps = 0
+        self._last_thumbnail: NDArray[np.int16] = np.zeros(0, np.int16)  # of the picture at the last glance
+
     def close(self) -> None:
+        """Let go of the networks."""
         self._detectors = {}
 
-    def reset(self) -> None:
-        self._frames = self._seeks = 0
-        self._glanced = np.zeros(0, np.int16)  # the picture at the last glance
-
-    def thorough(self, picture: Picture) -> Looks:
-        return _looks(picture.pixels.shape[1], picture.pixels.shape[0], self._roi)
-
-    def glance(self, picture: Picture, tracked: list[Region], side: float) -> tuple[Look, ...]:
-        """For when there is no room: now and then, a look for a face of that `side` or more."""
-        self._frames += 1
-        if self._frames % _GLANCE_EVERY:
-            return ()
-        look, regular = self.thorough(picture).whole[0], not self._frames % _LOOK_EVERY
-        step = math.ceil(max(picture.pixels.shape[:2]) / _THUMBNAIL)
-        thumbnail = np.atleast_3d(picture.pixels)[step // 2 :: step, step // 2 :: step, :3].astype(np.int16)
-        if not regular and self._glanced.shape == thumbnail.shape:
-            changed = np.abs(thumbnail - self._glanced) > _CHANGE
-            for x, y, own, _ in tracked:
-                reach = own / MARGIN / 2
-                changed[_cells(y, reach, step), _cells(x, reach, step)] = False
-            if np.count_nonzero(changed) / changed.shape[2] < _ARRIVAL * (side / MARGIN / step) ** 2:
-                return ()
-        self._glanced = thumbnail
-        return (look._replace(near=not regular or side / MARGIN > _PLAIN * look.window.side),)
-
-    def routine(self, picture: Picture, tracked: int, missed: list[Region]) -> tuple[Look, ...]:
-        """This frame's share of a search that is spread over many. `missed` is where hidden faces are expected."""
-        self._frames += 1
-        if tracked and not missed and self._frames % _SEEK_EVERY:
-            return ()
-        whole, tiles, unusual = self.thorough(picture)
-        self._seeks += 1
-        turn, step = divmod(self._seeks, 15)
-        if step % 3 == 1:  # a cheap look at the likeliest place
-            place = missed[self._seeks // 3 % len(missed)] if missed and step != 4 else None
-            return (Look(place._replace(side=2.5 * place.side) if place else whole[0].window, near=True),)
-        if step == 2:
-            return whole[:1]
-        if step == 8:
-            return (tiles[turn % len(tiles)],)
-        rest = whole[1:] if tracked else whole[1:] + unusual
-        return (rest[turn % len(rest)],) if step == 12 else ()
-
-    def find(self, picture: Picture, looks: tuple[Look, ...]) -> list[Region]:
-        """The crop for each face, the largest first."""
+    def find(self, picture: Picture, windows: Iterable[SearchWindow]) -> list[Region]:
+        """The crop for each face that is detected in the windows, the largest first."""
         found: list[Region] = []
-        for window, near in looks:
-            detections = self._detectors[near].detect(picture, window)
-            found += [region for region, _ in detections if apart(region, found)]
+        for window in windows:
+            detections = self._detectors[window.near].detect(picture, window.region)
+            found += [detection.region for detection in detections if is_apart(detection.region, found)]
         return sorted(found, key=lambda region: -region.side)
 
-    def righted(self, picture: Picture, region: Region) -> Region | None:
+    def turn_upright(self, picture: Picture, region: Region) -> Region | None:
         """A better crop for the face in `region` if that has it the wrong way up, which the mesh does not notice."""
-
-        def look(turn: float) -> Detection:
-            window = region._replace(side=1.3 * region.side, angle=math.remainder(region.angle + turn, math.tau))
-            found = self._detectors[True].detect(picture, window)
-            return next((each for each in found if each.region.distance(region) < _FLIPPED), Detection(region, 0))
-
-        if (score := look(0).score) >= _SURELY_UPRIGHT:
+        score = self._detect_turned(picture, region, 0).score
+        if score >= _SURELY_UPRIGHT_SCORE:
             return None
-        best = max(map(look, _TURNS), key=lambda each: each.score)
-        return best.region if best.score > max(score + _UPRIGHT_LEAD, 0.7) else None
+        turned = [self._detect_turned(picture, region, turn) for turn in _TURNS_RAD]
+        best = max(turned, key=lambda detection: detection.score)
+        return best.region if best.score > max(score + _TURNED_LEAD_SCORE, _LEAST_TURNED_SCORE) else None
+
+    def all_windows(self, picture: Picture) -> SearchWindows:
+        """The windows of a thorough search."""
+        height, width = picture.pixels.shape[:2]
+        return _all_windows(width, height, self._roi)
+
+    def routine(self, picture: Picture, has_target: bool, missed: Sequence[Region]) -> list[SearchWindow]:
+        """This frame's share of a search that is spread over many. `missed` is where hidden faces are expected."""
+        self._frames += 1
+        if has_target and not missed and self._frames % _ROUTINE_EVERY_FRAMES:
+            return []
+        self._routine_steps += 1
+        cycle, step = divmod(self._routine_steps, _CYCLE_STEPS)
+        whole, tiles, unusual = self.all_windows(picture)
+
+        if step in _MISSED_STEPS and missed:
+            place = missed[self._routine_steps // 3 % len(missed)]  # those steps are three apart
+            return [SearchWindow(place._replace(side=2.5 * place.side), near=True)]
+        if step in _MISSED_STEPS or step == _NEAR_STEP:
+            return [whole[0]._replace(near=True)]
+        if step == _WHOLE_STEP:
+            return [whole[0]]
+        if step == _TILE_STEP:
+            return [tiles[cycle % len(tiles)]]
+        if step == _OTHER_STEP:
+            others = whole[1:] if has_target else whole[1:] + unusual
+            return [others[cycle % len(others)]]
+        return []
+
+    def glance(self, picture: Picture, tracked: list[Region], side_px: float) -> list[SearchWindow]:
+        """For when there is no room: now and then, a window in which to look for a face of that side or more."""
+        self._frames += 1
+        if self._frames % _GLANCE_EVERY_FRAMES:
+            return []
+        is_forced = self._frames % _FORCED_GLANCE_EVERY_FRAMES == 0
+        step_px = math.ceil(max(picture.pixels.shape[:2]) / _THUMBNAIL_SAMPLES)
+        thumbnail = np.atleast_3d(picture.pixels)[step_px // 2 :: step_px, step_px // 2 :: step_px, :3].astype(np.int16)
+        if not is_forced and not self._may_have_arrived(thumbnail, step_px, tracked, side_px):
+            return []
+        self._last_thumbnail = thumbnail
+
+        window = self.all_windows(picture).whole[0]
+        is_unmissable = side_px / MARGIN > _UNMISSABLE_SHARE * window.region.side
+        return [window._replace(near=is_unmissable or not is_forced)]
+
+    def _may_have_arrived(
+        self, thumbnail: NDArray[np.int16], step_px: int, tracked: list[Region], side_px: float
+    ) -> bool:
+        """Whether enough has changed beside the tracked faces, since the last glance, for a face of that side."""
+        if self._last_thumbnail.shape != thumbnail.shape:
+            return True
+        changed = np.abs(thumbnail - self._last_thumbnail) > _CHANGED_LEVELS
+        for face in tracked:
+            reach_px = face.side / MARGIN / 2
+            changed[_samples(face.y, reach_px, step_px), _samples(face.x, reach_px, step_px)] = False
+        changed_samples = np.count_nonzero(changed) / changed.shape[2]
+        return bool(changed_samples >= _ARRIVAL_SHARE * (side_px / MARGIN / step_px) ** 2)
+
+    def _detect_turned(self, picture: Picture, region: Region, turn_rad: float) -> Detection:
+        """The face in `region` as the detector sees it in a turned window. Its score is 0 if it sees none."""
+        window = region._replace(side=1.3 * region.side, angle=math.remainder(region.angle + turn_rad, math.tau))
+        for detection in self._detectors[True].detect(picture, window):
+            if detection.region.distance(region) < _FLIPPED_SIDES:
+                return detection
+        return Detection(region, 0)
 
 
-def apart(region: Region, others: list[Region]) -> bool:
-    return all(region.distance(other) > SAME_FACE for other in others)
+def is_apart(region: Region, others: list[Region]) -> bool:
+    """Whether it holds another face than each of the others."""
+    return all(region.distance(other) > SAME_FACE_SIDES for other in others)
 
 
-def _cells(centre: float, reach: float, step: int) -> slice:
-    return slice(max(round((centre - reach) / step), 0), max(round((centre + reach) / step), 0))
+def _samples(centre_px: float, reach_px: float, step_px: int) -> slice:
+    """The rows or columns of a thumbnail that lie within reach of a centre."""
+    first = round((centre_px - reach_px) / step_px)
+    last = round((centre_px + reach_px) / step_px)
+    return slice(max(first, 0), max(last, 0))
 
 
 @lru_cache(maxsize=8)
-def _looks(width: int, height: int, roi: Box | None) -> Looks:
+def _all_windows(width: int, height: int, roi: Box | None) -> SearchWindows:
     picture = Region(width / 2, height / 2, max(width, height))
-    wide, side = picture._replace(side=1.5 * picture.side), picture.side / 2
-    chosen = [Look(Region(roi.x + roi.width / 2, roi.y + roi.height / 2, 1.25 * max(roi[2:])))] if roi else []
-    tiles = [Look(Region(x, y, side)) for y in _centres(height, side) for x in _centres(width, side)]
-    turned = [Look(window._replace(angle=turn), window is wide) for window in (wide, picture) for turn in _TURNS]
-    wider = Look(picture._replace(side=3 * picture.side), near=True)
-    return Looks((*chosen, Look(picture), Look(wide, near=True)), tuple(tiles), (wider, *turned))
+    wide = picture._replace(side=1.5 * picture.side)
+    wider = picture._replace(side=3 * picture.side)
+
+    whole = [SearchWindow(picture), SearchWindow(wide, near=True)]
+    if roi is not None:
+        around_roi = Region(roi.x + roi.width / 2, roi.y + roi.height / 2, 1.25 * max(roi.width, roi.height))
+        whole.insert(0, SearchWindow(around_roi))
+
+    tile_px = picture.side / 2
+    tiles = []
+    for y in _tile_centres(height, tile_px):
+        for x in _tile_centres(width, tile_px):
+            tiles.append(SearchWindow(Region(x, y, tile_px)))
+
+    unusual = [SearchWindow(wider, near=True)]
+    unusual += [SearchWindow(wide._replace(angle=turn), near=True) for turn in _TURNS_RAD]
+    unusual += [SearchWindow(picture._replace(angle=turn)) for turn in _TURNS_RAD]
+    return SearchWindows(tuple(whole), tuple(tiles), tuple(unusual))
 
 
-def _centres(length: int, side: float) -> list[float]:
-    if length <= side:
-        return [length / 2]
-    count = math.ceil((length - side) / (side * (1 - _OVERLAP))) + 1
-    return np.linspace(side / 2, length - side / 2, count).tolist()
+def _tile_centres(length_px: int, tile_px: float) -> list[float]:
+    if length_px <= tile_px:
+        return [length_px / 2]
+    count = math.ceil((length_px - tile_px) / (tile_px * (1 - _TILE_OVERLAP))) + 1
+    return np.linspace(tile_px / 2, length_px - tile_px / 2, count).tolist()

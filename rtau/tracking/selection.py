@@ -1,138 +1,158 @@
-"""Which of the people in view are read, and under which ids. There are `max_faces` seats."""
+"""Target selection: which of the people in view are read, and under which ids.
+
+The policy is `TargetSelector._choose`: a target stays one while in view, unless `_should_replace` says otherwise, and
+a free place goes to the earliest or largest face, unless it is kept for someone who is hidden.
+"""
 
 import math
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from rtau.face.picture import Picture
-from rtau.tracking.cooccurrence import EVERY_S
-from rtau.tracking.face_tracker import LARGER, REMEMBER_S, Search
 from rtau.tracking.gallery import Gallery
-from rtau.tracking.id_switch import Refind, TrackedFace, Watch
-from rtau.tracking.identity import Identity
+from rtau.tracking.identity import LARGER, Identity
+from rtau.tracking.locator import SearchPlan
+from rtau.tracking.track import MAX_HIDDEN_S, Track
 
-_LIFELESS_S = 1.0  # a face that has not stirred for this long since it appeared is taken for a picture
+_STATIC_AFTER_S = 1.0  # a face that has not moved for this long since it appeared is taken for a picture
+_REVIEW_INTERVAL_S = 0.5  # between reviews, while the same targets and nobody else are in view
 
-
-class Seat(NamedTuple):
-    sight: TrackedFace
-    id: int
-    changed: bool  # the person has just come onto this track
-    neutral_id: int | None = None  # as `Identity`'s
+InView = Mapping[Identity, Track]  # everyone who is tracked in a frame
 
 
 class SelectionStatus(NamedTuple):
     """What there is to say of those who are not read in a frame."""
 
-    absent: tuple[int, ...] = ()  # the ids of those whose seats are empty
+    absent: tuple[int, ...] = ()  # the ids of those who are hidden or away, as far as there is room for them
     forgotten: tuple[int, ...] = ()  # ids that will never come back
-    waiting: bool = False  # a face is in view, but the empty seats are kept for people whom it was seen with
-    overshadowed: bool = False  # a face is in view that is larger than one which keeps its seat
+    waiting: bool = False  # a face is in view, but the free places are kept for people whom it was seen with
+    overshadowed: bool = False  # a face has come into view that is larger than a target
 
 
-class Roster:
-    """`expected` are people who were seen in a baseline. Those who have an id keep it."""
+class TargetSelector:
+    """Chooses up to `max_faces` targets among the people of a `gallery`, and gives each an id when first chosen.
 
-    def __init__(self, max_faces: int, expected: Iterable[Identity] = ()) -> None:
-        self._seats = max_faces
-        self._recogniser = Gallery(
-            replace(
-                person,
-                seen=-math.inf,
-                met=-math.inf,
-                cleared=-math.inf if person.cleared < math.inf else math.inf,
-                signatures=[*person.signatures],
-                beside=set(),
-            )
-            for person in expected
-        )
-        self._next_id = max((person.id + 1 for person in self.known if person.id is not None), default=0)
-        self._seated: list[Identity] = []
-        self._present: list[Identity] = []
-        self._vacated = self._due = -math.inf  # when a seat last fell empty, and when to take a snapshot
-        self._overshadowed = False
-        self.search, self.selection = Search(), SelectionStatus(self._absent_ids())
+    Attributes:
+        targets: who is read in the newest frame, in order of id.
+        status: what there is to say of the others.
+        plan: what to search for in the next frame.
+        last_loss: the time, in seconds, at which a target last left the view.
+    """
 
-    @property
-    def known(self) -> list[Identity]:
-        return self._recogniser.known
+    def __init__(self, max_faces: int, gallery: Gallery) -> None:
+        self._max_faces = max_faces
+        self._gallery = gallery
+        ids = [identity.id for identity in gallery.identities if identity.id is not None]
+        self._next_id = max(ids, default=-1) + 1
+        self._is_overshadowed = False
+        self._review_at = -math.inf
 
-    def call(self, picture: Picture, time: float, sights: list[TrackedFace], refind: Refind) -> list[Seat]:
-        """The faces to read, in order of id. Afterwards, `search` and `selection` are this frame's too."""
-        recogniser = self._recogniser
-        present = recogniser.recognise(picture, time, sights, refind)
-        steady = [*present] == self._present and len(present) == len(self._seated) and not self.search.idle
-        if not steady or recogniser.forgotten or self.selection.forgotten or time >= self._due:
-            self._seat(present, time)
-            self._plan(present, time)
-        if self._seated and time >= self._due:
-            self._due = time + EVERY_S
-            if time - self._vacated > REMEMBER_S:  # until then, the snapshots are to show who left
-                recogniser.company.keep(picture, {person: person.place for person in self._seated})
-        return [
-            Seat(present[person].sight, person.id or 0, present[person].began == time, person.neutral_id)
-            for person in self._seated
-        ]
+        self.targets: list[Identity] = []
+        self.status = SelectionStatus(absent=_ids(self._missed()))
+        self.plan = SearchPlan()
+        self.last_loss = -math.inf
 
-    def _seat(self, present: dict[Identity, Watch], time: float) -> None:
-        seated = [person for person in self._seated if person in present]
-        if len(seated) < len(self._seated):
-            self._vacated = time
-        for person in sorted(present, key=lambda person: (person.rank, -person.place.side)):
-            if person in seated:
-                continue
-            if len(seated) == self._seats:
-                if not (loser := next((each for each in seated[::-1] if _yields(each, person, present, time)), None)):
-                    continue
-                loser.is_static |= loser.rank < person.rank
-                seated.remove(loser)
-            elif (
-                len(seated) + sum(_keeps_seat(each, person, time) for each in person.beside - {*present}) >= self._seats
-            ):
-                continue
-            if person.id is None:
-                person.id, self._next_id = self._next_id, self._next_id + 1
-            seated.append(person)
-        self._seated, self._present = sorted(seated, key=lambda person: person.id or 0), list(present)
+    def update(self, in_view: InView, time: float) -> None:
+        """Bring the attributes up to a frame at `time` seconds."""
+        forgotten = self._gallery.take_forgotten_ids()
+        is_review_due = time >= self._review_at
+        if not (is_review_due or forgotten) and self._is_steady(in_view):
+            return
 
-    def _plan(self, present: dict[Identity, Watch], time: float) -> None:
-        """Bystanders are followed only while a seat is empty, or may be about to be."""
-        seated, forgotten = self._seated, self._recogniser.forgotten
-        standing = [person for person in present if person not in seated]
-        if len(seated) < self._seats:
-            self.search = Search(len(standing), [person.place for person in self._absent()])
+        self._choose(in_view, time)
+        bystanders = [track for identity, track in in_view.items() if identity not in self.targets]
+        has_room = len(self.targets) < self._max_faces
+        missed = self._missed()
+        if has_room:
+            self.plan = SearchPlan(bystanders=len(bystanders), missed=[identity.region for identity in missed])
         else:
-            least = min(person.place.side for person in seated)
-            still = min((person.place.side for person in seated if not present[person].alive), default=math.inf)
-            self._overshadowed |= still == math.inf and any(each.place.side > LARGER * least for each in standing)
-            rival = LARGER * (still if self._overshadowed else least)
-            if any(each.rank < seated[-1].rank and each not in present for each in self.known):
-                rival = least / LARGER
-            idle = [present[person].sight.track for person in standing if person.place.side < LARGER * still]
-            self.search = Search(len(standing) - len(idle), rival=rival, idle=idle)
-        gone = tuple(person.id for person in forgotten if person.id is not None)
-        waiting = bool(standing) and len(seated) < self._seats
-        self.selection = SelectionStatus(self._absent_ids(), gone, waiting, self._overshadowed)
-        forgotten.clear()
+            self.plan = self._plan_when_full(in_view, bystanders)
+        self.status = SelectionStatus(
+            absent=_ids(missed),
+            forgotten=forgotten,
+            waiting=has_room and bool(bystanders),
+            overshadowed=self._is_overshadowed,
+        )
+        if is_review_due and self.targets:
+            self._review_at = time + _REVIEW_INTERVAL_S
 
-    def _absent(self) -> list[Identity]:
-        """For each empty seat, one of those who left last."""
-        absent = [person for person in self.known if person.rank < math.inf and person not in self._seated]
-        return sorted(absent, key=lambda person: (-person.seen, person.rank))[: self._seats - len(self._seated)]
+    def _is_steady(self, in_view: InView) -> bool:
+        """Whether the targets and nobody else are in view, and the last frame left nothing to clear up."""
+        is_plain = not (self.plan.bystanders or self.plan.unwanted or self.status.forgotten)
+        return is_plain and in_view.keys() == set(self.targets)
 
-    def _absent_ids(self) -> tuple[int, ...]:
-        return tuple(sorted(person.id or 0 for person in self._absent()))
+    def _choose(self, in_view: InView, time: float) -> None:
+        targets = [target for target in self.targets if target in in_view]
+        if len(targets) < len(self.targets):
+            self.last_loss = time
+
+        for candidate in sorted(in_view, key=lambda identity: (identity.rank, -identity.region.side)):
+            if candidate not in targets and self._make_room(targets, candidate, in_view, time):
+                self._give_id(candidate)
+                targets.append(candidate)
+        self.targets = sorted(targets, key=lambda target: target.id or 0)
+
+    def _make_room(self, targets: list[Identity], candidate: Identity, in_view: InView, time: float) -> bool:
+        """Whether there is a place for the candidate, if need be after taking one of the `targets` off the list."""
+        if len(targets) < self._max_faces:
+            hidden = [other for other in candidate.seen_with if other not in in_view]
+            kept_places = sum(_keeps_place(other, candidate, time) for other in hidden)
+            return len(targets) + kept_places < self._max_faces
+
+        for target in reversed(targets):
+            if _should_replace(target, candidate, in_view, time):
+                if target.rank < candidate.rank:  # only a picture gives way to someone later
+                    target.is_static = True
+                targets.remove(target)
+                return True
+        return False
+
+    def _give_id(self, identity: Identity) -> None:
+        if identity.id is None:
+            identity.id = self._next_id
+            self._next_id += 1
+
+    def _missed(self) -> list[Identity]:
+        """For each free place, one of the former targets who left last."""
+        former = [other for other in self._gallery.identities if other.rank < math.inf and other not in self.targets]
+        former.sort(key=lambda identity: (-identity.last_seen, identity.rank))
+        return former[: self._max_faces - len(self.targets)]
+
+    def _plan_when_full(self, in_view: InView, bystanders: list[Track]) -> SearchPlan:
+        """With no place free, another face is worth tracking only if it might take one, or calls for a warning."""
+        smallest_px = min(target.region.side for target in self.targets)
+        unmoved = [target for target in self.targets if not in_view[target].has_moved]
+        smallest_unmoved_px = min((target.region.side for target in unmoved), default=math.inf)
+        if not unmoved and any(track.region.side > LARGER * smallest_px for track in bystanders):
+            self._is_overshadowed = True
+
+        last_rank = self.targets[-1].rank
+        if any(other.rank < last_rank and other not in in_view for other in self._gallery.identities):
+            rival_px = smallest_px / LARGER  # someone earlier may come back
+        elif self._is_overshadowed:
+            rival_px = LARGER * smallest_unmoved_px  # the warning is given, so only a picture's rival matters
+        else:
+            rival_px = LARGER * smallest_px
+
+        unwanted = [track for track in bystanders if track.region.side < LARGER * smallest_unmoved_px]
+        return SearchPlan(bystanders=len(bystanders) - len(unwanted), rival_px=rival_px, unwanted=unwanted)
 
 
-def _keeps_seat(absent: Identity, bystander: Identity, time: float) -> bool:
-    """A seat is kept for good, unless the bystander has plainly settled where its owner was."""
-    return absent.rank < bystander.rank and not (time - absent.seen > REMEMBER_S and absent.was_at(bystander.place))
+def _should_replace(target: Identity, candidate: Identity, in_view: InView, time: float) -> bool:
+    """A place goes back to someone who had it earlier, and a picture gives it up to a larger face that moves."""
+    if candidate.rank < target.rank:
+        is_much_smaller = LARGER * candidate.region.side <= target.region.side
+        return not is_much_smaller
+    track = in_view[target]
+    is_static = not track.has_moved and time - track.identified_at >= _STATIC_AFTER_S
+    is_larger = candidate.region.side > LARGER * target.region.side
+    return is_static and is_larger and in_view[candidate].has_moved
 
 
-def _yields(seated: Identity, other: Identity, present: dict[Identity, Watch], time: float) -> bool:
-    """A seat goes back to one who had it earlier, and a picture gives it up to a larger face that is alive."""
-    if other.rank < seated.rank:
-        return LARGER * other.place.side > seated.place.side
-    lifeless = not present[seated].alive and time - present[seated].began >= _LIFELESS_S
-    return lifeless and present[other].alive and other.place.side > LARGER * seated.place.side
+def _keeps_place(hidden: Identity, bystander: Identity, time: float) -> bool:
+    """A place is kept from a bystander for good, unless they have plainly settled where its owner was."""
+    has_settled_there = time - hidden.last_seen > MAX_HIDDEN_S and hidden.was_at(bystander.region)
+    return hidden.rank < bystander.rank and not has_settled_there
+
+
+def _ids(identities: list[Identity]) -> tuple[int, ...]:
+    return tuple(sorted(identity.id for identity in identities if identity.id is not None))

@@ -2,12 +2,12 @@
 
 import logging
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
-from rtau.cli.console import WarningPrinter
 from rtau.errors import RtauError, SettingError
 from rtau.text import printable
 from rtau.version import __version__
@@ -29,6 +29,16 @@ _MODULES = {
 }
 
 
+class _WarningPrinter(logging.Handler):
+    """Prints the library's warnings. It looks standard error up each time, because a progress bar replaces it."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(f"Warning: {printable(record.getMessage())}", file=sys.stderr)
+
+
 class _WrongCall(click.ClickException):
     """A mistake in the arguments. It exits as Click's own usage errors do."""
 
@@ -46,8 +56,16 @@ class _Commands(click.Group):
             return None
         return import_module(f"rtau.cli.{_MODULES[cmd_name]}").command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # Idle BLAS threads spin, and only training needs them. NumPy reads this when the command's module imports it.
+        if args[0] not in ("train", "evaluate"):
+            os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
-        printer = WarningPrinter()
+        printer = _WarningPrinter()
         logger = logging.getLogger("rtau")
         logger.addHandler(printer)
         try:
@@ -62,8 +80,5 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="rtau")
-@click.pass_context
-def main(ctx: click.Context) -> None:
+def main() -> None:
     """Facial action unit intensities, 0 to 5, from a webcam or a video. Try: rtau demo"""
-    if ctx.invoked_subcommand not in ("train", "evaluate"):
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin, and only training needs them

@@ -1,22 +1,10 @@
-"""What commands say on standard error while they work: warnings and progress bars."""
+"""The progress bar that commands draw on standard error."""
 
-import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rtau.results import Progress, silent
-from rtau.text import printable
-
-
-class WarningPrinter(logging.Handler):
-    """Prints the library's warnings. It looks standard error up each time, because a progress bar replaces it."""
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        print(f"Warning: {printable(record.getMessage())}", file=sys.stderr)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ class Objection(StrEnum):
     IRREPLACEABLE = "holds a live recording, or the results of an input that is gone"
     EDITED = "was changed after rtau made it"
     OTHER_INPUT = "was made from another input"
-    RECORDED_OVER = "was made from another input of the same name, or from images that are no longer there"
+    RECORDED_OVER = "was made from another input of the same name (a video was recorded over, or images are gone)"
 
 
 def with_provenance(entries: Mapping[str, object], origin: Origin | None, content: Path | None) -> dict[str, object]:

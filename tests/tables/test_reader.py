@@ -185,7 +185,8 @@ def test_times_that_were_converted_are_not_read_as_seconds(table, tmp_path, conv
     )
 )
 def test_whatever_is_written_reads_back(feed, run, results, tmp_path, format, rows):
-    stills, face = replace(run, names=("AU12",), stills=True), results[0].faces[0]
+    stills = replace(run, names=("AU12",), stills=True)
+    face = results[0].faces[0]
     written = [
         replace(results[0], source=name.strip(), time=time, faces=(replace(face, aus={"AU12": level}),))
         for name, time, level in rows

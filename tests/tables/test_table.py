@@ -26,7 +26,8 @@ def test_columns_have_openface_names_in_a_fixed_order(feed, run, tmp_path):
 def test_a_row_holds_its_faces_values(table, results):
     assert table["frame"].tolist() == [1, 2, 2, 3, 3, 4, 5, 6]
     assert table["face_id"].tolist() == [0, 0, 3, 0, 3, 3, 0, 4]
-    row, face = table.iloc[2], results[1].faces[1]
+    row = table.iloc[2]
+    face = results[1].faces[1]
     assert row["timestamp"] == 0.033333
     assert row["confidence"] == pytest.approx(face.quality, abs=5e-4)
     assert row[["pose_Rx", "pose_Ry", "pose_Rz"]].tolist() == pytest.approx(face.pose, abs=5e-5)

@@ -133,11 +133,3 @@ def describe_neutral(neutral: Neutral | None) -> str | None:
     if isinstance(neutral, Profile):
         return f"profile {neutral.hash}"
     return None if neutral is None else str(neutral)
-
-
-def is_auto(value: object) -> bool:  # until the batch has moved to parse_seconds
-    return isinstance(value, str) and value.strip().lower() == AUTO
-
-
-def resolve_neutral(settings: Any) -> Any:  # until the batch has moved to Settings.with_profile
-    return settings.with_profile()

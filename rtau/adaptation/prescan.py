@@ -95,7 +95,3 @@ def _spans_to_scan(recording: Rereadable) -> list[Span]:
         return [WHOLE]
     starts = np.linspace(0, length_s - SAMPLE_S, SAMPLE_COUNT).tolist()
     return [Span(start, start + SAMPLE_S) for start in starts]
-
-
-def forget_prescan() -> None:  # until the batch has moved to NeutralCache
-    pass

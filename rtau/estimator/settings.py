@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Self, TypedDict
 
-from rtau.adaptation.neutral import AUTO as AUTO  # until the batch has moved to parse_seconds
 from rtau.adaptation.neutral import Neutral, NeutralSource, describe_neutral, parse_neutral
 from rtau.adaptation.profiles import measure_neutral
 from rtau.adaptation.video import ReaderSettings

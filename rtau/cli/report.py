@@ -1,4 +1,4 @@
-"""`rtau report`"""
+"""`rtau report`: write one page about a study."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from rtau.text import printable
 @click.argument("folder")
 @click.option("-o", "--output", metavar="PAGE", required=True, help="An .html file.")
 @click.option("--baseline", metavar="CONDITION", help="Show each subject's change from this condition.")
-@click.option("--all-trials", is_flag=True, help="Also compare the trials that need a look.")
+@click.option("--all-trials", is_flag=True, help="Also compare the trials that are not usable.")
 @click.option("--faces-shown", is_flag=True, help="Add a picture from each trial's video. By default there is none.")
 @options.overwrite
 def command(
@@ -32,6 +32,8 @@ def command(
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"the report is a web page, so end the name {output} in .html")
     study = Study.load(folder, baseline=baseline)
-    with OutputLock(output, folder, overwrite=overwrite) as claim, progress_bar() as progress:
-        claim.write(render(study, faces_shown=faces_shown, all_trials=all_trials, progress=progress).encode())
-    click.echo(printable(". ".join(filter(None, [f"Wrote {output}", noted_line(study)]))))
+    with OutputLock(output, folder, overwrite=overwrite) as lock, progress_bar() as progress:
+        page = render(study, faces_shown=faces_shown, all_trials=all_trials, progress=progress)
+        lock.write(page.encode())
+    sentences = [f"Wrote {output}", noted_line(study)]
+    click.echo(printable(". ".join(filter(None, sentences))))

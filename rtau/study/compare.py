@@ -1,47 +1,73 @@
-"""Conditions side by side. The subject is the unit: each counts once, however many trials they gave."""
+"""Conditions side by side. The subject is the unit: each counts once, however many trials they gave.
 
-from functools import lru_cache
+`trials` is always some rows of `Study.trials`, with one row for each trial.
+"""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from rtau.results import Floats
+from rtau.learn.intervals import estimate_mean
+from rtau.results import MAX_INTENSITY
 
-RESAMPLES = 2000
-LEVEL = 0.95
+# What each of an output's measures can be. An interval is cut there, which costs it no coverage.
+_OUTPUT_RANGES = {
+    "mean": (0.0, MAX_INTENSITY),
+    "peak": (0.0, MAX_INTENSITY),
+    "active": (0.0, 1.0),
+    "change": (-MAX_INTENSITY, MAX_INTENSITY),
+}
+_UNBOUNDED = (-math.inf, math.inf)
+
+
+@dataclass(frozen=True)
+class ConditionMean:
+    """One measure in one condition. `low` and `high` are the ends of its 95% interval, or NaN if it has none."""
+
+    by_subject: dict[str, float]
+    mean: float
+    low: float
+    high: float
 
 
 def subjects_of(trials: pd.DataFrame) -> pd.Series:
-    """Where a trial names no subject, its video stands for one."""
+    """Each trial's subject. Where a trial names none, its video stands for one."""
     return trials["subject"].where(trials["subject"] != "", trials["video"])
 
 
-def by_subject(trials: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """The mean of each subject's trials, indexed by condition and subject."""
-    return trials[columns].astype(float).groupby([trials["condition"], subjects_of(trials)], sort=False).mean()
+def condition_means(trials: pd.DataFrame, columns: list[str]) -> dict[str, ConditionMean]:
+    """For the trials of one condition, the mean over subjects of each of `columns` that is not empty."""
+    subject_means = trials[columns].astype(float).groupby(subjects_of(trials), sort=False).mean()
+    means = {}
+    for column in columns:
+        values = subject_means[column].dropna()
+        if values.empty:
+            continue
+        estimate = estimate_mean(values.to_numpy())
+        low, high = np.clip([estimate.low, estimate.high], *_possible_range(column, trials)).tolist()
+        means[column] = ConditionMean(values.to_dict(), float(estimate.mean), low, high)
+    return means
 
 
 def compare(trials: pd.DataFrame, column: str) -> pd.DataFrame:
-    points = by_subject(trials, [column])[column].dropna().groupby(level=0, sort=False)
-    rows = [[name, len(own), *estimate(own.to_numpy()[:, None])[:, 0]] for name, own in points]
+    """A row for each condition that has values in `column`: its subjects, their mean, and its 95% interval."""
+    rows = []
+    for condition, condition_trials in trials.groupby("condition", sort=False):
+        found = condition_means(condition_trials, [column]).get(column)
+        if found is not None:
+            rows.append([condition, len(found.by_subject), found.mean, found.low, found.high])
     return pd.DataFrame(rows, columns=["condition", "subjects", "mean", "low", "high"])
 
 
-def estimate(values: Floats) -> Floats:
-    """The mean, and the ends of its percentile bootstrap interval: (3, k) from (subjects, k), which may hold NaN.
-
-    A column with one subject has no interval.
-    """
-    known, filled, draws = np.isfinite(values), np.nan_to_num(values), _draws(len(values))
-    with np.errstate(invalid="ignore"):
-        means = filled.sum(axis=0) / known.sum(axis=0)
-        resampled = np.sort((draws @ filled / (draws @ known)).T, axis=1)  # a draw without a value sorts last
-    last = np.maximum(np.isfinite(resampled).sum(axis=1) - 1, 0)
-    ends = [resampled[np.arange(len(last)), np.rint(last * (1 + side * LEVEL) / 2).astype(int)] for side in (-1, 1)]
-    return np.array([means, *np.where(known.sum(axis=0) > 1, ends, np.nan)])
-
-
-@lru_cache(maxsize=2)
-def _draws(subjects: int) -> Floats:
-    """(RESAMPLES, subjects): how often each is drawn. Seeded, so that a study always gives the same intervals."""
-    return np.random.default_rng(0).multinomial(subjects, np.full(subjects, 1 / subjects), RESAMPLES).astype(float)
+def _possible_range(column: str, trials: pd.DataFrame) -> tuple[float, float]:
+    """The least and the greatest value that a column can hold, as far as that is known."""
+    is_users_own = trials.columns.get_loc(column) < trials.columns.get_loc("table")
+    if is_users_own:
+        return _UNBOUNDED
+    if column.endswith(("_per_min", "_sd")):
+        return 0.0, math.inf
+    name, _, kind = column.rpartition("_")
+    is_of_output = f"{name}_peak" in trials  # the head's pose, say, has a mean but no peak
+    return _OUTPUT_RANGES.get(kind, _UNBOUNDED) if is_of_output else _UNBOUNDED

@@ -1,4 +1,4 @@
-"""The mean time course of each condition, from each trial's start or marker."""
+"""The mean time course of a condition, from each trial's start or marker."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,64 +6,88 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from rtau.learn.intervals import MeanEstimate, estimate_mean, mean_of_known
 from rtau.results import Floats
-from rtau.study.compare import estimate, subjects_of
+from rtau.study.compare import subjects_of
 from rtau.study.trial_table import TrialTable
 
-KNOTS = 200  # kept of each trial
-STEPS = 80  # of a course
+KNOTS = 200  # the moments that are kept of each trial
+STEPS = 80  # of a time course
 
 
 @dataclass(frozen=True)
-class Trace:
-    """A trial's clear frames in little memory: running integrals, from which the mean over any stretch follows."""
+class RunningTotals:
+    """The clear frames of a trial's subject, in little memory: integrals from which any stretch's mean follows."""
 
-    outputs: list[str]
-    times: Floats  # (knots,) seconds
-    totals: Floats  # (knots, outputs): of intensity over time
-    seconds: Floats  # (knots,): of clear time
+    times: Floats  # (KNOTS,) seconds of the trial
+    clear_seconds: Floats  # (KNOTS,) for how long the face has been clear by then
+    areas: dict[str, Floats]  # by output, (KNOTS,): the integral of its intensity over that clear time
 
     @classmethod
-    def of(cls, recording: TrialTable) -> "Trace":
-        face_id = recording.face_ids[0]
-        rows = recording.clear(face_id)
-        starts, lasts = np.maximum.accumulate(recording.time)[rows], recording.durations[rows]
-        times = np.linspace(recording.time[0], recording.time[-1] + recording.durations[-1], KNOTS)
-        areas = np.column_stack([np.nan_to_num(recording.intensities[rows]), np.ones(len(lasts))]) * lasts[:, None]
-        sums = np.zeros((KNOTS, areas.shape[1]))
-        if rows.any():
-            frame = np.maximum(np.searchsorted(starts, times, "right") - 1, 0)
-            unspent = 1 - np.clip((times - starts[frame]) / np.maximum(lasts[frame], 1e-9), 0, 1)
-            sums = np.cumsum(areas, axis=0)[frame] - unspent[:, None] * areas[frame]
-        return cls(recording.outputs, times, sums[:, :-1], sums[:, -1])
+    def of(cls, table: TrialTable) -> "RunningTotals":
+        """From a table that has a clock."""
+        times = np.linspace(table.time[0], table.time[-1] + table.durations[-1], KNOTS)
+        is_clear = table.clear(table.face_ids[0])
+        starts = np.maximum.accumulate(table.time)[is_clear]
+        durations = table.durations[is_clear]
+        intensities = np.nan_to_num(table.intensities[is_clear])
+        areas = _integrate(intensities, starts, durations, until=times)
+        clear_seconds = _integrate(np.ones((len(starts), 1)), starts, durations, until=times)[:, 0]
+        return cls(times, clear_seconds, dict(zip(table.outputs, areas.T, strict=True)))
 
-    def between(self, edges: Floats, outputs: Sequence[str]) -> Floats:
-        """(steps, outputs): the means, or NaN where less than half of a step was clear."""
-        seconds = np.diff(np.interp(edges, self.times, self.seconds))
-        seconds[seconds < np.diff(edges) / 2] = np.nan
-        totals = dict(zip(self.outputs, self.totals.T, strict=True))
+    def means(self, edges: Floats, outputs: Sequence[str]) -> Floats:
+        """(outputs, steps): the mean between each two of `edges`, or NaN where less than half of that was clear."""
+        clear_seconds = self._growth(self.clear_seconds, edges)
+        clear_seconds[clear_seconds < np.diff(edges) / 2] = np.nan
         absent = np.full(len(self.times), np.nan)
-        areas = [np.diff(np.interp(edges, self.times, totals.get(name, absent))) for name in outputs]
-        return np.array(areas).T / seconds[:, None]
+        areas = [self._growth(self.areas.get(name, absent), edges) for name in outputs]
+        return np.array(areas) / clear_seconds
+
+    def _growth(self, totals: Floats, edges: Floats) -> Floats:
+        return np.diff(np.interp(edges, self.times, totals))
 
 
 @dataclass(frozen=True)
-class Course:
-    edges: Floats  # (steps + 1,) seconds
-    estimates: Floats  # (outputs, 3, steps): the mean over subjects, and the ends of its interval
+class TimeCourse:
+    """The mean intensity over a condition's subjects, step by step."""
+
+    edges: Floats  # (STEPS + 1,) seconds
+    estimate: MeanEstimate  # of shape (outputs, STEPS)
+
+    @property
+    def times(self) -> Floats:
+        """(STEPS,) seconds: the middle of each step."""
+        return (self.edges[:-1] + self.edges[1:]) / 2
 
 
-def course(trials: pd.DataFrame, traces: Mapping[int, Trace], outputs: Sequence[str]) -> Course | None:
-    """Over the stretch that at least half of `trials` last. `traces` has those with a clock, by their row's index."""
-    trials = trials[trials.index.isin(list(traces))]
+def time_course(trials: pd.DataFrame, totals: Mapping[int, RunningTotals], outputs: Sequence[str]) -> TimeCourse | None:
+    """The course over the stretch that at least half of `trials` last, or None if none of them has a clock.
+
+    `totals` holds the trials that have a clock, by the index of their row.
+    """
+    trials = trials[trials.index.isin(list(totals))]
     if trials.empty:
         return None
-    start, end = np.median([traces[row].times[[0, -1]] for row in trials.index], axis=0)
+    start = np.median([totals[row].times[0] for row in trials.index])
+    end = np.median([totals[row].times[-1] for row in trials.index])
     edges = np.linspace(start, end, STEPS + 1)
-    subjects = []
+
+    subject_courses = []
     for rows in trials.groupby(subjects_of(trials)).groups.values():
-        means = np.array([traces[row].between(edges, outputs) for row in rows])
-        with np.errstate(invalid="ignore"):
-            subjects.append(np.nansum(means, axis=0) / np.isfinite(means).sum(axis=0))
-    estimates = [estimate(values) for values in np.array(subjects).transpose(2, 0, 1)]
-    return Course(edges, np.array(estimates))
+        trial_courses = np.array([totals[row].means(edges, outputs) for row in rows])
+        subject_courses.append(mean_of_known(trial_courses))
+    return TimeCourse(edges, estimate_mean(np.array(subject_courses)))
+
+
+def _integrate(values: Floats, starts: Floats, durations: Floats, until: Floats) -> Floats:
+    """(moments, k): the integrals of `values` (frames, k) up to each of the moments `until`.
+
+    A frame's values hold from its start for its duration, and count as 0 between frames. All times are seconds.
+    """
+    if not len(values):
+        return np.zeros((len(until), values.shape[1]))
+    areas = values * durations[:, None]
+    current_frame = np.maximum(np.searchsorted(starts, until, "right") - 1, 0)
+    elapsed_share = (until - starts[current_frame]) / np.maximum(durations[current_frame], 1e-9)
+    remaining_share = 1 - np.clip(elapsed_share, 0, 1)
+    return np.cumsum(areas, axis=0)[current_frame] - remaining_share[:, None] * areas[current_frame]

@@ -1,44 +1,70 @@
 """A study in a terminal: each face's means and peaks, in 80 columns for the default model."""
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from rtau.results import AUS
 from rtau.study.study import Study
 from rtau.text import printable
 
-HEADER_EVERY = 12  # printed entries
+FACES_PER_HEADER = 12  # so that a header is always on the screen
+_TITLE_WIDTH = 6
+_MIN_COLUMN_WIDTH = 3
 
 
 def summary_lines(study: Study, tables: Container[Path | None]) -> Iterator[str]:
-    """The trials that have these `tables`. Failures and warnings were named as they happened."""
-    heads = [name.removeprefix("AU").rjust(3) if name in AUS else name.rjust(3) for name in study.outputs]
-    entries = [(each, face) for each in study.measured() if each.trial.table in tables for face in each.faces]
-    for number, (each, face) in enumerate(entries):
-        if number % HEADER_EVERY == 0:
-            yield printable(" ".join(["AU".rjust(6), *heads]))
-        title = each.trial.title + (f", face {face['face_id']}" if len(each.faces) > 1 else "")
-        shares = f"{_percent(face['tracked'])} tracked, {_percent(face['clear'])} clear"
+    """Lines on the trials that have these `tables`. Failures and warnings were named as they happened."""
+    headings = [_heading(name) for name in study.outputs]
+    for number, (title, face) in enumerate(_titled_faces(study, tables)):
+        if number % FACES_PER_HEADER == 0:
+            yield printable(_row("AU", headings, headings))
+        shares = f"{percent(face['tracked'])} tracked, {percent(face['clear'])} clear"
         yield printable(f"{title}: {plural(int(face['frames']), 'frame')}, {shares}")
         for kind in ("mean", "peak"):
             values = [face.get(f"{name}_{kind}", math.nan) for name in study.outputs]
             if not all(map(math.isnan, values)):
-                cells = ("-" if math.isnan(value) else f"{value:.1f}" for value in values)
-                yield " ".join([kind.rjust(6), *map(str.rjust, cells, map(len, heads))])
+                cells = ["-" if math.isnan(value) else f"{value:.1f}" for value in values]
+                yield _row(kind, cells, headings)
 
 
 def noted_line(study: Study) -> str:
-    """How many trials need a look, or nothing if none does."""
-    first = study.trials.drop_duplicates("trial")
-    noted = int((first["notes"] != "").sum())
-    return f"{noted:,} of {plural(len(first), 'trial')} {'needs' if noted == 1 else 'need'} a look" if noted else ""
+    """How many trials have notes, and how many of those are not usable. It is empty if none has any."""
+    trials = study.measured()
+    noted = sum(bool(trial.notices) for trial in trials)
+    if not noted:
+        return ""
+    unusable = sum(not trial.usable for trial in trials)
+    verb = "needs" if noted == 1 else "need"
+    return f"{noted:,} of {plural(len(trials), 'trial')} {verb} a look ({unusable:,} unusable)"
 
 
 def plural(count: int, noun: str) -> str:
+    """Such as "1 trial" or "1,200 trials"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _percent(share: float) -> str:
-    """Rounded down, so that 100% means every frame."""
+def percent(share: float) -> str:
+    """A share of the frames, 0-1. It is rounded down, so that 100% means every frame."""
     return f"{math.floor(100 * share + 1e-9)}%"
+
+
+def _titled_faces(study: Study, tables: Container[Path | None]) -> Iterator[tuple[str, Mapping[str, float]]]:
+    for measured in study.measured():
+        if measured.trial.table not in tables:
+            continue
+        for face in measured.faces:
+            title = measured.trial.title
+            if len(measured.faces) > 1:
+                title += f", face {face['face_id']}"
+            yield title, face
+
+
+def _heading(output: str) -> str:
+    name = output.removeprefix("AU") if output in AUS else output
+    return name.rjust(_MIN_COLUMN_WIDTH)
+
+
+def _row(title: str, cells: Sequence[str], headings: Sequence[str]) -> str:
+    padded = [cell.rjust(len(heading)) for cell, heading in zip(cells, headings, strict=True)]
+    return " ".join([title.rjust(_TITLE_WIDTH), *padded])

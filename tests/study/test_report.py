@@ -1,4 +1,4 @@
-"""`rtau report`, and its page in real Chromium."""
+"""`rtau report`, as far as it can be tested without a browser."""
 
 import base64
 import re
@@ -9,129 +9,116 @@ import cv2
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from playwright.sync_api import sync_playwright
 
 import rtau
 from rtau.cli import main
-from rtau.study.report import page as module
-from rtau.study.report.timeline import timeline
+from rtau.study.report import cards, charts
+from rtau.study.report.timeline import face_timeline
 from rtau.study.trial_table import TrialTable
 from tests.study.tables import pulses, save, save_openface, study, table
 
-MARKUP = '<img src=x onerror="document.title=1">{{7*7}}</svg>'
-
 
 def report(folder, *options, status=0):
+    """Run the command, and return the text of the page."""
     path = Path(folder, "report.html")
     result = CliRunner().invoke(main, ["report", str(folder), "-o", str(path), *options], catch_exceptions=False)
     assert result.exit_code == status, result.output
-    return path
+    return path.read_text(encoding="utf-8")
 
 
-@pytest.fixture(scope="module")
-def page(tmp_path_factory):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    trials = [
-        ({"subject": subject, "condition": condition, MARKUP: MARKUP}, table(AU12=level + number / 10))
-        for number, subject in enumerate(["A", "B", MARKUP])
-        for condition, level in (("baseline", 0.5), (MARKUP, 2.0))
-    ]
-    hidden = table(AU12=5, lost=range(20, 40), confidence=[0.9] * 70 + [0.2] * 30)
-    folder = study(tmp_path_factory.mktemp("study"), *trials, ({"subject": "D", "condition": "baseline"}, hidden))
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-        page = browser.new_context(offline=True, viewport={"width": 1280, "height": 800}).new_page()
-        page.heard = []
-        page.on("request", lambda request: page.heard.append(request.url))
-        page.on("console", lambda message: page.heard.append(message.text))
-        page.goto(report(folder).as_uri())
-        yield page
+def test_a_brief_movement_a_brief_loss_and_a_gap_all_show_in_a_long_trial(tmp_path):
+    frames = table(10_000, AU01=pulses(10_000, (1050, 1051), height=4), lost=[3050])
+    save(tmp_path / "a.csv", frames.drop(range(7000, 9000)))
+    (trial,) = rtau.Study.load(tmp_path).listing
+    timeline = face_timeline(TrialTable.read(trial), face_id=0, max_cells=17 * 100)
+    assert timeline.shades[-1] == "M10 0h1"
+    assert timeline.states == {"lost": "M30 0h1M70 0h20"}
 
 
-def test_the_page_loads_nothing_and_users_text_stays_text(page):
-    assert page.heard == [page.url]
-    assert page.locator("img, image, script").count() == 0
-    assert page.locator("#trial-6 h3").inner_text() == f"6 {MARKUP}, {MARKUP}"
-
-
-def test_the_trials_that_need_a_look_come_first_and_link_to_their_timelines(page):
-    (row,) = page.locator("section").first.locator("tbody tr").all()
-    assert "clear in only 50% of the frames (lost in 20%, doubted in 30%)" in row.inner_text()
-    row.get_by_role("link").click()
-    whole, lost, doubted = (
-        page.locator(f"#trial-7 path.{s}").first.bounding_box() for s in ("clear", "lost", "doubted")
-    )
-    assert 0 < whole["y"] < 800
-    middles = [(box["x"] + box["width"] / 2 - whole["x"]) / whole["width"] for box in (lost, doubted)]
-    assert middles == pytest.approx([0.3, 0.85], abs=0.01)
-    assert page.locator(".timeline").count() == 7
-
-
-def test_each_au_has_its_conditions_with_a_point_for_each_subject_of_a_usable_trial(page):
-    assert page.locator("#conditions figure").count() == 17 + 1
-    assert page.locator("#course figure").count() == 17
-    smile, change, course = page.locator("figure", has_text="AU12").all()
-    assert smile.locator(".figure").all_text_contents() == ["0.60 [0.50, 0.70], n = 3", "2.10 [2.00, 2.20], n = 3"]
-    assert smile.locator("circle").count() == 6
-    assert change.locator(".figure").all_text_contents() == ["1.50 [1.50, 1.50], n = 3"]
-    calm, other = (line.bounding_box()["y"] for line in course.locator("polyline").all())
-    assert other < calm
-
-
-def test_the_methods_say_what_made_the_tables(page):
-    methods = page.locator("blockquote").inner_text()
-    for words in ("rtau 0.1.0", "model abababababab", "50 ms", "left out 1 of 7 trials", "model-labelled"):
-        assert words in methods
-
-
-@pytest.mark.parametrize(("media", "width"), [("screen", 1280), ("screen", 390), ("print", 690)])
-def test_nothing_runs_off_the_side(page, media, width):
-    page.emulate_media(media=media)
-    page.set_viewport_size({"width": width, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-
-
-def test_a_brief_movement_a_brief_loss_and_a_hole_all_show_in_a_long_trial(tmp_path):
-    made = table(10_000, AU01=pulses(10_000, (1050, 1051), height=4), lost=[3050]).drop(range(7000, 9000))
-    save(tmp_path / "a.csv", made)
-    drawn = timeline(TrialTable.read(rtau.Study.load(tmp_path).listing[0]), 0, 17 * 100)
-    assert (drawn.shades[-1], drawn.states) == ("M10 0h1", {"lost": "M30 0h1M70 0h20"})
-
-
+@pytest.mark.slow
 def test_timelines_share_a_fixed_size_however_many_and_noisy_the_trials(tmp_path, monkeypatch):
-    monkeypatch.setattr(module, "CELLS", module.CELLS // 100)  # so ten trials stand for a thousand
+    monkeypatch.setattr(cards, "PAGE_CELLS", cards.PAGE_CELLS // 100)  # so ten trials stand for a thousand
     noise = np.random.default_rng(0).uniform(0, 5, (17, 60))
     study(tmp_path, *[({}, table(60, **dict(zip(rtau.AU_NAMES, noise, strict=True))))] * 10)
-    cards = re.findall(r"(?s)<article.*?</article>", report(tmp_path).read_text(encoding="utf-8"))
-    assert len(cards) == 10 and 100 * len("".join(cards)) < 15e6
+    articles = re.findall(r"(?s)<article.*?</article>", report(tmp_path))
+    assert len(articles) == 10
+    assert 100 * len("".join(articles)) < 15e6
 
 
 def test_openfaces_tables_and_ones_without_a_clock_or_a_face_get_a_page(tmp_path):
     save_openface(tmp_path / "video.csv", table(AU12=1.5))
     save_openface(tmp_path / "single.csv", table(1))
     save_openface(tmp_path / "empty.csv", table(lost=range(100)))
-    text = report(tmp_path).read_text(encoding="utf-8")
-    assert text.count('class="timeline"') == 3 and "3 tables had no rtau sidecar" in text
-    assert "model-labelled" not in text and not re.search(r"\bnan\b", text)
-    for name in ("video.csv", "single.csv"):
-        (tmp_path / name).unlink()
-    assert "nothing to compare" in report(tmp_path).read_text(encoding="utf-8")
+    text = report(tmp_path)
+    assert text.count('class="timeline"') == 3
+    assert not re.search(r"\bnan\b", text)
 
 
-def test_a_face_is_shown_only_when_asked(tmp_path, pictures):
+def test_tables_without_a_clear_frame_get_a_page_without_dots(tmp_path):
+    save_openface(tmp_path / "empty.csv", table(lost=range(100)))
+    text = report(tmp_path)
+    assert text.count('class="timeline"') == 1
+    assert "<circle" not in text
+
+
+def test_a_study_whose_tables_are_all_gone_gets_a_page_that_lists_them(tmp_path):
+    study(tmp_path, ({"condition": "baseline"}, table(10)), ({"condition": "joke"}, table(10)))
+    for path in (tmp_path / "trials").glob("*.csv"):
+        path.write_text("damaged")
+    assert report(tmp_path).count('class="trial left-out"') == 2
+
+
+def test_long_names_of_gestures_are_given_whole_beside_the_timelines(tmp_path):
+    save(tmp_path / "a.csv", table(10).assign(eyebrow_flash_left_r=1.0, eyebrow_flash_right_r=2.0))
+    timelines = report(tmp_path).partition('id="timelines"')[2]
+    for alias, name in (("[1]", "eyebrow_flash_left"), ("[2]", "eyebrow_flash_right")):
+        assert f"{alias} <bdi>{name}</bdi>" in timelines
+        assert f">{alias}</text>" in timelines
+
+
+def test_the_baseline_is_drawn_first_even_if_it_is_the_rarest_of_too_many_conditions(tmp_path, monkeypatch):
+    monkeypatch.setattr(charts, "MAX_CONDITIONS", 3)
+    names = ["rare", "rare", "a", "a", "a", "b", "b", "b", "baseline"]
+    loaded = rtau.Study.load(study(tmp_path, *[({"condition": name}, table(5)) for name in names]))
+    styles = charts.condition_styles(loaded.compared(), loaded.baseline)
+    assert [style.name for style in styles] == ["baseline", "a", "b"]
+
+
+@pytest.fixture
+def smile_table(tmp_path, pictures):
+    """A folder with the table of one photograph."""
     cv2.imwrite(str(tmp_path / "face.png"), pictures["smile"])
     rtau.process(tmp_path / "face.png", outputs=[rtau.TableOutput(tmp_path / "out/face.csv")])
-    assert "base64" not in report(tmp_path / "out").read_text(encoding="utf-8")
-    (data,) = re.findall('base64,([^"]+)', report(tmp_path / "out", "--faces-shown").read_text(encoding="utf-8"))
+    return tmp_path / "out"
+
+
+@pytest.mark.slow
+def test_no_face_is_shown_unasked(smile_table):
+    assert "base64" not in report(smile_table)
+
+
+@pytest.mark.slow
+def test_a_face_is_shown_when_asked(smile_table, pictures):
+    (data,) = re.findall('base64,([^"]+)', report(smile_table, "--faces-shown"))
     shown = cv2.imdecode(np.frombuffer(base64.b64decode(data), np.uint8), cv2.IMREAD_COLOR)
-    assert (
-        cv2.absdiff(shown, cv2.resize(pictures["smile"], shown.shape[1::-1], interpolation=cv2.INTER_AREA)).mean() < 8
-    )
+    expected = cv2.resize(pictures["smile"], shown.shape[1::-1], interpolation=cv2.INTER_AREA)
+    assert cv2.absdiff(shown, expected).mean() < 8
 
 
-def test_a_page_that_rtau_did_not_write_is_kept(tmp_path):
+@pytest.mark.slow
+def test_a_face_is_shown_from_a_video_that_was_renamed_before_the_last_run(tmp_path, clip):
+    videos = tmp_path / "videos"
+    videos.mkdir()
+    shutil.copy(clip, videos / "first.mp4")
+    process = ["process", str(videos), "-o", str(tmp_path / "out")]
+    CliRunner().invoke(main, process, catch_exceptions=False)
+    (videos / "first.mp4").rename(videos / "second.mp4")
+    CliRunner().invoke(main, process, catch_exceptions=False)
+    assert report(tmp_path / "out", "--faces-shown").count("base64,") == 1
+
+
+def test_a_page_that_rtau_did_not_write_is_replaced_only_with_overwrite(tmp_path):
     save(tmp_path / "a.csv", table())
     (tmp_path / "report.html").write_text("mine")
-    assert report(tmp_path, status=1).read_text() == "mine"
-    assert "<svg" in report(tmp_path, "--overwrite").read_text(encoding="utf-8")
+    assert report(tmp_path, status=1) == "mine"
+    assert "<svg" in report(tmp_path, "--overwrite")

@@ -2,11 +2,12 @@
 
 import base64
 import logging
+import math
 from pathlib import Path
-from typing import cast
 
 import cv2
 import numpy as np
+import pandas as pd
 
 from rtau.errors import RtauError
 from rtau.files.provenance import read_provenance
@@ -16,39 +17,73 @@ from rtau.video.sources import frames
 
 log = logging.getLogger(__name__)
 
-SIDE = 320  # pixels, at most
-PIXELS = 25_000_000  # in all the pictures of a page, if they were square
-QUALITY = 65
+MAX_SIDE_PIXELS = 320
+PAGE_PIXELS = 25_000_000  # in all the pictures of a page, if they were square
+JPEG_QUALITY = 65
+
+_SEEK_MARGIN_S = 1e-5  # a table's times are rounded, so a frame may begin just before its timestamp
 
 
-def pictures_of(recording: TrialTable, face_ids: list[int], trials: int) -> dict[int, str]:
-    """The frame in which each face moves most, as a JPEG in base64. A video that is away only costs its pictures."""
-    assert recording.trial.table
-    if not (source := _find(recording.trial.table)):
-        log.warning("no picture for %s: its video was not found", recording.trial.title)
+def face_pictures(table: TrialTable, face_ids: list[int], trial_count: int) -> dict[int, str]:
+    """By face id, the frame in which the face is most expressive, as a JPEG in base64.
+
+    The pictures shrink as the page's `trial_count` grows. A video that is away costs only its pictures.
+    """
+    source = _find_source(table)
+    if source is None:
+        log.warning("no picture for %s: its video was not found", table.trial.title)
         return {}
+    longest_side = min(MAX_SIDE_PIXELS, math.sqrt(PAGE_PIXELS / trial_count / len(face_ids)))
     pictures = {}
     for face_id in face_ids:
-        rows = recording.clear(face_id) if recording.clear(face_id).any() else recording.tracked(face_id)
-        row = recording.table.iloc[np.where(rows, np.nansum(recording.intensities, axis=1), -1).argmax()]
-        path = source / row["source"] if "source" in row and source.is_dir() else source
-        fps = recording.sidecar.settings.get("fps") if recording.sidecar else None
         try:
-            with frames(path, fps=cast(float | None, fps), start=max(row["timestamp"] - 1e-5, 0), warn=False) as opened:
-                if frame := next(iter(opened), None):
-                    pictures[face_id] = _encoded(frame.image, min(SIDE, (PIXELS / trials / len(face_ids)) ** 0.5))
+            image = _read_frame(table, source, _most_expressive_row(table, face_id))
         except RtauError as error:
-            log.warning("no picture for %s: %s", recording.trial.title, error)
+            log.warning("no picture for %s: %s", table.trial.title, error)
+            continue
+        if image is not None:
+            pictures[face_id] = _as_base64_jpeg(image, longest_side)
     return pictures
 
 
-def _find(table: Path) -> Path | None:
-    stamp = read_provenance(table)
-    return source if stamp and stamp.origin and (source := stamp.origin.locate(table)).exists() else None
+def _find_source(table: TrialTable) -> Path | None:
+    """The video or the images that the table was made from, if they are still there."""
+    last_seen = table.trial.source  # by the index, which follows a video that was moved
+    if last_seen and last_seen.exists():
+        return last_seen
+    path = table.trial.table
+    assert path
+    provenance = read_provenance(path)
+    if provenance is None or provenance.origin is None:
+        return None
+    source = provenance.origin.locate(path)
+    return source if source.exists() else None
 
 
-def _encoded(image: Image, longest: float) -> str:
-    scale = min(longest / max(image.shape[:2]), 1)
-    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+def _most_expressive_row(table: TrialTable, face_id: int) -> pd.Series:
+    """The face's row with the highest total intensity. It is a clear one, if there is any."""
+    candidates = table.clear(face_id)
+    if not candidates.any():
+        candidates = table.tracked(face_id)
+    total_intensity = np.nansum(table.intensities, axis=1)
+    return table.table.iloc[np.where(candidates, total_intensity, -1).argmax()]
+
+
+def _read_frame(table: TrialTable, source: Path, row: pd.Series) -> Image | None:
+    is_separate_image = "source" in row and source.is_dir()
+    path = source / row["source"] if is_separate_image else source
+    stored_fps = table.sidecar.settings.get("fps") if table.sidecar else None
+    fps = stored_fps if isinstance(stored_fps, int | float) else None
+    start = max(row["timestamp"] - _SEEK_MARGIN_S, 0)
+    with frames(path, fps=fps, start=start, warn=False) as opened:
+        frame = next(iter(opened), None)
+    return None if frame is None else frame.image
+
+
+def _as_base64_jpeg(image: Image, longest_side: float) -> str:
+    height, width = image.shape[:2]
+    scale = min(longest_side / max(height, width), 1)
+    size = [max(round(side * scale), 1) for side in (width, height)]
     small = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
-    return base64.b64encode(cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()).decode()
+    _, jpeg = cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
+    return base64.b64encode(jpeg.tobytes()).decode()

@@ -5,10 +5,9 @@ The programs take turns on the same frames, a second of video at a time, so that
 
 import argparse
 import time
-import warnings
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from itertools import islice
 from unittest.mock import patch
 
@@ -16,15 +15,19 @@ import cv2
 import numpy as np
 
 import rtau
-from benchmarks.common import SIZES, Step, clear_frames, machine, show, stock_face_mesh, there_and_back
+from benchmarks.common import FPS, Step, clear_frames, machine, show, stock_face_mesh, there_and_back
 from rtau.estimator.stages import Stages
 from rtau.face.features import FeatureExtractor
 from rtau.face.networks import Network
 from rtau.face.region import Region
 from rtau.model.predictor import Predictor
 
-TURN = 30  # frames
-WARM_UP = 3  # turns
+FRAME_SIZES = {"480p": (854, 480), "1080p": (1920, 1080)}  # width and height, in pixels
+TURN_FRAMES = 30
+WARM_UP_TURNS = 3
+EMPTY_WIDTH_PX = 280  # this much of the bundled clip, from its left edge, holds no face
+
+# The parts of a frame that are timed on their own, each as a class and the name of its method.
 PARTS = {
     "the networks": (Network, "run"),
     "cutting out the crops": (Region, "cut"),
@@ -34,75 +37,137 @@ PARTS = {
 }
 
 
-def race(entrants: dict[str, tuple[Step, Iterable[np.ndarray]]], turns: int, pause: float) -> dict[str, np.ndarray]:
-    """(frames, 2) milliseconds of wall and CPU time for each entrant."""
-    costs = defaultdict(list)
-    for turn in range(WARM_UP + turns):
-        for name, (step, images) in entrants.items():
-            for number, image in enumerate(islice(images, TURN), turn * TURN):
-                if pause:
-                    time.sleep(pause)
-                wall, cpu = time.perf_counter(), time.process_time()
-                step(image, number / 30)
-                costs[name].append((time.perf_counter() - wall, time.process_time() - cpu))
-    return {name: 1000 * np.array(rows[WARM_UP * TURN :]) for name, rows in costs.items()}
+@dataclass(frozen=True)
+class Program:
+    """A program to time, and the endless video that it reads."""
+
+    step: Step
+    video: Iterator[np.ndarray]
 
 
-def scaled(images: list[np.ndarray], size: str = "480p") -> Iterable[np.ndarray]:
-    """Each frame is copied just before it is used, so that it is in the cache as a decoder's or a camera's is."""
-    return (image.copy() for image in there_and_back([cv2.resize(image, SIZES[size]) for image in images]))
+@dataclass
+class Timings:
+    """What each frame cost one program."""
+
+    wall_ms: list[float] = field(default_factory=list)
+    cpu_ms: list[float] = field(default_factory=list)
 
 
-def shares(images: Iterable[np.ndarray], count: int, pause: float) -> dict[str, float]:
-    """The share of `update`'s CPU time that each of `PARTS` takes."""
-    spent = dict.fromkeys([*PARTS, "all"], 0.0)
+def endless_video(images: list[np.ndarray], size: str = "480p") -> Iterator[np.ndarray]:
+    """The images at one of `FRAME_SIZES`, for ever.
 
-    def timed(part: str, function: Callable) -> Callable:
-        def run(*arguments: object, **options: object) -> object:
-            began, answer = time.thread_time(), function(*arguments, **options)
-            spent[part] += time.thread_time() - began
+    Each frame is copied just before it is used, so that it is in the cache as a decoder's or a camera's is.
+    """
+    resized = [cv2.resize(image, FRAME_SIZES[size]) for image in images]
+    return (image.copy() for image in there_and_back(resized))
+
+
+def programs_to_compare(images: list[np.ndarray]) -> dict[str, Program]:
+    """Face Mesh and rtau at each size, and rtau with more and less to do, by name."""
+    programs = {}
+    for size in FRAME_SIZES:
+        programs[f"Face Mesh, {size}"] = Program(stock_face_mesh(), endless_video(images, size))
+        programs[f"rtau, {size}"] = Program(rtau.Estimator().update, endless_video(images, size))
+
+    without_face = [image[:, :EMPTY_WIDTH_PX] for image in images]
+    with_four_faces = [np.tile(image, (2, 2, 1)) for image in images]
+    programs["every channel"] = Program(rtau.Estimator(include="all").update, endless_video(images))
+    programs["no face"] = Program(rtau.Estimator().update, endless_video(without_face))
+    programs["four faces"] = Program(rtau.Estimator(max_faces=4).update, endless_video(with_four_faces))
+    return programs
+
+
+def time_in_turns(programs: dict[str, Program], turns: int, pause_s: float) -> dict[str, Timings]:
+    """Each program's timings over `turns` turns, after a warm-up. `pause_s` is slept before each frame."""
+    timings = {name: Timings() for name in programs}
+    for turn in range(WARM_UP_TURNS + turns):
+        for name, program in programs.items():
+            turn_timings = time_one_turn(program, turn * TURN_FRAMES, pause_s)
+            if turn >= WARM_UP_TURNS:
+                timings[name].wall_ms += turn_timings.wall_ms
+                timings[name].cpu_ms += turn_timings.cpu_ms
+    return timings
+
+
+def time_one_turn(program: Program, first_frame: int, pause_s: float) -> Timings:
+    timings = Timings()
+    for frame, image in enumerate(islice(program.video, TURN_FRAMES), first_frame):
+        if pause_s:
+            time.sleep(pause_s)
+        wall_start = time.perf_counter()
+        cpu_start = time.process_time()
+        program.step(image, frame / FPS)
+        wall_s = time.perf_counter() - wall_start
+        cpu_s = time.process_time() - cpu_start
+        timings.wall_ms.append(1000 * wall_s)
+        timings.cpu_ms.append(1000 * cpu_s)
+    return timings
+
+
+def shares_of_a_frame(video: Iterator[np.ndarray], turns: int, pause_s: float) -> dict[str, float]:
+    """The share of `Estimator.update`'s CPU time that each of `PARTS` takes."""
+    methods = PARTS | {"all": (rtau.Estimator, "update")}
+    spent_s = dict.fromkeys(methods, 0.0)
+
+    def timed(part: str, method: Callable) -> Callable:
+        def timed_method(*arguments: object, **options: object) -> object:
+            start = time.thread_time()
+            answer = method(*arguments, **options)
+            spent_s[part] += time.thread_time() - start
             return answer
 
-        return run
+        return timed_method
 
-    with rtau.Estimator() as estimator, ExitStack() as stack:
-        estimator.update(next(images), 0)
-        for part, (owner, name) in (PARTS | {"all": (rtau.Estimator, "update")}).items():
-            stack.enter_context(patch.object(owner, name, timed(part, getattr(owner, name))))
-        race({"rtau": (lambda image, time: estimator.update(image, time + 1 / 30), images)}, count, pause)
-    return {part: spent[part] / spent["all"] for part in PARTS}
+    with rtau.Estimator() as estimator, ExitStack() as patches:
+        estimator.update(next(video), 0)  # not timed, so the frames that are come one later
+
+        def step(image: np.ndarray, seconds: float) -> object:
+            return estimator.update(image, seconds + 1 / FPS)
+
+        for part, (owner, method_name) in methods.items():
+            patches.enter_context(patch.object(owner, method_name, timed(part, getattr(owner, method_name))))
+        time_in_turns({"rtau": Program(step, video)}, turns, pause_s)
+    return {part: spent_s[part] / spent_s["all"] for part in PARTS}
+
+
+def print_timings(timings: dict[str, Timings]) -> None:
+    print(f"{'ms a frame':20}CPU mean  wall mean  wall p50  wall p99")
+    for name, timing in timings.items():
+        p50, p99 = np.percentile(timing.wall_ms, [50, 99])
+        print(f"{name:20}{np.mean(timing.cpu_ms):8.2f}{np.mean(timing.wall_ms):11.2f}{p50:10.2f}{p99:10.2f}")
+
+
+def print_ratios(timings: dict[str, Timings]) -> None:
+    cpu_ms = {name: float(np.mean(timing.cpu_ms)) for name, timing in timings.items()}
+    wall_ms = {name: float(np.mean(timing.wall_ms)) for name, timing in timings.items()}
+    for size in FRAME_SIZES:
+        show(f"one face at {size} / Face Mesh, CPU time", cpu_ms[f"rtau, {size}"] / cpu_ms[f"Face Mesh, {size}"])
+    show("every channel / Face Mesh, CPU time", cpu_ms["every channel"] / cpu_ms["Face Mesh, 480p"])
+    show("no face / one face, CPU time", cpu_ms["no face"] / cpu_ms["rtau, 480p"])
+    show("four faces / one face, wall time", wall_ms["four faces"] / wall_ms["rtau, 480p"])
+
+    one_face = timings["rtau, 480p"]
+    for clock, costs_ms in (("wall", one_face.wall_ms), ("CPU", one_face.cpu_ms)):
+        p50, p99 = np.percentile(costs_ms, [50, 99])
+        show(f"p99 / p50, {clock} time", p99 / p50)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=30, help=f"of {TURN} frames for each program")
+    parser.add_argument("--turns", type=int, default=30, help=f"of {TURN_FRAMES} frames for each program")
     parser.add_argument("--pause", type=float, default=0, help="milliseconds between frames, in which caches go cold")
-    options, images = parser.parse_args(), clear_frames()
-    warnings.simplefilter("ignore")  # protobuf warns inside the stock loop
-    entrants = {}
-    for size in SIZES:
-        entrants[f"Face Mesh, {size}"] = stock_face_mesh(), scaled(images, size)
-        entrants[f"rtau, {size}"] = rtau.Estimator().update, scaled(images, size)
-    entrants["every channel"] = rtau.Estimator(include="all").update, scaled(images)
-    entrants["no face"] = rtau.Estimator().update, scaled([image[:, :280] for image in images])
-    entrants["four faces"] = rtau.Estimator(max_faces=4).update, scaled([np.tile(each, (2, 2, 1)) for each in images])
-    costs = race(entrants, options.turns, options.pause / 1000)
+    arguments = parser.parse_args()
+    pause_s = arguments.pause / 1000
 
-    print(f"{machine()}\n\n{'ms a frame':20}CPU mean  wall mean  wall p50  wall p99")
-    wall, cpu = ({name: cost[:, clock].mean() for name, cost in costs.items()} for clock in (0, 1))
-    for name, cost in costs.items():
-        p50, p99 = np.percentile(cost[:, 0], [50, 99])
-        print(f"{name:20}{cpu[name]:8.2f}{wall[name]:11.2f}{p50:10.2f}{p99:10.2f}")
+    images = clear_frames()
+    programs = programs_to_compare(images)
+    timings = time_in_turns(programs, arguments.turns, pause_s)
+    print(machine(), end="\n\n")
+    print_timings(timings)
     print()
-    for size in SIZES:
-        show(f"one face at {size} / Face Mesh, CPU time", cpu[f"rtau, {size}"] / cpu[f"Face Mesh, {size}"])
-    show("every channel / Face Mesh, CPU time", cpu["every channel"] / cpu["Face Mesh, 480p"])
-    show("no face / one face, CPU time", cpu["no face"] / cpu["rtau, 480p"])
-    show("four faces / one face, wall time", wall["four faces"] / wall["rtau, 480p"])
-    for clock, name in enumerate(("wall", "CPU")):
-        show(f"p99 / p50, {name} time", np.divide(*np.percentile(costs["rtau, 480p"][:, clock], [99, 50])))
+    print_ratios(timings)
     print()
-    for part, share in shares(scaled(images), options.turns, options.pause / 1000).items():
+    for part, share in shares_of_a_frame(endless_video(images), arguments.turns, pause_s).items():
         show(f"share of a frame: {part}", share)
 
 

@@ -19,6 +19,10 @@ class Cores:
 
     def for_each(self, work: Callable[[Item], None], items: Sequence[Item]) -> None:
         """Call `work` on every item, and wait until all are done. An error on any thread is raised here."""
+        if len(items) == 1:  # as in most frames
+            work(items[0])
+            return
+
         remaining = iter(items)  # shared, so that each thread takes the next item when it is free
 
         def work_through() -> None:

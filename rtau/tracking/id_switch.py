@@ -18,8 +18,8 @@ _JUMP_OVER_USUAL = 1.5
 _BREAK_COSINE = 0.5
 _USUAL_CHANGE_RATE = 0.1  # each frame's weight in the running mean of the change
 
-# A break is a cut if the `resemblance` is below this. Of FairFace's strangers, 99 pairs in 100 are below 0.22, and the
-# quick turns and passing hands of the Intel and the bundled clips are at 0.29 or more.
+# A break is a cut if the `resemblance` is below this. Of FairFace's strangers, 99 pairs in 100 are at 0.22 or less, and
+# the quick turns and passing hands of the Intel and the bundled clips are at 0.29 or more.
 _CUT_COSINE = 0.28
 
 # The log odds, before the face is looked at, that a track still shows the same person.

@@ -158,7 +158,7 @@ class FaceLocator:
             track.is_visible = False
 
     def _untangle(self, time: float) -> None:
-        """Where two tracks have ended up on one face, it belongs to the one whose course led there."""
+        """Update each track's course. Of two tracks that have ended up on one face, keep the one that led there."""
 
         def off_course(track: Track) -> float:
             return track.region.distance(track.motion.predict(time))

@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 
 import rtau
-from benchmarks.common import against, clear_frames, show, there_and_back
+from benchmarks.common import clear_frames, show, there_and_back
 from rtau.assets import SAMPLE_CLIP
 from rtau.face.picture import as_picture
 from rtau.tracking.face_tracker import FaceTracker
@@ -286,8 +286,8 @@ def report_scenes(data: Path, design: bool, pairs: int) -> None:
         counts = [f"{source} {right.sum():3} of {len(right):3}  " for source, right in cases.groupby("source").right]
         print(f"{scene:52}", *counts)
     kinds = outcomes.groupby(outcomes.scene.str.partition(":")[0]).right.mean()
-    against("returning people who keep their id", kinds["same"], 0.95, least=True)
-    against("newcomers who get a new one", kinds["new"], 0.9, least=True)
+    show("returning people who keep their id", kinds["same"], at_least=0.95)
+    show("newcomers who get a new one", kinds["new"], at_least=0.9)
 
 
 def report_kiosk(data: Path, design: bool) -> None:
@@ -300,7 +300,7 @@ def report_kiosk(data: Path, design: bool) -> None:
         groups[f"among the last 100 of {longest}"] = read[read.visitor > longest - 100]
         groups |= {f"at {side_px} pixels": group for side_px, group in read.groupby("side_px")}
         for name, group in groups.items():
-            against(f"    {name}: {group.inherited.sum()} of {len(group)}", group.inherited.mean(), 0.03)
+            show(f"    {name}: {group.inherited.sum()} of {len(group)}", group.inherited.mean(), at_most=0.03)
 
 
 def report_unbroken_clips(data: Path) -> None:
@@ -316,7 +316,7 @@ def report_unbroken_clips(data: Path) -> None:
             clip_ids |= {face.id for face in observer.observe(frame).faces}
         if len(clip_ids) > 1:
             split.append(clip.name)
-    against(f"of {len(clips)} unbroken clips, split {' '.join(split)}", len(split), 0)
+    show(f"of {len(clips)} unbroken clips, split {' '.join(split)}", len(split), at_most=0)
 
 
 def report_cost() -> None:

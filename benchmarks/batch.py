@@ -13,8 +13,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from benchmarks.common import machine, show
 from rtau.assets import SAMPLE_CLIP
@@ -29,7 +29,8 @@ for frame in rtau.frames(sys.argv[1]):
 # The long file repeats the clip, so one pass of the clip, decoded beforehand, gives the same pictures.
 ESTIMATE = """
 import itertools, sys, time, rtau
-source, count = rtau.frames(sys.argv[1]), int(sys.argv[2])
+source = rtau.frames(sys.argv[1])
+count = int(sys.argv[2])
 began = time.perf_counter()
 images = [frame.image for frame in itertools.islice(source, count)]
 print(time.perf_counter() - began)
@@ -39,21 +40,25 @@ with rtau.Estimator() as estimator:
 """
 
 
-class Cost(NamedTuple):
-    seconds: float
+@dataclass(frozen=True)
+class Cost:
+    """What one process took."""
+
+    seconds: float  # on the clock
     megabytes: float  # the peak, resident
     printed: str
 
 
 def python(*arguments: object, pinned: bool = False) -> Cost:
-    core = {min(os.sched_getaffinity(0))}
+    """Run a fresh Python with these arguments; if `pinned`, on one core."""
+    one_core = {min(os.sched_getaffinity(0))}
     began = time.perf_counter()
     with subprocess.Popen(
         [sys.executable, *map(str, arguments)],
         stdout=subprocess.PIPE,
         text=True,
         env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
-        preexec_fn=(lambda: os.sched_setaffinity(0, core)) if pinned else None,
+        preexec_fn=(lambda: os.sched_setaffinity(0, one_core)) if pinned else None,
     ) as child:
         assert child.stdout
         printed = child.stdout.read()
@@ -69,11 +74,13 @@ def process(source: Path, out: Path, *options: object, pinned: bool = False) -> 
 
 
 def estimate(frames: int) -> Cost:
+    """The estimator alone on this many frames, without the time that decoding them took."""
     cost = python("-c", ESTIMATE, SAMPLE_CLIP, frames)
-    return cost._replace(seconds=cost.seconds - float(cost.printed))
+    return replace(cost, seconds=cost.seconds - float(cost.printed))
 
 
 def looped(path: Path, frames: int) -> Path:
+    """Write the bundled clip to `path`, repeated until it has this many frames."""
     path.parent.mkdir(exist_ok=True)
     arguments = ["-v", "error", "-stream_loop", -1, "-i", SAMPLE_CLIP, "-an", "-c", "copy", "-frames:v", frames, path]
     subprocess.run(["ffmpeg", *map(str, arguments)], check=True, stdin=subprocess.DEVNULL)
@@ -82,7 +89,46 @@ def looped(path: Path, frames: int) -> Path:
 
 def quickest(rounds: int, *runs: Callable[[], Cost]) -> list[Cost]:
     """The best of each run. They take turns, so that a busy spell does not fall on one alone."""
-    return [min(costs) for costs in zip(*[[run() for run in runs] for _ in range(rounds)], strict=True)]
+    costs: list[list[Cost]] = [[] for _ in runs]
+    for _ in range(rounds):
+        for run, costs_of_run in zip(runs, costs, strict=True):
+            costs_of_run.append(run())
+    return [min(costs_of_run, key=lambda cost: cost.seconds) for costs_of_run in costs]
+
+
+def show_ratio(name: str, numerator: float, denominator: float, unit: str) -> None:
+    show(f"{name}, {numerator:.1f} {unit} / {denominator:.1f} {unit}", numerator / denominator)
+
+
+def measure_one_file(work: Path, short_frames: int, rounds: int) -> None:
+    """A long file against its two halves of the work, and against a file a tenth as long."""
+    long_frames = 10 * short_frames
+    long_file = looped(work / "long.mp4", long_frames)
+    short_file = looped(work / "short.mp4", short_frames)
+    decoding, estimating, long, short = quickest(
+        rounds,
+        lambda: python("-c", DECODE, long_file),
+        lambda: estimate(long_frames),
+        lambda: process(long_file, work / "out"),
+        lambda: process(short_file, work / "out"),
+    )
+    print(f"{long_frames:,} frames: decoding {decoding.seconds:.1f} s, estimating {estimating.seconds:.1f} s")
+    show_ratio("process / the longer of those", long.seconds, max(decoding.seconds, estimating.seconds), "s")
+    show_ratio("ten times the frames, time", long.seconds, short.seconds, "s")
+    show_ratio("ten times the frames, peak memory", long.megabytes, short.megabytes, "MB")
+
+
+def measure_folder(work: Path, frames: int) -> bool:
+    """Two workers against one core. Returns whether they wrote the same files."""
+    for number in range(FOLDER_FILES):
+        looped(work / "folder" / f"{number}.mp4", frames)
+    pinned = process(work / "folder", work / "one", pinned=True)
+    two_workers = process(work / "folder", work / "two", "--jobs", 2)
+    written = tables(work / "two")
+    identical = written == tables(work / "one") and len(written) == FOLDER_FILES + 1  # with the summary
+    print(f"{FOLDER_FILES} files of {frames:,} frames: identical tables: {'yes' if identical else 'NO'}")
+    show_ratio("pinned to one core / two workers", pinned.seconds, two_workers.seconds, "s")
+    return identical
 
 
 def tables(folder: Path) -> dict[str, bytes]:
@@ -96,35 +142,12 @@ def main() -> None:
     options = parser.parse_args()
     if options.frames < 10 or options.rounds < 1:
         parser.error("give at least 10 frames and 1 round")
-    tenth = options.frames // 10
+    print(machine())
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
-        long_file, short_file = looped(work / "long.mp4", 10 * tenth), looped(work / "short.mp4", tenth)
-        for number in range(FOLDER_FILES):
-            looped(work / "folder" / f"{number}.mp4", tenth)
         process(looped(work / "warm.mp4", 1), work / "out")  # compiles the kernels
-        decoding, estimating, long, short = quickest(
-            options.rounds,
-            lambda: python("-c", DECODE, long_file),
-            lambda: estimate(10 * tenth),
-            lambda: process(long_file, work / "out"),
-            lambda: process(short_file, work / "out"),
-        )
-        pinned = process(work / "folder", work / "one", pinned=True)
-        two = process(work / "folder", work / "two", "--jobs", 2)
-        identical = tables(work / "one") == tables(work / "two") and len(tables(work / "two")) == FOLDER_FILES + 1
-
-    print(
-        f"{machine()}\n{10 * tenth:,} frames: decoding {decoding.seconds:.1f} s, estimating {estimating.seconds:.1f} s"
-    )
-    print(f"{FOLDER_FILES} files of {tenth:,} frames: identical tables: {'yes' if identical else 'NO'}\n")
-    for name, over, under, unit in (
-        ("process / the longer of those", long.seconds, max(decoding.seconds, estimating.seconds), "s"),
-        ("pinned to one core / two workers", pinned.seconds, two.seconds, "s"),
-        ("ten times the frames, time", long.seconds, short.seconds, "s"),
-        ("ten times the frames, peak memory", long.megabytes, short.megabytes, "MB"),
-    ):
-        show(f"{name}, {over:.1f} {unit} / {under:.1f} {unit}", over / under)
+        measure_one_file(work, options.frames // 10, options.rounds)
+        identical = measure_folder(work, options.frames // 10)
     sys.exit(0 if identical else 1)
 
 

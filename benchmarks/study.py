@@ -14,14 +14,37 @@ from pathlib import Path
 from benchmarks.batch import looped, python
 from rtau.assets import SAMPLE_CLIP
 
-FPS = 24000 / 1001  # of the clip
-TRIAL_SECONDS = 2
+CLIP_FPS = 24000 / 1001
+TRIAL_S = 2
 
 
-def rtau(*arguments: object) -> float:
+def processor_seconds(*arguments: object) -> float:
+    """What one command of rtau takes, with its workers."""
     before = os.times()
     python("-m", "rtau", *arguments)
-    return sum(os.times()[2:4]) - sum(before[2:4])
+    after = os.times()
+    return (after.children_user - before.children_user) + (after.children_system - before.children_system)
+
+
+def measure_report(work: Path, tables: int) -> None:
+    processor_seconds("process", SAMPLE_CLIP, "-o", work / "clip.csv", "--events")
+    (work / "tables").mkdir()
+    for number in range(tables):
+        for file in work.glob("clip.*"):
+            shutil.copy(file, work / "tables" / file.name.replace("clip", str(number)))
+    seconds = processor_seconds("report", work / "tables", "-o", work / "report.html")
+    megabytes = (work / "report.html").stat().st_size / 1e6
+    print(f"A report of {tables:,} trials of 20 s: {seconds:.1f} s, {megabytes:.1f} MB", flush=True)
+
+
+def measure_trials(work: Path, trials: int) -> None:
+    video = looped(work / "long.mp4", round(trials * TRIAL_S * CLIP_FPS))
+    starts = range(0, trials * TRIAL_S, TRIAL_S)
+    rows = [f"{video.name},{start},{start + TRIAL_S - 0.01}" for start in starts]
+    (work / "study.csv").write_text("\n".join(["video,start,end", *rows]))
+    whole = processor_seconds("process", video, "-o", work / "whole.csv", "--events")
+    cut = processor_seconds("process", "--manifest", work / "study.csv", "-o", work / "study")
+    print(f"{trials} trials that fill a recording / one pass: {cut:.1f} / {whole:.1f} s = {cut / whole:.2f}")
 
 
 def main() -> None:
@@ -30,24 +53,8 @@ def main() -> None:
     parser.add_argument("--tables", type=int, default=1000, help="in the report, each of the whole clip")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        work = Path(scratch)
-        rtau("process", SAMPLE_CLIP, "-o", work / "clip.csv", "--events")
-        (work / "tables").mkdir()
-        for number in range(options.tables):
-            for file in work.glob("clip.*"):
-                shutil.copy(file, work / "tables" / file.name.replace("clip", str(number)))
-        seconds = rtau("report", work / "tables", "-o", work / "report.html")
-        megabytes = (work / "report.html").stat().st_size / 1e6
-        print(f"A report of {options.tables:,} trials of 20 s: {seconds:.1f} s, {megabytes:.1f} MB", flush=True)
-
-        video = looped(work / "long.mp4", round(options.trials * TRIAL_SECONDS * FPS))
-        rows = (f"{video.name},{n * TRIAL_SECONDS},{(n + 1) * TRIAL_SECONDS - 0.01}" for n in range(options.trials))
-        (work / "study.csv").write_text("\n".join(["video,start,end", *rows]))
-        whole = rtau("process", video, "-o", work / "whole.csv", "--events")
-        cut = rtau("process", "--manifest", work / "study.csv", "-o", work / "study")
-        print(
-            f"{options.trials} trials that fill a recording / one pass: {cut:.1f} / {whole:.1f} s = {cut / whole:.2f}"
-        )
+        measure_report(Path(scratch), options.tables)
+        measure_trials(Path(scratch), options.trials)
 
 
 if __name__ == "__main__":

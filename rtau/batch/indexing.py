@@ -9,7 +9,7 @@ from rtau.batch.plan import BatchPlan
 from rtau.batch.renaming import holds_its_table, origin_of, span_of
 from rtau.notices import Notice
 from rtau.spans import WHOLE
-from rtau.study.index import Index, real_path
+from rtau.study.index import TRIALS, Index, real_path
 from rtau.study.listing import find_tables, job_record, list_trials, readable_sidecar
 from rtau.study.trial import Trial
 from rtau.tables.formats import FORMATS
@@ -32,14 +32,16 @@ def finished_trial(job: TableJob, outcome: Outcome) -> Trial:
     if outcome.error:
         notices.append(_video_missing(trial))
         if not job.key or record.key != job.key:
-            notices.append(Notice("table-outdated", "that run had other settings, or was of another release"))
+            notices.append(Notice("table-outdated", "its table was made with other settings, or by another release"))
     return replace(trial, key=record.key, notices=tuple(notices))
 
 
 def study_index(plan: BatchPlan, trials: Sequence[Trial], fingerprints: Mapping[Path, str]) -> Index:
     """A study is the trials that its sheets ask for, and nothing that earlier runs left."""
     assert plan.folder
-    tables = {trial.table for trial in trials}
+    counted = {trial.table for trial in trials}
+    trials_folder = plan.folder / TRIALS
+    on_disk = find_tables(trials_folder) if trials_folder.is_dir() else []
     return Index(
         trials=trials,
         is_study=True,
@@ -47,7 +49,7 @@ def study_index(plan: BatchPlan, trials: Sequence[Trial], fingerprints: Mapping[
         inputs=[real_path(video) for video in plan.inputs],
         fingerprints=fingerprints,
         baseline=plan.baseline,
-        left_out=[table for table in find_tables(plan.folder) if table not in tables],
+        left_out=[table for table in on_disk if table not in counted],
     )
 
 

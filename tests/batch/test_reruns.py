@@ -141,6 +141,15 @@ def test_a_relabelled_trial_takes_its_files_along(process, put):
     assert [path.name for path in sorted(Path("out/trials").iterdir())] == [n.replace("calm", "rest") for n in names]
 
 
+def test_a_trial_whose_video_was_renamed_keeps_its_table(process, put):
+    put("a.mp4")
+    process(*manifest("a.mp4,P1"))
+    Path("a.mp4").rename("b.mp4")
+    assert counts(process(*manifest("b.mp4,P1"))) == [0, 1, 0]
+    assert summary("table") == [["trials/P1_b.csv"]]
+    assert left_out() == []
+
+
 def test_two_subjects_that_were_mixed_up_swap_their_tables(process, put, takes):
     put("x/talk.mp4", source=takes[0])
     put("y/talk.mp4", source=takes[1])

@@ -105,7 +105,7 @@ def _share_holding(true_value: float, low: Floats, high: Floats) -> float:
 
 def main() -> None:
     table = [["subjects", *map(str, SUBJECT_COUNTS)]]
-    with patch.object(intervals, "MIN_SUBJECTS", 2):
+    with patch.object(intervals, "MIN_SUBJECTS", 2), patch.object(metrics, "MIN_SUBJECTS", 2):
         for population in SUBJECT_MEANS:
             cells = [f"{mean_coverage(population, count):.0%}" for count in SUBJECT_COUNTS]
             table.append([f"mean: {population}", *cells])

@@ -4,13 +4,12 @@ Every metric follows from seven sums over the frames. They are kept by subject, 
 intervals cheap.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rtau.learn.arrays import Floats
+from rtau.learn.arrays import Floats, Indices
 from rtau.learn.intervals import MIN_SUBJECTS, estimate_mean, mean_of_known
 
 _TERMS = 7  # of a frame: 1, y, p, y², p², yp and |y - p|, for the label y and the prediction p
@@ -23,18 +22,6 @@ class MetricIntervals:
 
     outputs: Floats  # (outputs, 2)
     mean: Floats  # (2,), of the mean over the outputs that have a figure
-
-
-@dataclass(frozen=True)
-class _Scale:
-    """A scale on which a metric has no bounds, and its errors are nearly symmetric."""
-
-    forward: Callable[[Floats], Floats]
-    back: Callable[[Floats], Floats]
-
-
-_FISHER_Z = _Scale(np.arctanh, np.tanh)
-_SCALES = {"icc": _FISHER_Z, "pcc": _FISHER_Z, "mae": _Scale(np.log, np.exp)}
 
 
 def pcc(truth: ArrayLike, predicted: ArrayLike) -> float:
@@ -55,61 +42,74 @@ def mae(truth: ArrayLike, predicted: ArrayLike) -> float:
 def intervals(truth: ArrayLike, predicted: ArrayLike, subjects: ArrayLike) -> dict[str, MetricIntervals]:
     """The 95% intervals of "icc", "pcc" and "mae" over pooled frames, by a jackknife over subjects.
 
-    A figure has none if too few subjects have labels for it, or if it is undefined or perfect without one of them.
+    An output has none if too few subjects are labelled for it. Its correlations also have none if too few subjects show
+    it at all, as they then rest on those few. The mean has none if an output in it lacks subjects in either way.
 
     Args:
         truth: (frames,) or (frames, outputs), with NaN where there is no label.
         predicted: shaped like `truth`.
         subjects: (frames,) whose frame each is.
     """
-    subject_sums = _sums_by_subject(truth, predicted, subjects)
+    _, subject_of_frame = np.unique(np.asarray(subjects), return_inverse=True)
+    true_columns = np.column_stack([np.asarray(truth, dtype=np.float64)])
+    predicted_columns = np.column_stack([np.asarray(predicted, dtype=np.float64)])
+    subject_sums = _sums_by_subject(true_columns, predicted_columns, subject_of_frame)
     frame_counts = subject_sums[:, :, 0]
+    labelled_subjects = np.count_nonzero(frame_counts, axis=0)
+    showing_subjects = _count_showing_subjects(true_columns, predicted_columns, subject_of_frame)
     with_everyone = _metrics(subject_sums.sum(axis=0))
     without_one = _metrics(_sums_of_others(subject_sums))
 
     found = {}
-    for name, scale in _SCALES.items():
-        figures = with_everyone[name]
-        partial_figures = without_one[name]
-        of_outputs = _jackknife(figures, partial_figures, frame_counts, scale)
-        of_mean = _jackknife_mean(figures, partial_figures, frame_counts, scale)
+    for name, figures in with_everyone.items():
+        is_correlation = name != "mae"
+        has_enough = (showing_subjects if is_correlation else labelled_subjects) >= MIN_SUBJECTS
+        of_outputs = _jackknife(figures, without_one[name], frame_counts, is_correlation)
+        of_outputs[~has_enough] = np.nan
+
+        is_in_mean = np.isfinite(figures)
+        partial_means = mean_of_known(without_one[name], axis=1)
+        frames_in_mean = frame_counts[:, is_in_mean].sum(axis=1)
+        of_mean = _jackknife(mean_of_known(figures), partial_means, frames_in_mean, is_correlation)
+        if not has_enough[is_in_mean].all():
+            of_mean[:] = np.nan
         found[name] = MetricIntervals(outputs=of_outputs, mean=of_mean)
     return found
 
 
-def _jackknife(figures: Floats, partial_figures: Floats, frame_counts: Floats, scale: _Scale) -> Floats:
-    """The ends (..., 2) of the intervals around `figures` (...).
+def _jackknife(figures: Floats, partial_figures: Floats, frame_counts: Floats, is_correlation: bool) -> Floats:
+    """The ends (..., 2) of the intervals around `figures` (...), which are correlations or else errors.
 
     `partial_figures` (subjects, ...) are the figures without each subject, who gave `frame_counts` (subjects, ...).
     """
     takes_part = frame_counts > 0
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        partial = np.where(takes_part, scale.forward(partial_figures), np.nan)
-        is_defined = (np.isfinite(partial) == takes_part).all(axis=0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if is_correlation:  # Fisher's z has no bounds, and its errors are nearly symmetric
+            figures = np.arctanh(figures)
+            partial_figures = np.arctanh(partial_figures)
+        partial_figures = np.where(takes_part, partial_figures, np.nan)
+        is_defined = (np.isfinite(partial_figures) == takes_part).all(axis=0)
         # A pseudo-value is what one subject says the figure is. These are centred on the figure itself.
-        influence = (takes_part.sum(axis=0) - 1) * (mean_of_known(partial) - partial)
-        pseudo_values = np.where(is_defined, scale.forward(figures) + influence, np.nan)
+        influence = (takes_part.sum(axis=0) - 1) * (mean_of_known(partial_figures) - partial_figures)
+        pseudo_values = np.where(is_defined, figures + influence, np.nan)
         estimate = estimate_mean(pseudo_values, sizes=frame_counts)
-        return scale.back(np.stack([estimate.low, estimate.high], axis=-1))
+    ends = np.stack([estimate.low, estimate.high], axis=-1)
+    return np.tanh(ends) if is_correlation else np.maximum(ends, 0)
 
 
-def _jackknife_mean(figures: Floats, partial_figures: Floats, frame_counts: Floats, scale: _Scale) -> Floats:
-    """As `_jackknife`, for the mean over the outputs that have a figure. Each of them needs enough subjects."""
-    frame_counts = frame_counts[:, np.isfinite(figures)]
-    if (np.count_nonzero(frame_counts, axis=0) < MIN_SUBJECTS).any():
-        return np.full(2, np.nan)
-    partial_means = mean_of_known(partial_figures, axis=1)
-    return _jackknife(mean_of_known(figures), partial_means, frame_counts.sum(axis=1), scale)
+def _count_showing_subjects(truth: Floats, predicted: Floats, subject_of_frame: Indices) -> Indices:
+    """(outputs,) how many subjects have a label above the output's lowest, from (frames, outputs)."""
+    labels = np.where(np.isfinite(predicted), truth, np.nan)
+    is_shown = labels > np.fmin.reduce(labels, axis=0)
+    return np.array([len(np.unique(subject_of_frame[column])) for column in is_shown.T])
 
 
-def _sums_by_subject(truth: ArrayLike, predicted: ArrayLike, subjects: ArrayLike) -> Floats:
-    """(subjects, outputs, _TERMS)"""
-    names, subject_of_frame = np.unique(np.asarray(subjects), return_inverse=True)
-    true_columns = np.column_stack([np.asarray(truth)]).T
-    predicted_columns = np.column_stack([np.asarray(predicted)]).T
-    sums = np.zeros((len(names), len(true_columns), _TERMS))
-    for output, (true_column, predicted_column) in enumerate(zip(true_columns, predicted_columns, strict=True)):
-        np.add.at(sums[:, output], subject_of_frame, _terms(true_column, predicted_column))
+def _sums_by_subject(truth: Floats, predicted: Floats, subject_of_frame: Indices) -> Floats:
+    """(subjects, outputs, _TERMS), from (frames, outputs)."""
+    output_count = truth.shape[1]
+    sums = np.zeros((subject_of_frame.max() + 1, output_count, _TERMS))
+    for output in range(output_count):
+        np.add.at(sums[:, output], subject_of_frame, _terms(truth[:, output], predicted[:, output]))
     return sums
 
 

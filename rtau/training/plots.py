@@ -14,15 +14,14 @@ from matplotlib.figure import Figure
 
 from rtau.datasets.labels import Labels
 from rtau.results import MAX_INTENSITY, Floats
-from rtau.text import drawable
 from rtau.training.scores import METRIC_TITLES, ScoreRow, score_rows
 from rtau.version import __version__
+from rtau.view.plot_columns import shortened
 
 MAX_PANELS = 30  # outputs in the agreement plot
 PANELS_PER_ROW = 6
 PANEL_INCHES = 1.9
 MAX_SUBJECTS = 40  # in the plot of subjects
-MAX_NAME_CHARACTERS = 24
 FONT_POINTS = 9
 DOTS_PER_INCH = 110
 
@@ -63,7 +62,7 @@ def agreement_plot(labels: Labels, predicted: Floats) -> Figure:
     figure = Figure((width, height), layout="constrained")
     for output, name in enumerate(names):
         axes = figure.add_subplot(rows, columns, output + 1)
-        axes.set_title(_shortened(name))
+        axes.set_title(shortened(name))
         _draw_agreement(axes, labels.values[:, output], predicted[:, output])
     figure.supxlabel("label, rounded (whiskers: 5% to 95% of frames)", fontsize=FONT_POINTS)
     figure.supylabel("prediction", fontsize=FONT_POINTS)
@@ -84,7 +83,7 @@ def subject_plot(labels: Labels, predicted: Floats) -> Figure:
         title += f": the worst {len(worst)} of {len(names)}"
     figure = Figure((6, 1.2 + 0.18 * len(worst)), layout="constrained")
     axes = figure.subplots()
-    axes.barh(range(len(worst)), mean_errors[worst], tick_label=[_shortened(name) for name in names[worst]])
+    axes.barh(range(len(worst)), mean_errors[worst], tick_label=[shortened(name) for name in names[worst]])
     axes.set(title=title, xlabel="MAE over all of the subject's labels", ylim=(-0.6, len(worst) - 0.4))
     return figure
 
@@ -102,7 +101,7 @@ def _draw_scores(axes: Axes, rows: list[ScoreRow], metric: str) -> None:
     low, high = axes.get_xlim()
     limits = (0, high) if metric == "mae" else (min(low, 0), 1)
     axes.set(title=METRIC_TITLES[metric], xlim=limits, ylim=(len(rows) - 0.5, -0.5))
-    axes.set_yticks(range(len(rows)), [_shortened(row.name) for row in rows])
+    axes.set_yticks(range(len(rows)), [shortened(row.name) for row in rows])
     axes.grid(alpha=0.3)
 
 
@@ -116,12 +115,3 @@ def _draw_agreement(axes: Axes, truth: Floats, predicted: Floats) -> None:
     ticks = range(int(MAX_INTENSITY) + 1)
     limits = (-0.5, MAX_INTENSITY + 0.5)
     axes.set(xticks=ticks, yticks=ticks, xlim=limits, ylim=limits)
-
-
-def _shortened(name: str) -> str:
-    """A long name loses its middle, because names that begin alike differ at the end."""
-    shown = drawable(name)
-    if len(shown) <= MAX_NAME_CHARACTERS:
-        return shown
-    half = MAX_NAME_CHARACTERS // 2
-    return f"{shown[: half - 1]}…{shown[-half:]}"

@@ -119,7 +119,7 @@ def _interval_note(subject_count: int, intervals: dict[str, Any]) -> str:
         return f"There are no {LEVEL:.0%} intervals: from fewer than {MIN_SUBJECTS} subjects they would mislead."
     note = f"The {LEVEL:.0%} intervals are from a jackknife over subjects."
     if any(None in by_metric.values() for by_metric in intervals["aus"].values()):
-        note += f" A figure has none unless {MIN_SUBJECTS} subjects, not all alike, bear on it."
+        note += f" A figure has none if under {MIN_SUBJECTS} subjects show the AU, or if all are alike."
     return note
 
 

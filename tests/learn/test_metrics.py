@@ -49,7 +49,7 @@ def labelled_subjects(count, outputs=2):
 
 
 @pytest.mark.parametrize(
-    ("metric", "forward", "back"), [(icc, np.arctanh, np.tanh), (pcc, np.arctanh, np.tanh), (mae, np.log, np.exp)]
+    ("metric", "forward", "back"), [(icc, np.arctanh, np.tanh), (pcc, np.arctanh, np.tanh), (mae, np.array, np.array)]
 )
 def test_intervals_match_a_jackknife_that_drops_each_subjects_frames(metric, forward, back):
     truth, predicted, subjects = labelled_subjects(8)
@@ -91,11 +91,14 @@ def test_an_output_that_few_subjects_are_labelled_for_has_no_interval_and_nor_ha
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("shown_by", [0, 3])
-def test_a_correlation_that_rests_on_one_subject_has_no_interval(shown_by):
-    truth, predicted, subjects = labelled_subjects(9, outputs=1)
-    truth[subjects != shown_by] = 0
-    assert np.isnan(intervals(truth, predicted, subjects)["pcc"].outputs).all()
+@pytest.mark.parametrize(("shown_by", "has_interval"), [(1, False), (4, False), (5, True)])
+def test_a_correlation_has_an_interval_only_if_enough_subjects_show_the_output(shown_by, has_interval):
+    truth, predicted, subjects = labelled_subjects(20, outputs=1)
+    truth[subjects >= shown_by] = 0
+    found = intervals(truth, predicted, subjects)
+    for metric in ("icc", "pcc"):
+        assert np.isfinite([*found[metric].outputs, found[metric].mean]).all() == has_interval
+    assert np.isfinite(found["mae"].outputs).all()
 
 
 @pytest.mark.filterwarnings("error")

@@ -37,6 +37,7 @@ def test_a_covered_stranger_at_a_cut_does_not_keep_the_last_visitors_id(estimato
     assert ids(after) == {5}
 
 
+@pytest.mark.slow
 def test_visitors_who_come_back_after_all_the_others_keep_their_ids(estimator, sitters):
     scenes = []
     for tile in [sitter.neutral for sitter in sitters] + [sitter.smiling for sitter in sitters]:

@@ -309,6 +309,7 @@ def test_the_estimator_lets_go_of_those_who_are_forgotten(estimator, sitters, mo
     assert set(estimator.stages.people.known) == {0, 4, 5}
 
 
+@pytest.mark.slow
 def test_no_result_or_setting_holds_an_embedding(clip):
     session = Session(clip, Settings.of(neutral="auto"))
     results = iter(session)

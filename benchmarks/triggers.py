@@ -19,6 +19,7 @@ from models.work import shard_files
 from rtau.estimator.preparation import prepare
 from rtau.estimator.settings import Settings
 from rtau.estimator.stages import Stages
+from rtau.face.feature_sets import FACE_2
 from rtau.face.features import ImageConditions
 from rtau.results import AUS, Result
 from rtau.teaching.teach import add_gesture
@@ -58,7 +59,6 @@ class Player:
 
     def __init__(self, model: rtau.Model, trigger: str) -> None:
         self._stages = Stages(prepare(Settings.of(model, triggers=trigger)))
-        self._feature_set = model.feature_set
         self._name = trigger.partition(":")[0]
 
     def fires(self, rows: Rows, frames: pd.DataFrame) -> list[Fire]:
@@ -77,7 +77,7 @@ class Player:
         conditions = frames[list(ImageConditions._fields)].to_numpy().tolist()
         for index, time in enumerate(frames.time.tolist()):
             is_first = index == 0
-            face = Observation(0, is_first, {self._feature_set: features[index]}, ImageConditions(*conditions[index]))
+            face = Observation(0, is_first, {FACE_2.name: features[index]}, ImageConditions(*conditions[index]))
             yield from self._stages.feed(ObservedFrame(Result(index, time, ()), time, is_first, [face]))
 
 

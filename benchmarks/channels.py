@@ -1,112 +1,178 @@
-"""The figures of docs/channels.md: gaze, head rotation, position and blend shapes, on people outside the training data.
+"""The figures of docs/channels.md: python -m benchmarks.channels DATA
 
-python benchmarks/channels.py DATA
+It measures gaze, head rotation, position and blend shapes, on people outside the training data.
 """
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
 import pandas as pd
-from common import against
 from sklearn.metrics import roc_auc_score
 
 import rtau
+from benchmarks.common import read_photograph, show
 from rtau.results import SHAPES
 
-POINTING_FOV = 12  # degrees: 80 pixels between the eye corners, at about 2 m
-FITTED_ON = 7  # the people of Pointing'04 up to this number served to set constants
+# A FairFace photograph's `gaze` label is one of these, or the directions in which the eyes look: L, R, U and D.
+AT_CAMERA = "C"
+GAZE_NOT_LABELLED = "N"
+
+FAIRFACE_PX = 224  # the side of a photograph
+POSITION_PHOTOGRAPHS = 100
+WEBCAM_SIZE = (640, 480)  # width and height, in pixels
+
+POINTING_FOV_DEGREES = 12  # 80 pixels between the eye corners, at about 2 m
+LAST_DESIGN_SUBJECT = 7  # the people of Pointing'04 up to this number served to set constants
+FRONTAL_PAN_DEGREES = 30
+FRONTAL_TILT_DEGREES = 15
 
 
-def read(images, **settings):
-    """The face in each picture, or None."""
+def read_faces(images: Iterable[np.ndarray], **settings: Any) -> list[rtau.Face | None]:
+    """The face in each picture, or None. The pictures are unrelated, so nothing carries over between them."""
+    faces = []
     with rtau.Estimator(**settings) as estimator:
         for image in images:
             estimator.reset()
-            yield next(iter(estimator.update(image, 0).faces), None)
+            result = estimator.update(image, 0)
+            faces.append(result.faces[0] if result.faces else None)
+    return faces
 
 
-def with_faces(rows: pd.DataFrame, data: Path, **settings) -> pd.DataFrame:
-    images = (cv2.imread(data / video) for video in rows["video"])
-    return rows.assign(face=list(read(images, **settings))).dropna(subset="face")
+def with_faces(photographs: pd.DataFrame, data: Path, **settings: Any) -> pd.DataFrame:
+    """The rows whose picture shows a face, with that in the new column `face`."""
+    images = (read_photograph(data / name) for name in photographs["video"])
+    return photographs.assign(face=read_faces(images, **settings)).dropna(subset="face")
 
 
-def tell(name: str, figure: float) -> None:
-    print(f"{name:66}{figure:8.3f}")
+def has_gaze(photographs: pd.DataFrame) -> pd.Series:
+    return photographs["face"].map(lambda face: face.gaze is not None)
 
 
-def gaze(photographs: pd.DataFrame) -> None:
-    known = photographs["face"].map(lambda face: face.gaze is not None)
-    rows = photographs[known & (photographs["gaze"] != "N")]
-    looks, at_camera = np.array([face.gaze.from_camera for face in rows["face"]]), (rows["gaze"] == "C").to_numpy()
-    degrees, contact = np.degrees(np.arcsin(np.hypot(*looks.T))), np.array([face.gaze.contact for face in rows["face"]])
-    labelled = np.array([(("R" in way) - ("L" in way), ("D" in way) - ("U" in way)) for way in rows["gaze"]])
-    print(f"Gaze: {at_camera.sum()} photographs look into the camera and {(~at_camera).sum()} do not (model-labelled)")
-    against("  into the camera: mean degrees from it", degrees[at_camera].mean(), 7)
-    against("  elsewhere: median degrees from it", np.median(degrees[~at_camera]), 15, least=True)
-    against("  AUC of eye_contact", roc_auc_score(at_camera, contact), 0.95, least=True)
-    against("  AUC of the angle", roc_auc_score(at_camera, -degrees), 0.95, least=True)
-    against("  the right sign, on each labelled axis", (np.sign(looks) == labelled)[labelled != 0].mean(), 0.92, True)
-    tell("  eye_contact on the right side of 0.5", ((contact > 0.5) == at_camera).mean())
-    tell("  empty, of those whose gaze could be labelled", 1 - known[photographs["gaze"] != "N"].mean())
-    tell("  empty, of shut eyes", 1 - known[photographs["AU45"] == 5].mean())
-    tell("  empty, of hidden eyes", 1 - known[photographs["marks"].str.contains("noeyes")].mean())
+def direction_of(gaze_label: str) -> tuple[int, int]:
+    """Rightwards and downwards, each as -1, 0 or 1."""
+    rightwards = ("R" in gaze_label) - ("L" in gaze_label)
+    downwards = ("D" in gaze_label) - ("U" in gaze_label)
+    return rightwards, downwards
 
 
-def shapes(photographs: pd.DataFrame) -> None:
-    weights = pd.DataFrame([face.shapes for face in photographs["face"]], photographs.index, SHAPES)
+def report_gaze(photographs: pd.DataFrame) -> None:
+    compared = photographs[has_gaze(photographs) & (photographs["gaze"] != GAZE_NOT_LABELLED)]
+    is_at_camera = (compared["gaze"] == AT_CAMERA).to_numpy()
+    from_camera = np.array([face.gaze.from_camera for face in compared["face"]])  # (photographs, 2)
+    degrees = np.degrees(np.arcsin(np.hypot(*from_camera.T)))
+    eye_contact = np.array([face.gaze.contact for face in compared["face"]])
+    directions = np.array([direction_of(label) for label in compared["gaze"]])  # (photographs, 2)
+    has_right_sign = np.sign(from_camera) == directions
+
+    counts = f"{is_at_camera.sum()} photographs look into the camera and {(~is_at_camera).sum()} do not"
+    print(f"Gaze: {counts} (model-labelled)")
+    show("  into the camera: mean degrees from it", degrees[is_at_camera].mean(), at_most=7)
+    show("  elsewhere: median degrees from it", np.median(degrees[~is_at_camera]), at_least=15)
+    show("  AUC of eye_contact", roc_auc_score(is_at_camera, eye_contact), at_least=0.95)
+    show("  AUC of the angle", roc_auc_score(is_at_camera, -degrees), at_least=0.95)
+    show("  the right sign, on each labelled axis", has_right_sign[directions != 0].mean(), at_least=0.92)
+    show("  eye_contact on the right side of 0.5", ((eye_contact > 0.5) == is_at_camera).mean())
+
+
+def report_empty_gaze(photographs: pd.DataFrame) -> None:
+    """How often rtau gives no gaze, where it should give one and where it should not."""
+    is_empty = ~has_gaze(photographs)
+    show("  empty, of those whose gaze could be labelled", is_empty[photographs["gaze"] != GAZE_NOT_LABELLED].mean())
+    show("  empty, of shut eyes", is_empty[photographs["AU45"] == 5].mean())
+    show("  empty, of hidden eyes", is_empty[photographs["marks"].str.contains("noeyes")].mean())
+
+
+def report_shapes(photographs: pd.DataFrame) -> None:
+    shapes = pd.DataFrame([face.shapes for face in photographs["face"]], index=photographs.index, columns=SHAPES)
     labels = photographs.filter(regex="^AU")
-    resting = weights[(labels.max(axis=1) == 0) & labels.notna().all(axis=1) & (photographs["gaze"] == "C")]
-    resting = resting.loc[:, ~resting.columns.str.startswith("eyeLook")]  # a turned head has its eyes to one side
-    smiles = weights.loc[labels["AU12"] >= 4, ["mouthSmileLeft", "mouthSmileRight"]].min(axis=1)
-    shut = weights.loc[labels["AU45"] == 5, ["eyeBlinkLeft", "eyeBlinkRight"]].min(axis=1)
-    print(f"Shapes: {len(resting)} resting faces, {len(smiles)} broad smiles, {len(shut)} shut eyes (model-labelled)")
-    against("  at rest: median of a face's greatest shape", resting.max(axis=1).median(), 0.15)
-    tell("    share with every shape under 0.15", (resting.max(axis=1) < 0.15).mean())
-    against("  broad smile: median of the weaker side", smiles.median(), 0.6, least=True)
-    tell("    share above 0.6", (smiles > 0.6).mean())
-    against("  shut eyes: median of the weaker side", shut.median(), 0.8, least=True)
-    tell("    share above 0.8", (shut > 0.8).mean())
+    is_at_rest = (labels == 0).all(axis=1) & (photographs["gaze"] == AT_CAMERA)
+    is_expression = ~shapes.columns.str.startswith("eyeLook")  # a turned head has its eyes to one side
+    at_rest = shapes.loc[is_at_rest, is_expression].max(axis=1)
+    smiles = shapes.loc[labels["AU12"] >= 4, ["mouthSmileLeft", "mouthSmileRight"]].min(axis=1)
+    shut_eyes = shapes.loc[labels["AU45"] == 5, ["eyeBlinkLeft", "eyeBlinkRight"]].min(axis=1)
+
+    counts = f"{len(at_rest)} resting faces, {len(smiles)} broad smiles, {len(shut_eyes)} shut eyes"
+    print(f"Shapes: {counts} (model-labelled)")
+    show("  at rest: median of a face's greatest shape", at_rest.median(), at_most=0.15)
+    show("    share with every shape under 0.15", (at_rest < 0.15).mean())
+    show("  broad smile: median of the weaker side", smiles.median(), at_least=0.6)
+    show("    share above 0.6", (smiles > 0.6).mean())
+    show("  shut eyes: median of the weaker side", shut_eyes.median(), at_least=0.8)
+    show("    share above 0.8", (shut_eyes > 0.8).mean())
 
 
-def rotation(data: Path) -> None:
-    poses = pd.read_csv(data / "pointing/angles.csv").query("subject > @FITTED_ON")
-    for fov in (POINTING_FOV, None):
-        rows = with_faces(poses, data, fov=fov, include="gaze")
-        rx, ry, _ = np.transpose([face.pose for face in rows["face"]])
-        pan, tilt = np.degrees([np.arctan2(np.sin(ry), np.cos(rx) * np.cos(ry)), -np.arcsin(np.sin(rx) * np.cos(ry))])
-        near = (rows["pan"].abs() <= 30) & (rows["tilt"].abs() <= 15)
-        print(f"Pointing'04, fov {fov}: {len(rows)} of {len(poses)} pictures; mean absolute error in degrees")
-        for name, misses in (("pan", (pan - rows["pan"]).abs()), ("tilt", (tilt - rows["tilt"]).abs())):
-            tell(f"  head {name}", misses.mean())
-            tell(f"  head {name}, within 30 of pan and 15 of tilt", misses[near].mean())
-        seen = rows[near & rows["face"].map(lambda face: face.gaze is not None)]
-        angles = -np.degrees([face.gaze.angles for face in seen["face"]])
-        for name, read_out in zip(("pan", "tilt"), angles.T, strict=True):
-            tell(f"  gaze against the {name} of the marker, in that range", (read_out - seen[name]).abs().mean())
-            tell("    degrees read for each of the marker's", np.polyfit(seen[name], read_out, 1)[0])
+def head_degrees(faces: Iterable[rtau.Face]) -> dict[str, np.ndarray]:
+    """Each head's pan and tilt, as Pointing'04 defines them."""
+    rx, ry, _ = np.array([face.pose for face in faces]).T
+    pan = np.arctan2(np.sin(ry), np.cos(rx) * np.cos(ry))
+    tilt = -np.arcsin(np.sin(rx) * np.cos(ry))
+    return {"pan": np.degrees(pan), "tilt": np.degrees(tilt)}
 
 
-def position(photographs: pd.DataFrame, data: Path) -> None:
-    def distances(scale: float) -> np.ndarray:
-        moved = np.array([[scale, 0, 320 - 112 * scale], [0, scale, 240 - 112 * scale]])
-        images = (cv2.warpAffine(cv2.imread(data / video), moved, (640, 480)) for video in photographs["video"][:100])
-        return np.array([face.position.z if face else np.nan for face in read(images, include="position")])
-
-    misses = pd.Series(np.abs(distances(0.75) / distances(1.5) / 2 - 1)).dropna()
-    print(f"Position: {len(misses)} photographs at two sizes")
-    against("  half the size against twice as far: median relative error", misses.median(), 0.1)
-    tell("    share within 10%", (misses < 0.1).mean())
+def gaze_degrees(photographs: pd.DataFrame) -> dict[str, np.ndarray]:
+    """The pan and tilt of each face's gaze, with the signs of Pointing'04."""
+    pan, tilt = -np.degrees([face.gaze.angles for face in photographs["face"]]).T
+    return {"pan": pan, "tilt": tilt}
 
 
-if __name__ == "__main__":
+def report_rotation(data: Path, fov: float | None) -> None:
+    """Against Pointing'04, whose people turned to markers at known angles."""
+    listed = pd.read_csv(data / "pointing/angles.csv")
+    listed = listed[listed["subject"] > LAST_DESIGN_SUBJECT]
+    found = with_faces(listed, data, fov=fov, include="gaze")
+    is_frontal = (found["pan"].abs() <= FRONTAL_PAN_DEGREES) & (found["tilt"].abs() <= FRONTAL_TILT_DEGREES)
+    frontal_range = f"within {FRONTAL_PAN_DEGREES} of pan and {FRONTAL_TILT_DEGREES} of tilt"
+
+    print(f"Pointing'04, fov {fov}: {len(found)} of {len(listed)} pictures; mean absolute error in degrees")
+    for axis, degrees in head_degrees(found["face"]).items():
+        errors = (degrees - found[axis]).abs()
+        show(f"  head {axis}", errors.mean())
+        show(f"  head {axis}, {frontal_range}", errors[is_frontal].mean())
+    frontal = found[is_frontal & has_gaze(found)]
+    for axis, degrees in gaze_degrees(frontal).items():
+        slope, _ = np.polyfit(frontal[axis], degrees, 1)
+        show(f"  gaze against the {axis} of the marker, in that range", (degrees - frontal[axis]).abs().mean())
+        show("    degrees read for each of the marker's", slope)
+
+
+def distances_at_scale(paths: list[Path], scale: float) -> np.ndarray:
+    """How far each face reads when its photograph is scaled and centred in a webcam's frame. NaN without a face."""
+    left, top = (np.array(WEBCAM_SIZE) - scale * FAIRFACE_PX) / 2
+    transform = np.array([[scale, 0, left], [0, scale, top]])
+    images = (cv2.warpAffine(read_photograph(path), transform, WEBCAM_SIZE) for path in paths)
+    faces = read_faces(images, include="position")
+    return np.array([face.position.z if face and face.position else np.nan for face in faces])
+
+
+def report_position(photographs: pd.DataFrame, data: Path) -> None:
+    """A face at half the size should read twice as far."""
+    paths = [data / name for name in photographs["video"].head(POSITION_PHOTOGRAPHS)]
+    distance_ratios = distances_at_scale(paths, 0.75) / distances_at_scale(paths, 1.5)
+    errors = pd.Series(np.abs(distance_ratios / 2 - 1)).dropna()
+    print(f"Position: {len(errors)} photographs at two sizes")
+    show("  half the size against twice as far: median relative error", errors.median(), at_most=0.1)
+    show("    share within 10%", (errors < 0.1).mean())
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    labelled = pd.read_csv(data / "fairface/people.csv").fillna({"marks": ""})
-    checked = with_faces(labelled.merge(pd.read_csv(data / "fairface-check.csv")), data, include="gaze,shapes")
-    gaze(checked)
-    shapes(checked)
-    rotation(data)
-    position(checked, data)
+
+    people = pd.read_csv(data / "fairface/people.csv").fillna({"marks": ""})
+    au_labels = pd.read_csv(data / "fairface-check.csv")
+    photographs = with_faces(people.merge(au_labels), data, include="gaze,shapes")
+    report_gaze(photographs)
+    report_empty_gaze(photographs)
+    report_shapes(photographs)
+    report_rotation(data, fov=POINTING_FOV_DEGREES)
+    report_rotation(data, fov=None)
+    report_position(photographs, data)
+
+
+if __name__ == "__main__":
+    main()

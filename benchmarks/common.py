@@ -25,6 +25,14 @@ def clear_frames(count: int = 120) -> list[np.ndarray]:
     return [frame.image for frame in frames]
 
 
+def read_photograph(path: Path) -> np.ndarray:
+    """A picture file as (h, w, 3) BGR."""
+    image = cv2.imread(str(path))
+    if image is None:
+        raise OSError(f"{path} is missing, or is not a picture")
+    return image
+
+
 def there_and_back(images: list[np.ndarray]) -> Iterator[np.ndarray]:
     """An endless video without a cut: the images forwards, then backwards, and so on."""
     return cycle(images + images[-2:0:-1])
@@ -75,7 +83,3 @@ def show(name: str, figure: float, *, at_least: float | None = None, at_most: fl
 
 def _target(limit: str, is_met: bool) -> str:
     return f"   target {limit} {'met' if is_met else 'MISSED'}"
-
-
-def against(name: str, figure: float, limit: float, least: bool = False) -> None:
-    show(name, figure, at_least=limit if least else None, at_most=None if least else limit)

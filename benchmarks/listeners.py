@@ -1,4 +1,4 @@
-"""A real client of each protocol, each in a process of its own on loopback."""
+"""A real client of each live protocol, each in a process of its own on loopback."""
 
 import json
 import multiprocessing
@@ -6,78 +6,118 @@ import os
 import socket
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from ctypes import Array, c_double
+from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 import rtau
 from rtau.streams.lsl import QUIET, THIS_MACHINE
 
+LOOPBACK = "127.0.0.1"
+MAX_DATAGRAM_BYTES = 65536
 
-def _osc(port: int) -> Iterator[int]:
+
+def _receive_osc(port: int) -> Iterator[int]:
     from pythonosc.osc_packet import OscPacket
 
-    with socket.socket(type=socket.SOCK_DGRAM) as listener:
-        listener.bind(("127.0.0.1", port))
+    with socket.socket(type=socket.SOCK_DGRAM) as receiver:
+        receiver.bind((LOOPBACK, port))
         while True:
-            messages = (each.message for each in OscPacket(listener.recv(65536)).messages)
-            yield from (message.params[0] for message in messages if message.address == "/rtau/frame")
+            packet = OscPacket(receiver.recv(MAX_DATAGRAM_BYTES))
+            for timed in packet.messages:
+                if timed.message.address == "/rtau/frame":
+                    yield timed.message.params[0]
 
 
-def _lsl(port: int) -> Iterator[int]:
+def _receive_lsl(port: int) -> Iterator[int]:
+    """LSL finds a stream by its name, so the port is not used."""
     import pylsl
 
     inlet = pylsl.StreamInlet(pylsl.resolve_byprop("name", "rtau")[0])
     while True:
-        yield int(inlet.pull_sample()[0][0])
+        sample, _ = inlet.pull_sample()
+        yield int(sample[0])
 
 
-def _zmq(port: int) -> Iterator[int]:
+def _receive_zeromq(port: int) -> Iterator[int]:
     import zmq
 
     subscriber = zmq.Context().socket(zmq.SUB)
-    subscriber.connect(f"tcp://127.0.0.1:{port}")
+    subscriber.connect(f"tcp://{LOOPBACK}:{port}")
     subscriber.subscribe("rtau")
     while True:
-        yield json.loads(subscriber.recv_multipart()[2])["frame"]
+        payload = subscriber.recv_multipart()[2]
+        yield json.loads(payload)["frame"]
 
 
-def _websocket(port: int) -> Iterator[int]:
+def _receive_websocket(port: int) -> Iterator[int]:
     from websockets.sync.client import connect
 
-    with connect(f"ws://127.0.0.1:{port}", proxy=None) as connection:
+    with connect(f"ws://{LOOPBACK}:{port}", proxy=None) as connection:
         for text in connection:
             yield json.loads(text)["frame"]
 
 
+@dataclass(frozen=True)
+class LiveProtocol:
+    """The two ends of a protocol. Each takes the port."""
+
+    make_output: Callable[[int], rtau.Output]
+    receive: Callable[[int], Iterator[int]]  # yields each frame's number as it arrives
+
+
 PROTOCOLS = {
-    "OSC": (rtau.OscOutput, _osc),
-    "LSL": (lambda port: rtau.LslOutput(), _lsl),
-    "ZeroMQ": (rtau.ZmqOutput, _zmq),
-    "WebSocket": (rtau.WebSocketOutput, _websocket),
+    "OSC": LiveProtocol(rtau.OscOutput, _receive_osc),
+    "LSL": LiveProtocol(lambda port: rtau.LslOutput(), _receive_lsl),
+    "ZeroMQ": LiveProtocol(rtau.ZmqOutput, _receive_zeromq),
+    "WebSocket": LiveProtocol(rtau.WebSocketOutput, _receive_websocket),
 }
 
 
-def _listen(protocol: str, port: int, heard: list[float]) -> None:
-    for frame in PROTOCOLS[protocol][1](port):
-        heard[frame] = time.perf_counter()  # one clock for all processes
+@dataclass(frozen=True)
+class Listener:
+    """An open output, and what its client has received so far."""
+
+    output: rtau.Output
+    received_s: np.ndarray  # (frames,) `time.perf_counter` when the client had each frame, and 0 until then
 
 
 @contextmanager
-def listened_to(protocol: str, run: rtau.Run, frames: int) -> Iterator[tuple[rtau.Output, list[float]]]:
-    """An open output, and the time at which its client has each frame, by number; 0 until then."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+def start_listener(protocol: str, run: rtau.Run, frame_count: int) -> Iterator[Listener]:
+    """Open an output of one of `PROTOCOLS`, and start its client. Both are stopped at the end."""
+    port = _free_port()
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["LSLAPICFG"] = f"{folder}/lsl_api.cfg"
-        Path(os.environ["LSLAPICFG"]).write_text(THIS_MACHINE + QUIET)
-        context, output = multiprocessing.get_context("spawn"), PROTOCOLS[protocol][0](port)
-        heard = context.RawArray("d", frames + 1)
-        client = context.Process(target=_listen, args=(protocol, port, heard), daemon=True)
+        _keep_lsl_on_this_machine(Path(folder))
+        output = PROTOCOLS[protocol].make_output(port)
+        context = multiprocessing.get_context("spawn")
+        shared_times = context.RawArray(c_double, frame_count)
+        client = context.Process(target=_record_arrivals, args=(protocol, port, shared_times), daemon=True)
         output.open(run)
         client.start()
         try:
-            yield output, heard
+            yield Listener(output, np.ctypeslib.as_array(shared_times))
         finally:
             client.kill()
             output.close(True)
+
+
+def _free_port() -> int:
+    with socket.create_server((LOOPBACK, 0)) as server:
+        return server.getsockname()[1]
+
+
+def _keep_lsl_on_this_machine(folder: Path) -> None:
+    """Through the environment, so that the client's process has the same settings."""
+    config = folder / "lsl_api.cfg"
+    config.write_text(THIS_MACHINE + QUIET)
+    os.environ["LSLAPICFG"] = str(config)
+
+
+def _record_arrivals(protocol: str, port: int, received_s: "Array[c_double]") -> None:
+    """The client's process. Frames are numbered from 1, and `perf_counter` is one clock for all processes."""
+    for frame in PROTOCOLS[protocol].receive(port):
+        received_s[frame - 1] = time.perf_counter()

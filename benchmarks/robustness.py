@@ -6,7 +6,8 @@ It uses ordinary video of people whom the model never saw: the bundled clip's cl
 import argparse
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -15,12 +16,22 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 import rtau
-from benchmarks.common import show
+from benchmarks.common import FPS, read_photograph, show
 from rtau.assets import SAMPLE_CLIP
 from rtau.results import DOUBT_LEVEL
 
-CLEAR, COVERED = np.r_[0:55, 240:472], np.r_[72:225]  # rows of the bundled clip
-CHANGES = {  # FFmpeg's arguments; each copy is lossless but the compressed one
+# Frames of the bundled clip, counted from 0.
+CLEAR_FRAMES = np.r_[0:55, 240:472]
+COVERED_FRAMES = np.r_[72:225]
+SHUT_EYES_FRAME = 39
+RESTING_FRAME = 239
+SMILE_FRAME = 339
+
+# What the bundled clip plainly shows: an AU, and its first and last value in the table's column `frame`.
+KNOWN_EXPRESSIONS = (("AU04", 25, 55), ("AU45", 25, 55), ("AU12", 320, 400))
+
+# FFmpeg's arguments for each altered copy. All are lossless but the compressed one. LIGHT is filled in for each video.
+ALTERATIONS = {
     "mirrored": "-vf hflip -c:v ffv1",
     "half the size": "-vf scale=iw/2:ih/2:flags=area -c:v ffv1",
     "half the brightness": "-vf colorchannelmixer=rr=0.5:gg=0.5:bb=0.5 -c:v ffv1",
@@ -29,65 +40,128 @@ CHANGES = {  # FFmpeg's arguments; each copy is lossless but the compressed one
     "upside down": "-vf hflip,vflip -c:v ffv1",
     "rolled by 20 degrees": "-vf rotate=20*PI/180:ow=rotw(20*PI/180):oh=roth(20*PI/180) -c:v ffv1",
 }
-NOISE = 3  # grey levels
+
+CREMA_STILL_FRAME = 30
+NOISE_GREY_LEVELS = 3  # the standard deviation
+NOISY_FRAMES = 100  # of each still face
+SETTLING_FRAMES = 10  # that the tracker is given before live readings count
 
 
-def altered(video: Path, arguments: str) -> np.ndarray:
+def intensities_of(table: pd.DataFrame) -> np.ndarray:
+    """The intensities in a table: (frames, AUs)."""
+    return table.filter(regex="_r$").to_numpy()
+
+
+def image_at(video: Path, frame: int) -> np.ndarray:
+    return next(islice(rtau.frames(video), frame, None)).image
+
+
+def report_known_expressions(sample_table: pd.DataFrame) -> None:
+    by_frame = sample_table.set_index("frame")
+    for au, first, last in KNOWN_EXPRESSIONS:
+        show(f"bundled clip: {au} over frames {first}-{last}", by_frame.loc[first:last, f"{au}_r"].mean())
+
+
+def change_in_intensities(video: Path, table: pd.DataFrame, alteration: str) -> np.ndarray:
+    """(frames, AUs): how far an altered copy of the video reads from the video's own `table`."""
     box = next(rtau.stream(video)).faces[0].box
     light = f"clip(0.4+0.6*(X-{box.x})/{box.width},0.4,1)"  # from 40% to 100% across the face
+    arguments = alteration.replace("LIGHT", light).split()
     with tempfile.TemporaryDirectory() as folder:
-        change = [*arguments.replace("LIGHT", light).split(), "-an", "-vsync", "passthrough", f"{folder}/copy.mkv"]
-        subprocess.run(["ffmpeg", "-v", "error", "-i", video, *change], check=True, stdin=subprocess.DEVNULL)
-        return rtau.process(f"{folder}/copy.mkv").filter(regex="_r$").to_numpy()
+        copy = Path(folder) / "copy.mkv"
+        command = ["ffmpeg", "-v", "error", "-i", str(video), *arguments, "-an", "-vsync", "passthrough", str(copy)]
+        subprocess.run(command, check=True, stdin=subprocess.DEVNULL)
+        altered_table = rtau.process(copy)
+    return np.abs(intensities_of(altered_table) - intensities_of(table))
 
 
-def played(picture: Callable[[int], np.ndarray], count: int) -> np.ndarray:
-    """Live intensities (frames, AUs) at 30 fps, once the tracker has settled."""
+def report_alterations(sample_table: pd.DataFrame, crema_tables: dict[Path, pd.DataFrame]) -> None:
+    for name, alteration in ALTERATIONS.items():
+        sample_change = change_in_intensities(SAMPLE_CLIP, sample_table, alteration)
+        crema_changes = [change_in_intensities(video, table, alteration) for video, table in crema_tables.items()]
+        show(f"{name}: mean change, bundled clip", sample_change[CLEAR_FRAMES].mean())
+        show(f"{name}: mean change, CREMA-D", np.concatenate(crema_changes).mean())
+
+
+def read_live(images: Iterable[np.ndarray]) -> pd.DataFrame:
+    """The live intensities, with a column for each AU, once the tracker has settled."""
+    readings = []
     with rtau.Estimator() as estimator:
-        return np.array([list(estimator.update(picture(at), at / 30).faces[0].aus.values()) for at in range(count)])[
-            10:
-        ]
+        for frame, image in enumerate(images):
+            face = estimator.update(image, frame / FPS).faces[0]
+            readings.append(dict(face.aus))
+    return pd.DataFrame(readings[SETTLING_FRAMES:])
+
+
+def with_sensor_noise(image: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """A video of a still picture, with fresh noise in each frame."""
+    for _ in range(NOISY_FRAMES):
+        yield cv2.add(image, rng.normal(0, NOISE_GREY_LEVELS, image.shape), dtype=cv2.CV_8U)
+
+
+def report_noise(crema_videos: list[Path]) -> None:
+    stills = [image_at(SAMPLE_CLIP, frame) for frame in (SHUT_EYES_FRAME, RESTING_FRAME, SMILE_FRAME)]
+    stills += [image_at(video, CREMA_STILL_FRAME) for video in crema_videos]
+    rng = np.random.default_rng(0)
+    largest_sds = [read_live(with_sensor_noise(still, rng)).std(ddof=0).max() for still in stills]
+    show(f"{len(stills)} still faces, noise of {NOISE_GREY_LEVELS}: the largest sd of any AU", max(largest_sds))
+
+
+def report_blink() -> None:
+    open_eyes = image_at(SAMPLE_CLIP, RESTING_FRAME)
+    shut_eyes = image_at(SAMPLE_CLIP, SHUT_EYES_FRAME)
+    blink = [open_eyes] * 15 + [shut_eyes] * 4 + [open_eyes] * 11
+    show("eyes shut for four frames (133 ms): peak of AU45", read_live(blink)["AU45"].max())
+
+
+def report_confidence(sample_table: pd.DataFrame, crema_tables: Iterable[pd.DataFrame]) -> None:
+    confidence = sample_table["confidence"].to_numpy()
+    compared = np.concatenate([COVERED_FRAMES, CLEAR_FRAMES])
+    is_clear = np.isin(compared, CLEAR_FRAMES)
+    show("confidence, clear against covered frames: AUC", roc_auc_score(is_clear, confidence[compared]))
+
+    is_doubtful = confidence < DOUBT_LEVEL
+    print(
+        f"Doubtful: {is_doubtful[COVERED_FRAMES].mean():.0%} of the covered frames, "
+        f"{is_doubtful[CLEAR_FRAMES].mean():.0%} of the clear ones"
+    )
+    crema_confidence = np.concatenate([table["confidence"] for table in crema_tables])
+    show("CREMA-D frames that are not doubtful", (crema_confidence >= DOUBT_LEVEL).mean())
+
+
+def is_clear_when_dimmed(estimator: rtau.Estimator, photograph: Path) -> bool:
+    dimmed = read_photograph(photograph) // 4
+    return any(not face.doubt for face in estimator.update(dimmed, 0).faces)
+
+
+def report_dim_light(london: Path) -> None:
+    """Whether dim light makes rtau doubt Black people's faces more often than other people's."""
+    people = pd.read_csv(london / "people.csv", dtype=str)
+    is_black = people["face_eth"] == "black"
+    with rtau.Estimator() as estimator:
+        for group, members in (("Black", people[is_black]), ("other", people[~is_black])):
+            photographs: list[Path] = []
+            for face_id in members["face_id"]:
+                photographs += london.glob(f"{face_id}_*")
+            is_clear = np.array([is_clear_when_dimmed(estimator, photograph) for photograph in photographs])
+            name = f"a quarter of the brightness: clear, of {len(photographs)} photographs of {group} sitters"
+            show(name, is_clear.mean())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    speaker = sorted((data / "cremad").glob("*.flv"))
-    tables = {video: rtau.process(video) for video in (SAMPLE_CLIP, *speaker)}
-    plain = {video: table.filter(regex="_r$").to_numpy() for video, table in tables.items()}
-    sample = tables[SAMPLE_CLIP].set_index("frame")
-    for name, first, last in (("AU04", 25, 55), ("AU45", 25, 55), ("AU12", 320, 400)):
-        show(f"bundled clip: {name} over frames {first}-{last}", sample.loc[first:last, f"{name}_r"].mean())
-    for name, arguments in CHANGES.items():
-        first, *others = (np.abs(altered(video, arguments) - plain[video]) for video in plain)
-        show(f"{name}: mean change, bundled clip", first[CLEAR].mean())
-        show(f"{name}: mean change, CREMA-D", np.concatenate(others).mean())
 
-    rng, images = np.random.default_rng(0), [frame.image for frame in rtau.frames(SAMPLE_CLIP)]
-    stills = [images[39], images[239], images[339], *([*rtau.frames(video)][30].image for video in speaker)]
-
-    def noisy(image: np.ndarray) -> Callable[[int], np.ndarray]:
-        return lambda at: cv2.add(image, rng.normal(0, NOISE, image.shape), dtype=cv2.CV_8U)
-
-    spreads = [played(noisy(image), 100).std(axis=0).max() for image in stills]
-    show(f"{len(stills)} still faces, noise of {NOISE}: the largest sd of any AU", max(spreads))
-    blink = played(lambda at: images[39 if 15 <= at < 19 else 239], 30)
-    show("eyes shut for four frames (133 ms): peak of AU45", blink[:, -1].max())
-
-    confidence = sample.confidence.to_numpy()
-    separation = roc_auc_score(np.r_[0 * COVERED, 1 + 0 * CLEAR], confidence[np.r_[COVERED, CLEAR]])
-    show("confidence, clear against covered frames: AUC", separation)
-    print(f"Doubtful: {np.mean(confidence[COVERED] < DOUBT_LEVEL):.0%} of the covered frames, ", end="")
-    print(f"{np.mean(confidence[CLEAR] < DOUBT_LEVEL):.0%} of the clear ones")
-    trusted = np.concatenate([tables[video].confidence >= DOUBT_LEVEL for video in speaker])
-    show("CREMA-D frames that are not doubtful", trusted.mean())
-    people = pd.read_csv(data / "london" / "people.csv", dtype=str)
-    with rtau.Estimator() as estimator:
-        for name, ids in people.groupby(people.face_eth.eq("black").map({True: "Black", False: "other"})).face_id:
-            dimmed = [cv2.imread(path) // 4 for each in ids for path in (data / "london").glob(f"{each}_*")]
-            clear = [any(not face.doubt for face in estimator.update(image, 0).faces) for image in dimmed]
-            show(f"a quarter of the brightness: clear, of {len(clear)} photographs of {name} sitters", np.mean(clear))
+    crema_videos = sorted((data / "cremad").glob("*.flv"))
+    sample_table = rtau.process(SAMPLE_CLIP)
+    crema_tables = {video: rtau.process(video) for video in crema_videos}
+    report_known_expressions(sample_table)
+    report_alterations(sample_table, crema_tables)
+    report_noise(crema_videos)
+    report_blink()
+    report_confidence(sample_table, crema_tables.values())
+    report_dim_light(data / "london")
 
 
 if __name__ == "__main__":

@@ -1,23 +1,27 @@
-"""python -m benchmarks.papers NAME... DATA"""
+"""Run the papers' experiments: python -m benchmarks.papers NAME... DATA"""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 from benchmarks.papers import accuracy, convergence, embedding, ordinal
-from benchmarks.papers.study import Study
+from benchmarks.papers.results import ExperimentResult, as_markdown
+from benchmarks.papers.split import SubjectSplit
 from rtau.cli.console import progress_bar
 from rtau.errors import RtauError
 from rtau.files.atomic import atomic
 
-EXPERIMENTS = {
-    "convergence": convergence.convergence,
-    "few-labels": accuracy.few_labels,
-    "size": accuracy.size,
-    "share": accuracy.share,
-    "terms": accuracy.terms,
-    "tsne": embedding.tsne,
-    "osvr": ordinal.by_expression,
+PLOT_DPI = 90
+
+EXPERIMENTS: dict[str, Callable[[SubjectSplit], ExperimentResult]] = {
+    "convergence": convergence.compare_starts_and_solvers,
+    "few-labels": accuracy.train_on_few_labels,
+    "size": accuracy.vary_basis_size,
+    "share": accuracy.vary_label_share,
+    "terms": accuracy.leave_out_each_term,
+    "tsne": embedding.compare_features_and_codes,
+    "osvr": ordinal.compare_methods_by_expression,
 }
 
 
@@ -29,14 +33,12 @@ def main(names: tuple[str, ...], data: Path, output: Path) -> None:
     """Run experiments on the data folder. Each prints a table and draws a plot."""
     try:
         with progress_bar() as progress:
-            study = Study.load(data, progress)
+            split = SubjectSplit.load(data, progress)
         for name in names:
-            table, figure = EXPERIMENTS[name](study)
-            header, *rows = table
-            lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
-            click.echo("\n".join([f"## {name}", "", *lines, ""]))
-            with atomic(output / f"{name}.png") as draft:
-                figure.savefig(draft, dpi=90)
+            result = EXPERIMENTS[name](split)
+            click.echo(f"## {name}\n\n{as_markdown(result.table)}\n")
+            with atomic(output / f"{name}.png") as temporary_path:
+                result.figure.savefig(temporary_path, dpi=PLOT_DPI)
     except RtauError as error:
         raise click.ClickException(str(error)) from None
 

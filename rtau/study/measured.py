@@ -21,6 +21,7 @@ class MeasuredTrial:
     Attributes:
         trial: its labels and status.
         sidecar: says what its table was made with. None if rtau did not make it.
+        columns: those of its table that were read.
         outputs: the AUs and taught gestures of its table.
         faces: the measures of each face. The first is the subject.
         findings: what its table shows to be wrong with it, alone and among the other tables.
@@ -28,6 +29,7 @@ class MeasuredTrial:
 
     trial: Trial
     sidecar: Sidecar | None = None
+    columns: tuple[str, ...] = ()
     outputs: list[str] = field(default_factory=list)
     faces: list[FaceMeasures] = field(default_factory=list)
     findings: tuple[Notice, ...] = ()
@@ -35,7 +37,8 @@ class MeasuredTrial:
     @classmethod
     def of(cls, table: TrialTable) -> "MeasuredTrial":
         faces = [measure(table, face_id) for face_id in table.face_ids]
-        return cls(table.trial, table.sidecar, table.outputs, faces, tuple(notes.about_table(table)))
+        findings = tuple(notes.about_table(table))
+        return cls(table.trial, table.sidecar, tuple(table.table.columns), table.outputs, faces, findings)
 
     @property
     def notices(self) -> list[Notice]:

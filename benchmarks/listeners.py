@@ -91,7 +91,7 @@ def start_listener(protocol: str, run: rtau.Run, frame_count: int) -> Iterator[L
     """Open an output of one of `PROTOCOLS`, and start its client. Both are stopped at the end."""
     port = _free_port()
     with tempfile.TemporaryDirectory() as folder:
-        _keep_lsl_on_this_machine(Path(folder))
+        _limit_lsl_discovery(Path(folder))
         output = PROTOCOLS[protocol].make_output(port)
         context = multiprocessing.get_context("spawn")
         shared_times = context.RawArray(c_double, frame_count)
@@ -110,8 +110,8 @@ def _free_port() -> int:
         return server.getsockname()[1]
 
 
-def _keep_lsl_on_this_machine(folder: Path) -> None:
-    """Through the environment, so that the client's process has the same settings."""
+def _limit_lsl_discovery(folder: Path) -> None:
+    """Let only this machine find the stream. The client's process inherits the setting from the environment."""
     config = folder / "lsl_api.cfg"
     config.write_text(THIS_MACHINE + QUIET)
     os.environ["LSLAPICFG"] = str(config)

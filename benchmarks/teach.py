@@ -19,90 +19,103 @@ from models.work import held_out, shard_files
 from rtau.estimator.smoother import smooth_clip
 from rtau.learn.metrics import pcc
 from rtau.model.predictor import Predictor
-from rtau.teaching.gesture import Learner
-from rtau.teaching.lesson import Lesson, Shot, make_lesson
+from rtau.teaching.gesture import GestureLearner, intensities
+from rtau.teaching.lesson import FrameSample, Lesson, make_lesson
 from rtau.teaching.marks import HOLD_S
 
 DESIGN_FOLDS = (0, 2)
-LESSONS = {"talk": ("AU25", "AU26"), "pedfe": ("AU12", "AU04", "AU25", "AU02")}
-LEAST_CONTRAST = {"talk": 1, "pedfe": 2}  # between the labels of the peaks and of the rests
+TAUGHT_AUS = {"talk": ("AU25", "AU26"), "pedfe": ("AU12", "AU04", "AU25", "AU02")}  # by data set
+MIN_CONTRAST = {"talk": 1, "pedfe": 2}  # between the labels of the peaks and of the rests
 DRAWS = 3  # of the key frames, among those whose labels are equal
-CLIP_APART_S = 100  # clips are laid on one clock, too far apart to be ordered
+CLIP_GAP_S = 100  # clips are laid on one clock, too far apart to be ordered
+SMOOTH_S = 0.05
+SMOOTHED_FRAMES = 9  # around a labelled frame: all that the smoother weighs
 
 
 def frames_of(rows: Rows, query: str) -> pd.DataFrame:
-    """Videos' own frames, with a `clock` that runs through them all."""
+    """The videos' own frames that match a query, with a `clock` that runs through them all."""
     frames = rows.table.iloc[rows.where(f"kind == {SEEN} and ({query})")]
-    return frames.assign(clock=frames.time + CLIP_APART_S * pd.factorize(frames.video)[0])
+    video_numbers, _ = pd.factorize(frames.video)
+    return frames.assign(clock=frames.time + CLIP_GAP_S * video_numbers)
 
 
-def shots(rows: Rows, frames: pd.DataFrame) -> list[Shot]:
-    return list(map(Shot, frames.clock, rows.features[frames.index]))
+def samples_of(rows: Rows, frames: pd.DataFrame) -> list[FrameSample]:
+    return list(map(FrameSample, frames.clock, rows.features[frames.index]))
 
 
 def lesson_of(rows: Rows, frames: pd.DataFrame, rest: pd.DataFrame, peak: pd.DataFrame) -> Lesson:
-    marked = frames[frames.video.isin([*rest.video, *peak.video])]
-    return make_lesson(shots(rows, marked), rest.clock.tolist(), peak.clock.tolist(), HOLD_S)
+    """The lesson that marks `rest` and `peak` among one person's frames."""
+    marked_videos = frames[frames.video.isin([*rest.video, *peak.video])]
+    return make_lesson(samples_of(rows, marked_videos), rest.clock.tolist(), peak.clock.tolist(), HOLD_S)
 
 
-def agreements(rows: Rows, frames: pd.DataFrame, model: rtau.Model, source: str) -> Iterator[tuple[str, float]]:
-    """One person teaches each AU as a new gesture, from their two highest and two lowest labelled frames."""
-    learner = Learner.of("new", model)
-    near = frames[frames.labelled.rolling(9, center=True, min_periods=1).max() > 0]  # all that the smoother weighs
-    inputs = learner.inputs(rows.features[near.index])
-    for au in LESSONS[source]:
-        labelled = frames[frames[au].notna()]
-        for draw in range(DRAWS):
-            order = np.argsort(labelled[au].to_numpy() + np.random.default_rng(draw).random(len(labelled)) / 4)
-            rest, others, peak = (labelled.iloc[part] for part in np.split(order, [2, -2]))
-            if peak[au].min() - rest[au].max() >= LEAST_CONTRAST[source] and others[au].std() > 0:
-                scores = learner.scores(learner.fit(learner.read(lesson_of(rows, frames, rest, peak))), inputs)
-                smooth = pd.Series(smooth_clip(near.clock, scores[:, None], np.array([0.05]))[:, 0], near.index)
-                yield au, float(np.nan_to_num(pcc(others[au].to_numpy(), smooth[others.index].to_numpy())))
+def draw_keys(labelled: pd.DataFrame, au: str, seed: int) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The two lowest frames, those in between, and the two highest. Ties are broken at random."""
+    jitter = np.random.default_rng(seed).random(len(labelled)) / 4
+    ordered = labelled.iloc[np.argsort(labelled[au].to_numpy() + jitter)]
+    return ordered.iloc[:2], ordered.iloc[2:-2], ordered.iloc[-2:]
 
 
-def follow_labels(rows: Rows, models: dict[int, rtau.Model], source: str) -> None:
-    found = [
-        (au, subject, agreement)
-        for fold, model in models.items()
-        for subject, frames in frames_of(rows, f"fold == {fold}").groupby("subject")
-        for au, agreement in agreements(rows, frames, model, source)
-    ]
-    for au, each in pd.DataFrame(found, columns=["au", "subject", "pcc"]).groupby("au"):
-        low, median, high = each.pcc.quantile([0.25, 0.5, 0.75])
-        print(f"{source:6}{au}, {each.subject.nunique()} people: median PCC {median:.2f} ({low:.2f}-{high:.2f})")
+def correlations(rows: Rows, frames: pd.DataFrame, model: rtau.Model, data_set: str) -> Iterator[tuple[str, float]]:
+    """One person teaches each AU as a new gesture. Gives its PCC with their other labels, for each draw of the keys."""
+    learner = GestureLearner.of("new", model)
+    is_near_a_label = frames.labelled.rolling(SMOOTHED_FRAMES, center=True, min_periods=1).max() > 0
+    scored = frames[is_near_a_label]
+    inputs = learner.inputs(rows.features[scored.index])
+    for au in TAUGHT_AUS[data_set]:
+        for seed in range(DRAWS):
+            rest, unmarked, peak = draw_keys(frames[frames[au].notna()], au, seed)
+            contrast = peak[au].min() - rest[au].max()
+            is_usable = contrast >= MIN_CONTRAST[data_set] and unmarked[au].std() > 0
+            if not is_usable:
+                continue
+            gesture = learner.fit(learner.prepare(lesson_of(rows, frames, rest, peak)))
+            scores = smooth_clip(scored.clock, intensities(gesture, inputs)[:, None], np.array([SMOOTH_S]))
+            unmarked_scores = pd.Series(scores[:, 0], scored.index)[unmarked.index]
+            yield au, float(np.nan_to_num(pcc(unmarked[au].to_numpy(), unmarked_scores.to_numpy())))
 
 
-def winks(rows: Rows, models: dict[int, rtau.Model]) -> None:
-    """`winkL` is the eye on the picture's left, which is the person's right."""
+def report_correlations(rows: Rows, models: dict[int, rtau.Model], data_set: str) -> None:
+    records = []
+    for fold, model in models.items():
+        for subject, frames in frames_of(rows, f"fold == {fold}").groupby("subject"):
+            for au, correlation in correlations(rows, frames, model, data_set):
+                records.append((au, subject, correlation))
+    for au, lessons in pd.DataFrame(records, columns=["au", "subject", "pcc"]).groupby("au"):
+        low, median, high = lessons.pcc.quantile([0.25, 0.5, 0.75])
+        print(f"{data_set:6}{au}, {lessons.subject.nunique()} people: median PCC {median:.2f} ({low:.2f}-{high:.2f})")
+
+
+def report_winks(rows: Rows, models: dict[int, rtau.Model]) -> None:
+    """How much higher the winking side's AU45 reads. `winkL` is the eye on the picture's left: the person's right."""
     photographs = rows.table.iloc[rows.where(f"kind == {SEEN} and marks.str.contains('wink')")]
     predictors = {fold: Predictor(model) for fold, model in models.items()}
-    halves = []
+    half_differences = []  # right minus left
     for row, fold in photographs.fold.items():
-        predictor = predictors[max(fold, 0)]
+        predictor = predictors[max(fold, 0)]  # no model saw the people who are in no fold
         scores = predictor.predict(rows.features[row]).scores
-        halves.append(scores[len(predictor.names) + predictor.sided.index("AU45")])
-    gaps = 2 * np.where(photographs.marks.str.contains("winkL"), 1, -1) * halves
+        half_differences.append(scores[len(predictor.names) + predictor.sided.index("AU45")])
+    gaps = 2 * np.where(photographs.marks.str.contains("winkL"), 1, -1) * half_differences
     print(f"The winking side's AU45 is higher in {np.sum(gaps > 0)} of {len(gaps)}, by {np.median(gaps):.1f} (median)")
 
 
 def start(description: str | None) -> tuple[Path, Path, dict[int, rtau.Model]]:
-    """DATA, WORK and the model of each fold."""
+    """Read the command line. Gives DATA, WORK and the model of each fold."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", metavar="DATA", type=Path)
     parser.add_argument("work", metavar="WORK", type=Path)
-    given = parser.parse_args()
+    arguments = parser.parse_args()
     logging.getLogger("rtau").setLevel(logging.ERROR)
     print("Against model-labelled frames.")
-    return given.data, given.work, held_out(given.work)
+    return arguments.data, arguments.work, held_out(arguments.work)
 
 
 def main() -> None:
     data, work, models = start(__doc__)
-    for source in LESSONS:
-        rows = load_rows(data, shard_files(work, source))
-        follow_labels(rows, {fold: model for fold, model in models.items() if fold not in DESIGN_FOLDS}, source)
-    winks(load_rows(data, shard_files(work, "fairface")), models)
+    reported = {fold: model for fold, model in models.items() if fold not in DESIGN_FOLDS}
+    for data_set in TAUGHT_AUS:
+        report_correlations(load_rows(data, shard_files(work, data_set)), reported, data_set)
+    report_winks(load_rows(data, shard_files(work, "fairface")), models)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 import rtau
-from benchmarks.teach import DESIGN_FOLDS, frames_of, lesson_of, shots, start
+from benchmarks.teach import DESIGN_FOLDS, frames_of, lesson_of, samples_of, start
 from models.rows import Rows, load_rows
 from models.work import shard_files
 from rtau.estimator.preparation import prepare
@@ -173,11 +173,11 @@ def taught(pedfe: Rows, talk: Rows, models: dict[int, rtau.Model]) -> None:
     for fold, model in models.items():
         test_talk = frames_of(talk, f"fold in {list(models)}")
         clips = frames_of(talk, f"fold not in {list(models)}").groupby("video")
-        others = [shots(talk, clip) for _, clip in clips if clip.AU02.max() < SLIGHT]
+        others = [samples_of(talk, clip) for _, clip in clips if clip.AU02.max() < SLIGHT]
         for person, raises in performers(pedfe, fold):
             for pair, videos in teaching_pairs(raises).items():
                 peak = person.loc[[person[person.video == video].AU02.idxmax() for video in pair]]
-                lesson = lesson_of(pedfe, person, calmest(person)[:2], peak).with_others(others)
+                lesson = lesson_of(pedfe, person, calmest(person)[:2], peak).with_counter_examples(others)
                 try:
                     taught_model = add_gesture(model, "raise", lesson)
                 except rtau.InputError:

@@ -1,6 +1,7 @@
-"""`rtau teach`"""
+"""`rtau teach`: add a gesture to a model."""
 
 import sys
+from itertools import chain
 from typing import Any
 
 import click
@@ -42,36 +43,52 @@ def command(
     from rtau.assets import DEFAULT_MODEL
     from rtau.files.atomic import refuse_overwrite
     from rtau.files.output_lock import OutputLock
-    from rtau.teaching.teach import recommendation, report, teach
+    from rtau.teaching.teach import describe_last_trigger, report, teach
 
     refuse_overwrite([output], [source, *other, DEFAULT_MODEL])
-    with (
-        OutputLock(output, overwrite=overwrite or _adds(name, settings["model"], output)) as claim,
-        progress_bar() as progress,
-    ):
-        rests, peaks = (sum(given, ()) or None for given in (rest, peak))
-        model = teach(name, source, rest=rests, peak=peaks, other=other, prompt=_show, progress=progress, **settings)
-        claim.write(model.packed())
-    click.echo(f"{report(model)}\n{recommendation(model)}\nWrote {output}")
+    may_replace = overwrite or _only_adds(name, settings["model"], output)
+    with OutputLock(output, overwrite=may_replace) as lock, progress_bar() as progress:
+        model = teach(
+            name,
+            source,
+            rest=_all_times(rest),
+            peak=_all_times(peak),
+            other=other,
+            prompt=_show_prompt,
+            progress=progress,
+            **settings,
+        )
+        lock.write(model.packed())
+    click.echo(report(model))
+    click.echo(describe_last_trigger(model))
+    click.echo(f"Wrote {output}")
 
 
-def _adds(name: str, model: str | None, output: str) -> bool:
-    """Whether `output` gains the gesture and loses nothing. A model that would lose something is refused."""
+def _all_times(repeats: tuple[tuple[float, ...], ...]) -> tuple[float, ...] | None:
+    """The times of an option that may be repeated, or None if it was left out."""
+    return tuple(chain.from_iterable(repeats)) or None
+
+
+def _only_adds(name: str, model_file: str | None, output: str) -> bool:
+    """Whether `output` is a model that would gain the gesture. One that would lose something is refused."""
     from rtau.errors import ModelError
     from rtau.files.output_lock import RefusedError
     from rtau.model.frozen import Model
+    from rtau.teaching.gesture_names import check_name
 
     try:
-        old = Model.load(output)
+        existing = Model.load(output)
     except ModelError:
         return False
-    if model is None or Model.load(model).hash != old.hash:
+    if model_file is None or Model.load(model_file).hash != existing.hash:
         raise RefusedError(output, f"holds another model, and --model {output} would add to it")
-    if name.strip().casefold() in map(str.casefold, old.names):
+    if check_name(name, existing) in existing.names:
         raise RefusedError(output, f"already knows {name}")
     return True
 
 
-def _show(prompt: str) -> None:
-    """With the terminal's bell, for gestures that take the eyes off the screen."""
-    click.secho(prompt + "\a" * sys.stdout.isatty(), bold=True)
+def _show_prompt(text: str) -> None:
+    """Print it with the terminal's bell, for gestures that take the eyes off the screen."""
+    if sys.stdout.isatty():
+        text += "\a"
+    click.secho(text, bold=True)

@@ -5,126 +5,190 @@ between rest and peak, which leaves the head little but the part of the face tha
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from rtau.face.features import FEATURES
+from rtau.learn.arrays import Indices
 from rtau.learn.head import fit_heads
 from rtau.learn.segments import consecutive_segments
 from rtau.learn.settings import HeadSettings
 from rtau.model.frozen import Model
 from rtau.model.head_group import HeadGroup, View, view_of
 from rtau.results import MAX_INTENSITY, Floats
-from rtau.teaching.inputs import Group, Movement, new_groups, own_groups
+from rtau.teaching.input_groups import InputGroup, Movement, groups_for_new_gesture, groups_for_personalising
 from rtau.teaching.lesson import Lesson, thinned
 
-SETTINGS = HeadSettings("censored", ridge=0.02, rank=100, smooth=0, nonneg=0, gain=False)
-ONE_SIDED = 0.1  # the share of every repetition's squared change that lies on one side only
-JOINED = 0.5  # it reads 0 once the idle side follows this far; no face's sides match well enough for 1
-OTHER_WEIGHT = 12.0  # of all the other movements together; all rests have 1, as have all peaks
-OTHER_FRAMES = 150  # evenly from the other movements, and then as many again of those that read highest
-MAX_RELAPSE = 1.0  # a rise that falls back further than this on its way is not taken to be one
-_AT_REST = 1e-6  # the label of rest; the censored loss would let a label of 0 sink
+HEAD_SETTINGS = HeadSettings("censored", ridge=0.02, rank=100, smooth=0, nonneg=0, gain=False)
+MIN_ONE_SIDED_SHARE = 0.1  # of every repetition's squared change, that lies on one side only
+IDLE_SIDE_SHARE = 0.5  # it reads 0 once the idle side follows this far; no face's sides match well enough for 1
+COUNTER_WEIGHT = 12.0  # of all the counter-examples together; all rests have 1, as have all peaks
+COUNTER_FRAMES = 150  # evenly from the counter-examples, and then as many again of those that read highest
+MAX_FALL_IN_RISE = 1.0  # in intensity: a rise that falls back further than this on its way is not taken to be one
+_REST_LABEL = 1e-6  # the censored loss would let a label of 0 sink
+_MIN_RANGE = 1e-3  # in intensity: a fit whose peak reads no more than this above its rest has learnt nothing
 
-Labelled = tuple[Floats, float, float]  # rows of inputs, their label, and their weight in all
+
+class _Examples(NamedTuple):
+    """Frames that share a label."""
+
+    inputs: Floats  # (frames, inputs)
+    label: float  # an intensity, or NaN for none
+    weight: float  # of all the frames together
+
+
+class _ScaledGroup(NamedTuple):
+    group: InputGroup
+    scale: Floats  # (members,)
 
 
 @dataclass(frozen=True, eq=False)
-class Learner:
-    """For one output of one model. An output that the model was trained on is personalised, in its own view."""
+class GestureLearner:
+    """Fits one output for one model. An output that the model was trained on is personalised, in its own view."""
 
     name: str
     model: Model
     view: View
-    groups: tuple[Group, ...]
+    groups: tuple[InputGroup, ...]  # the first is the face's own features
     personalises: bool
 
     @classmethod
-    def of(cls, name: str, model: Model) -> "Learner":
-        for head_group in reversed(model.head_groups):
-            if name in head_group.names and not is_taught(head_group):
-                return cls(name, model, head_group.view, own_groups(head_group, name), True)
-        return cls(name, model, *new_groups(model), False)
+    def of(cls, name: str, model: Model) -> "GestureLearner":
+        trained = [head_group for head_group in model.head_groups if not is_taught(head_group)]
+        for head_group in reversed(trained):
+            if name in head_group.names:
+                groups = groups_for_personalising(head_group, name)
+                return cls(name, model, head_group.view, groups, personalises=True)
+        view, groups = groups_for_new_gesture(model, trained)
+        return cls(name, model, view, groups, personalises=False)
 
     def inputs(self, features: Floats) -> Floats:
+        """(frames, inputs): the view that the output reads of these frames' features."""
         return view_of(features, self.view, self.model.backbone)
 
-    def read(self, lesson: Lesson) -> Lesson:
-        """With inputs in place of its features, as the other methods take it."""
+    def prepare(self, lesson: Lesson) -> Lesson:
+        """The lesson with inputs in place of its features, as `fit` and `effect_size` take it."""
         return replace(lesson, features=self.inputs(lesson.features))
 
     def fit(self, lesson: Lesson) -> HeadGroup:
-        """The lesson's rest reads 0 and its peak 5, on average. Frames that are all alike give an output of 0."""
-        inputs, movement = lesson.features, Movement.of(lesson, OTHER_FRAMES)
-        scaled = [(group, group.scale(movement)) for group in self.groups]
-        labelled: list[Labelled] = [(inputs[rows], _AT_REST, 1 / len(lesson.rest)) for rows in lesson.rest]
-        labelled += [(inputs[rows], MAX_INTENSITY, 1 / len(lesson.peak)) for rows in lesson.peak]
-        group, scale = scaled[0]
-        if group.paired and _is_one_sided(group.of(movement.peaks - movement.origin) * scale):
-            scaled = scaled[:1]  # the others are the same for either side
-            joined = movement.origin + group.back(_on_both_sides(group.of(movement.change)), len(movement.origin))
-            labelled.append((joined[None], 0, 1))
+        """An output whose rest reads 0 and whose peak 5, on average. If all frames are alike, it always reads 0."""
+        inputs = lesson.features
+        movement = Movement.of(lesson, COUNTER_FRAMES)
+        groups = [_ScaledGroup(group, group.scale(movement)) for group in self.groups]
+        keys = [_Examples(inputs[rows], _REST_LABEL, 1 / len(lesson.rest)) for rows in lesson.rest]
+        keys += [_Examples(inputs[rows], MAX_INTENSITY, 1 / len(lesson.peak)) for rows in lesson.peak]
+        if _is_one_sided(groups[0], movement):
+            groups = groups[:1]  # the others are the same for either side
+            keys.append(_Examples(_on_both_sides(groups[0].group, movement)[None], label=0, weight=1))
 
-        others = thinned(lesson.other, OTHER_FRAMES)
-        head_group = self._block([*labelled, (inputs[others], 0, OTHER_WEIGHT)], [], movement, scaled)
-        scores = self.scores(head_group, inputs)
-        rises = [inputs[rise.rows] for rise in lesson.rises if _is_steady(scores[rise.rows])]
-        worst = lesson.other[np.argsort(-scores[lesson.other], kind="stable")[:OTHER_FRAMES]]
-        return self._block([*labelled, (inputs[np.union1d(others, worst)], 0, OTHER_WEIGHT)], rises, movement, scaled)
+        def fit_with(counter_rows: Indices, rises: list[Floats]) -> HeadGroup:
+            counter_examples = _Examples(inputs[counter_rows], label=0, weight=COUNTER_WEIGHT)
+            slopes = _fit_slopes([*keys, counter_examples], rises, movement, groups)
+            return self._as_head_group(slopes, movement)
 
-    def size(self, lesson: Lesson) -> float:
-        """How far the inputs that matter move from rest to peak, in spreads."""
-        return self.groups[0].size(Movement.of(lesson, 0))
+        # A first fit shows which rises are steady, and which counter-examples are hard.
+        spaced_rows = thinned(lesson.counter_rows, COUNTER_FRAMES)
+        scores = intensities(fit_with(spaced_rows, rises=[]), inputs)
+        steady_rises = [inputs[rise.rows] for rise in lesson.rises if _is_steady(scores[rise.rows])]
+        highest_first = np.argsort(-scores[lesson.counter_rows], kind="stable")
+        hardest_rows = lesson.counter_rows[highest_first[:COUNTER_FRAMES]]
+        return fit_with(np.union1d(spaced_rows, hardest_rows), steady_rises)
 
-    def scores(self, head_group: HeadGroup, inputs: Floats) -> Floats:
-        """(n,) 0-5, unsmoothed."""
-        slopes, offsets = head_group.folded()
-        return np.clip(inputs @ slopes[0].astype(inputs.dtype) + offsets[0], 0, MAX_INTENSITY)
+    def effect_size(self, lesson: Lesson) -> float:
+        """How far the inputs that matter move from rest to peak, in standard deviations over many faces."""
+        return self.groups[0].effect_size(Movement.of(lesson, max_counter_frames=0))
 
-    def _block(
-        self, labelled: list[Labelled], rises: list[Floats], movement: Movement, scaled: list[tuple[Group, Floats]]
-    ) -> HeadGroup:
-        parts = [*labelled, *((rows, np.nan, 0) for rows in rises)]
-        sizes = np.array([len(rows) for rows, _, _ in parts])
-        labels = np.repeat([label for _, label, _ in parts], sizes)
-        trust = np.repeat([weight for _, _, weight in parts] / np.maximum(sizes, 1), sizes)
-        moved = np.concatenate([rows for rows, _, _ in parts]) - movement.origin
-        z = np.hstack([group.of(moved) * scale for group, scale in scaled])
-        # A ridge solution lies in the span of its frames, which is far smaller than the inputs.
-        values, vectors = np.linalg.eigh(z @ z.T)
-        kept = values > 1e-6 * max(values[-1], 1)
-        roots, segments = np.sqrt(values[kept]), consecutive_segments(sizes.tolist())[len(labelled) :]
-        head = fit_heads(vectors[:, kept] * roots, labels, SETTINGS, [segments], trust).weights[0]
-        weights = np.split(z.T @ (vectors[:, kept] @ (head / roots)), np.cumsum([len(scale) for _, scale in scaled]))
-        width = len(movement.origin)
-        slopes = np.sum([group.back(weights[at] * scale, width) for at, (group, scale) in enumerate(scaled)], axis=0)
-        slopes *= MAX_INTENSITY / reach if (reach := slopes @ movement.change) > 1e-3 else 0
-        arrays = movement.origin, np.ones(width), slopes[None], np.zeros(1), np.zeros(1)
+    def _as_head_group(self, slopes: Floats, movement: Movement) -> HeadGroup:
         return HeadGroup(
-            (self.name,), self.view, *arrays, settings={"taught": True}, feature_set=self.model.feature_set
+            names=(self.name,),
+            view=self.view,
+            mean=movement.origin,
+            scale=np.ones(len(slopes)),
+            weights=slopes[None],
+            bias=np.zeros(1),
+            rest=np.zeros(1),
+            settings={"taught": True},
+            feature_set=self.model.feature_set,
         )
 
 
 def is_taught(head_group: HeadGroup) -> bool:
+    """Whether it came from a lesson, and not from training."""
     return bool(head_group.settings.get("taught"))
 
 
-def _is_steady(scores: Floats) -> bool:
-    """In talk, the mouth opens and shuts many times between a rest and the next peak."""
-    return bool(np.max(np.maximum.accumulate(scores) - scores) <= MAX_RELAPSE)
+def intensities(gesture: HeadGroup, inputs: Floats) -> Floats:
+    """(frames,) what a fitted gesture reads of these inputs: 0-5, unsmoothed."""
+    slopes, offsets = gesture.folded()
+    return np.clip(inputs @ slopes[0].astype(inputs.dtype) + offsets[0], 0, MAX_INTENSITY)
 
 
-def _is_one_sided(changes: Floats) -> bool:
-    """`changes` is (repetitions, 2 FEATURES): means, then differences.
+def _fit_slopes(
+    labelled: list[_Examples], rises: list[Floats], movement: Movement, groups: list[_ScaledGroup]
+) -> Floats:
+    """(inputs,) the weights under which the mean change from rest to peak reads 5."""
+    examples = labelled + [_Examples(rise, label=np.nan, weight=0) for rise in rises]
+    counts = np.array([len(part.inputs) for part in examples])
+    labels = np.repeat([part.label for part in examples], counts)
+    frame_weights = np.repeat([part.weight for part in examples] / np.maximum(counts, 1), counts)
+    rise_rows = consecutive_segments(counts.tolist())[len(labelled) :]
 
-    A difference counts only as far as the mean moves too. Where it does not, the sides move in opposite directions,
-    as in a sideways glance.
+    centred = np.concatenate([part.inputs for part in examples]) - movement.origin
+    z = np.hstack([group.members(centred) * scale for group, scale in groups])
+    weights = _fit_head(z, labels, frame_weights, rise_rows)
+    slopes = _unscaled(weights, groups, width=len(movement.origin))
+
+    peak_reading = slopes @ movement.change
+    gain = MAX_INTENSITY / peak_reading if peak_reading > _MIN_RANGE else 0
+    return slopes * gain
+
+
+def _fit_head(z: Floats, labels: Floats, frame_weights: Floats, rise_rows: list[Indices]) -> Floats:
+    """(columns,) the head's weights on z (frames, columns).
+
+    A ridge solution lies in the span of its frames, which is far smaller than the columns, so it is fitted there.
     """
-    lopsided = np.abs(changes).reshape(len(changes), 2, FEATURES).min(axis=1)
-    return bool(np.all(np.square(lopsided).sum(axis=1) > ONE_SIDED * np.square(changes).sum(axis=1)))
+    eigenvalues, eigenvectors = np.linalg.eigh(z @ z.T)
+    is_kept = eigenvalues > 1e-6 * max(eigenvalues[-1], 1)
+    directions = eigenvectors[:, is_kept]
+    lengths = np.sqrt(eigenvalues[is_kept])
+    heads = fit_heads(directions * lengths, labels, HEAD_SETTINGS, [rise_rows], frame_weights)
+    return z.T @ (directions @ (heads.weights[0] / lengths))
 
 
-def _on_both_sides(change: Floats) -> Floats:
-    """The change if the idle side joined in: a wink's blink, which nobody has to show."""
-    mean, difference = change.reshape(2, FEATURES)
-    return np.concatenate([mean + JOINED * np.sign(mean) * np.abs(difference), (1 - JOINED) * difference])
+def _unscaled(weights: Floats, groups: list[_ScaledGroup], width: int) -> Floats:
+    """(width,) weights on the inputs, from weights on the groups' scaled members."""
+    ends = np.cumsum([len(scale) for _, scale in groups])
+    contributions = []
+    for (group, scale), group_weights in zip(groups, np.split(weights, ends[:-1]), strict=True):
+        contributions.append(group.expand(group_weights * scale, width))
+    return np.sum(contributions, axis=0)
+
+
+def _is_steady(scores: Floats) -> bool:
+    """Whether a rise hardly falls back. In talk, the mouth opens and shuts many times between a rest and a peak."""
+    falls = np.maximum.accumulate(scores) - scores
+    return bool(np.max(falls) <= MAX_FALL_IN_RISE)
+
+
+def _is_one_sided(scaled: _ScaledGroup, movement: Movement) -> bool:
+    """Whether every repetition clearly moves one side of the face more than the other.
+
+    A difference between the sides counts only as far as their mean moves too. Where it does not, the sides move in
+    opposite directions, as in a sideways glance.
+    """
+    if not scaled.group.is_paired:
+        return False
+    changes = scaled.group.members(movement.peaks - movement.origin) * scaled.scale  # (repetitions, 2 FEATURES)
+    one_sided = np.abs(changes).reshape(len(changes), 2, FEATURES).min(axis=1)
+    return bool(np.all(np.square(one_sided).sum(axis=1) > MIN_ONE_SIDED_SHARE * np.square(changes).sum(axis=1)))
+
+
+def _on_both_sides(sides: InputGroup, movement: Movement) -> Floats:
+    """(inputs,) the peak if the idle side joined in: a wink's blink, which nobody has to show."""
+    mean, difference = sides.members(movement.change).reshape(2, FEATURES)
+    joined_mean = mean + IDLE_SIDE_SHARE * np.sign(mean) * np.abs(difference)
+    joined_difference = (1 - IDLE_SIDE_SHARE) * difference
+    change = sides.expand(np.concatenate([joined_mean, joined_difference]), len(movement.origin))
+    return movement.origin + change

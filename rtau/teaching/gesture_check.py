@@ -1,41 +1,50 @@
-"""How well a gesture was learnt, judged on each repetition while it is left out."""
+"""Cross-validation of a gesture: each repetition is read by a fit that left it out."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from rtau.notices import Notice
 from rtau.results import Floats
-from rtau.teaching.gesture import Learner
+from rtau.teaching.gesture import GestureLearner, intensities
 from rtau.teaching.lesson import Lesson, Rise
 
-MIN_RISE = 2.0  # a repetition is recognised if its peak reads this much above its rest
+MIN_CONTRAST = 2.0  # in intensity: a repetition is recognised if its peak reads this much above its rest
 MAX_FOLDS = 5  # of more repetitions than this, several are left out at a time
 
 
 @dataclass(frozen=True)
 class Check:
-    """Intensities of frames that were left out. The card holds these."""
+    """How well a gesture was learnt, in intensities of frames that were left out. A model's card holds these fields."""
 
     repetitions: int
     recognised: int
     rest: float  # the mean over the repetitions
-    peak: float
-    other: float | None  # 95% of the other movements read no more than this, if any were shown
+    peak: float  # likewise
+    other: float | None  # 95% of the counter-examples read no more than this, if there were any
 
     @property
     def learnt(self) -> bool:
+        """Whether most repetitions were recognised."""
         return 2 * self.recognised > self.repetitions
 
-    def caution(self, name: str) -> str:
-        """What the teacher of the gesture `name` should be warned of, or ""."""
+    def notice(self, name: str) -> Notice | None:
+        """What the teacher of the gesture `name` should be warned of, if anything."""
         if not self.learnt:
-            return f"{name} cannot be told from rest reliably; show it alike each time, with the head still"
-        if self.recognised < self.repetitions or self.rest >= MIN_RISE:
-            return f"{name} differed between repetitions, so it may be unreliable; show it alike each time"
-        if (self.other or 0) >= MIN_RISE:
-            return f"other movements also raise {name}; if it was not among them, choose a more distinct gesture"
-        return ""
+            text = f"{name} cannot be told from rest reliably"
+            return Notice("gesture-not-learnt", text, "show it alike each time, with the head still")
+        if self.recognised < self.repetitions or self.rest >= MIN_CONTRAST:
+            text = f"{name} differed between repetitions, so it may be unreliable"
+            return Notice("gesture-unreliable", text, "show it alike each time")
+        if self.other is not None and self.other >= MIN_CONTRAST:
+            text = f"other movements also raise {name}"
+            return Notice("gesture-not-distinct", text, "if it was not among them, choose a more distinct gesture")
+        return None
+
+    def caution(self, name: str) -> str:
+        """The notice as one line, or ""."""
+        return str(self.notice(name) or "")
 
     def __str__(self) -> str:
         other = "" if self.other is None else f" and other movements up to {self.other:.1f}"
@@ -47,48 +56,59 @@ class Check:
 
 def describe_lesson(record: dict[str, Any]) -> str:
     """One line on an entry of a card's `taught`."""
-    return f"{'Personalised' if record['personalised'] else 'Learnt'} {record['name']}: {Check(**record['check'])}."
+    verb = "Personalised" if record["personalised"] else "Learnt"
+    return f"{verb} {record['name']}: {Check(**record['check'])}."
 
 
-def check_gesture(learner: Learner, lesson: Lesson, others: Floats) -> Check:
-    """Keys are dealt to the folds in order of time, so a peak is left out with the rest next to it.
+def cross_validate(learner: GestureLearner, lesson: Lesson, counter_scores: Floats) -> Check:
+    """Read each repetition of a prepared lesson while it is left out.
 
-    `others` are the readings that `read_left_out` gives.
+    Keys are dealt to the folds in order of time, so a peak is left out with the rest next to it. `counter_scores` is
+    what `score_counter_examples` gives.
     """
     folds = min(len(lesson.rest), len(lesson.peak), MAX_FOLDS)
-    readings = []
-    for rests, peaks in zip(
-        *(np.array_split(range(len(keys)), folds) for keys in (lesson.rest, lesson.peak)), strict=True
-    ):
-        block = learner.fit(_without(lesson, rests.tolist(), peaks.tolist()))
-        rest = np.mean([learner.scores(block, lesson.features[lesson.rest[place]]).mean() for place in rests])
-        readings += [(rest, learner.scores(block, lesson.features[lesson.peak[place]]).mean()) for place in peaks]
-    low, high = np.transpose(readings)
-    stray = round(float(np.quantile(others, 0.95)), 2) if len(others) else None
-    recognised = int(np.sum(high - low >= MIN_RISE))
-    return Check(len(readings), recognised, round(float(low.mean()), 2), round(float(high.mean()), 2), stray)
+    rest_folds = np.array_split(range(len(lesson.rest)), folds)
+    peak_folds = np.array_split(range(len(lesson.peak)), folds)
+    rest_scores = []  # of each repetition
+    peak_scores = []
+    for rest_keys, peak_keys in zip(rest_folds, peak_folds, strict=True):
+        gesture = learner.fit(_without_keys(lesson, rest_keys.tolist(), peak_keys.tolist()))
+        rest_score = np.mean([intensities(gesture, lesson.features[lesson.rest[key]]).mean() for key in rest_keys])
+        for key in peak_keys:
+            rest_scores.append(rest_score)
+            peak_scores.append(intensities(gesture, lesson.features[lesson.peak[key]]).mean())
+
+    contrasts = np.subtract(peak_scores, rest_scores)
+    return Check(
+        repetitions=len(contrasts),
+        recognised=int(np.sum(contrasts >= MIN_CONTRAST)),
+        rest=round(float(np.mean(rest_scores)), 2),
+        peak=round(float(np.mean(peak_scores)), 2),
+        other=round(float(np.quantile(counter_scores, 0.95)), 2) if len(counter_scores) else None,
+    )
 
 
-def read_left_out(learner: Learner, lesson: Lesson) -> Floats:
-    """The reading of each frame of the counter-examples, by a gesture that was learnt without that part of them."""
-    scores = np.zeros(len(lesson.other))
-    for part in filter(len, np.array_split(np.arange(len(scores)), MAX_FOLDS)):
-        block = learner.fit(replace(lesson, other=np.delete(lesson.other, part)))
-        scores[part] = learner.scores(block, lesson.features[lesson.other[part]])
+def score_counter_examples(learner: GestureLearner, lesson: Lesson) -> Floats:
+    """The intensity of each frame of the counter-examples, under a fit that left out that part of them."""
+    scores = np.zeros(len(lesson.counter_rows))
+    for part in np.array_split(np.arange(len(scores)), MAX_FOLDS):
+        if len(part):
+            gesture = learner.fit(replace(lesson, counter_rows=np.delete(lesson.counter_rows, part)))
+            scores[part] = intensities(gesture, lesson.features[lesson.counter_rows[part]])
     return scores
 
 
-def _without(lesson: Lesson, rests: list[int], peaks: list[int]) -> Lesson:
-    """Less these places in its rests and peaks, and less every rise that touches one of those keys."""
-    rest = [place for place in range(len(lesson.rest)) if place not in rests]
-    peak = [place for place in range(len(lesson.peak)) if place not in peaks]
+def _without_keys(lesson: Lesson, rest_keys: list[int], peak_keys: list[int]) -> Lesson:
+    """The lesson less these keys, and less every rise that touches one of them."""
+    kept_rests = [key for key in range(len(lesson.rest)) if key not in rest_keys]
+    kept_peaks = [key for key in range(len(lesson.peak)) if key not in peak_keys]
+    rises = []
+    for rise in lesson.rises:
+        if rise.rest_key in kept_rests and rise.peak_key in kept_peaks:
+            rises.append(Rise(kept_rests.index(rise.rest_key), kept_peaks.index(rise.peak_key), rise.rows))
     return replace(
         lesson,
-        rest=tuple(lesson.rest[place] for place in rest),
-        peak=tuple(lesson.peak[place] for place in peak),
-        rises=tuple(
-            Rise(rest.index(low), peak.index(high), rows)
-            for low, high, rows in lesson.rises
-            if low in rest and high in peak
-        ),
+        rest=tuple(lesson.rest[key] for key in kept_rests),
+        peak=tuple(lesson.peak[key] for key in kept_peaks),
+        rises=tuple(rises),
     )

@@ -1,6 +1,9 @@
-"""What a gesture is learnt from: frames at rest, frames at its peak, and the order of the frames between them."""
+"""A lesson: the frames that a gesture is learnt from.
 
-import logging
+A *key* is a moment at which the face is at rest, or at the gesture's peak. A *rise* is the frames between a rest and a
+peak that follow each other. *Counter-examples* are frames in which the person does anything but the gesture.
+"""
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -9,108 +12,179 @@ from typing import NamedTuple
 import numpy as np
 
 from rtau.learn.arrays import Indices
+from rtau.notices import Notice, NoticeLog
 from rtau.results import Doubt, Floats, Result
 from rtau.spans import Span
 from rtau.tracking.observer import ObservedFrame
 
-log = logging.getLogger(__name__)
-
 MIN_KEYS = 2  # of each kind: one repetition to learn from, and one to check on
-MAX_RISE_S = 5.0  # between key frames that are further apart, the face may have done anything
-KEY_FRAMES, RISE_FRAMES = 7, 17  # longer runs are thinned evenly to these
-MIN_STEP_S = 0.025  # between shots; it bounds the memory, whatever the clock does
-_APART_S = 10.0  # between counter-examples, on the one clock that they are laid on
+MAX_RISE_S = 5.0  # between keys that are further apart, the face may have done anything
+# Longer runs of frames are thinned evenly to these.
+MAX_KEY_FRAMES = 7
+MAX_RISE_FRAMES = 17
+MIN_STEP_S = 0.025  # between samples; it bounds the memory, whatever the clock does
+_GAP_S = 10.0  # between counter-examples, on the one clock that they are laid on
 
 
-class Shot(NamedTuple):
+class FrameSample(NamedTuple):
     """One frame, as teaching needs it."""
 
     time: float  # seconds
-    features: Floats | None  # under the model's recipe, or None without a face
+    features: Floats | None  # of the model's feature set, or None without a face
     doubt: Doubt | None = None
 
 
 class Rise(NamedTuple):
-    rest: int  # the places of its two ends in `Lesson.rest` ...
-    peak: int  # ... and in `Lesson.peak`
+    """The frames along which the gesture grows."""
+
+    rest_key: int  # its start, as an index into `Lesson.rest`
+    peak_key: int  # its end, as an index into `Lesson.peak`
     rows: Indices  # from rest to peak, so a fall is reversed
 
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    features: Floats  # a row for each shot
-    rest: tuple[Indices, ...]  # the rows of each key, in order of time
-    peak: tuple[Indices, ...]
-    rises: tuple[Rise, ...]
-    other: Indices  # rows in which the person does anything but the gesture
-    other_times: Floats  # theirs, increasing; NaN where the face is doubted
+    """The features of some frames, and which rows of them show what."""
 
-    def with_others(self, stretches: Iterable[Sequence[Shot]]) -> "Lesson":
-        """With these counter-examples too, each of which has its own clock."""
-        features, times, end = [self.features], [self.other_times], float(np.nanmax(self.other_times, initial=0))
-        for stretch in stretches:
-            if seen := [shot for shot in stretch if shot.features is not None]:
-                laid = end + _APART_S + np.cumsum([0, *(_step(*pair) for pair in pairwise(seen))])
-                features.append(np.array([shot.features for shot in seen]))
-                times.append(np.where([bool(shot.doubt) for shot in seen], np.nan, laid))
-                end = laid[-1]
-        added = np.arange(len(self.features), sum(map(len, features)))
+    features: Floats  # (frames, features)
+    rest: tuple[Indices, ...]  # the rows of each rest key, in order of time
+    peak: tuple[Indices, ...]  # the same for each peak key
+    rises: tuple[Rise, ...]
+    counter_rows: Indices  # of the counter-examples
+    counter_times: Floats  # their seconds, increasing; NaN where the face is doubted
+
+    def with_counter_examples(self, clips: Iterable[Sequence[FrameSample]]) -> "Lesson":
+        """The lesson with these clips too. Each has its own clock, so they are laid end to end on a common one."""
+        features = [self.features]
+        times = [self.counter_times]
+        end = float(np.nanmax(self.counter_times, initial=0))
+        for clip in clips:
+            samples = with_a_face(clip)
+            if not samples:
+                continue
+            clip_times = end + _GAP_S + _elapsed(samples)
+            is_doubted = [bool(sample.doubt) for sample in samples]
+            features.append(np.array([sample.features for sample in samples]))
+            times.append(np.where(is_doubted, np.nan, clip_times))
+            end = clip_times[-1]
+
+        all_features = np.concatenate(features)
+        new_rows = np.arange(len(self.features), len(all_features))
         return replace(
-            self, features=np.concatenate(features), other=np.r_[self.other, added], other_times=np.concatenate(times)
+            self,
+            features=all_features,
+            counter_rows=np.concatenate([self.counter_rows, new_rows]),
+            counter_times=np.concatenate(times),
         )
 
 
-def _step(before: Shot, after: Shot) -> float:
-    """Separate images all have the time 0."""
-    return after.time - before.time if after.time > before.time else _APART_S
-
-
-def thinned(rows: Indices, most: int) -> Indices:
-    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).round().astype(np.intp)]
-
-
 class Footage:
-    """Gathers a shot from what was observed in each frame, and its result."""
+    """Collects the samples of a video or a camera, frame by frame."""
 
     def __init__(self, feature_set: str) -> None:
-        self.shots: list[Shot] = []
+        self.samples: list[FrameSample] = []
         self._feature_set = feature_set
 
-    def due(self, time: float) -> bool:
-        return not self.shots or time - self.shots[-1].time >= MIN_STEP_S
+    def is_due(self, time: float) -> bool:
+        """Whether a frame at this time, in seconds, is far enough from the last sample to be one."""
+        return not self.samples or time - self.samples[-1].time >= MIN_STEP_S
 
     def add(self, observed: ObservedFrame, result: Result) -> None:
+        """Sample a frame's first face, or note that it has none."""
         if result.faces:
-            self.shots.append(Shot(result.time, observed.faces[0].features[self._feature_set], result.faces[0].doubt))
+            features = observed.faces[0].features[self._feature_set]
+            self.samples.append(FrameSample(result.time, features, result.faces[0].doubt))
         else:
-            self.shots.append(Shot(result.time, None))
+            self.samples.append(FrameSample(result.time, None))
+
+
+class _Key(NamedTuple):
+    time: float
+    is_peak: bool
+    number: int  # among the keys of its kind, from 0
 
 
 def make_lesson(
-    shots: Sequence[Shot], rest: Sequence[float], peak: Sequence[float], hold: float, other: Iterable[Span] = ()
+    samples: Sequence[FrameSample],
+    rest: Sequence[float],
+    peak: Sequence[float],
+    hold_s: float,
+    counter_spans: Iterable[Span] = (),
 ) -> Lesson:
-    """A key stands for the faces within `hold` seconds of it, and must have one."""
-    seen = [shot for shot in shots if shot.features is not None]
-    times = np.array([shot.time for shot in seen])
+    """The lesson in one recording.
 
-    def between(start: float, end: float, most: int) -> Indices:
-        return thinned(np.flatnonzero((start <= times) & (times <= end)), most)
+    Args:
+        samples: its frames, in order of time.
+        rest: the seconds of the rest keys.
+        peak: the seconds of the peak keys.
+        hold_s: a key stands for the faces within this time of it, and must have one.
+        counter_spans: where the recording shows counter-examples.
+    """
+    samples = with_a_face(samples)
+    times = np.array([sample.time for sample in samples])
+    rest_rows = [_rows_between(times, key - hold_s, key + hold_s, MAX_KEY_FRAMES) for key in sorted(rest)]
+    peak_rows = [_rows_between(times, key - hold_s, key + hold_s, MAX_KEY_FRAMES) for key in sorted(peak)]
+    _warn_of_doubted_keys(samples, rest_rows + peak_rows)
+    rises = _find_rises(times, rest, peak)
 
-    rests, peaks = (tuple(between(at - hold, at + hold, KEY_FRAMES) for at in sorted(keys)) for keys in (rest, peak))
-    if doubts := [doubt for rows in rests + peaks if (doubt := seen[rows[len(rows) // 2]].doubt)]:
-        keys = f"{len(doubts)} of the {len(rests + peaks)} key frames"
-        log.warning("the face looks %s in %s, so the gesture may be learnt badly", doubts[0], keys)
-
-    marks = sorted(
-        (at, rising, place) for rising, keys in enumerate((rest, peak)) for place, at in enumerate(sorted(keys))
+    # Only the frames that are used are kept, so the rows are numbered afresh.
+    used = np.unique(np.concatenate([*rest_rows, *peak_rows, *(rise.rows for rise in rises)]))
+    lesson = Lesson(
+        features=np.array([samples[row].features for row in used]),
+        rest=tuple(used.searchsorted(rows) for rows in rest_rows),
+        peak=tuple(used.searchsorted(rows) for rows in peak_rows),
+        rises=tuple(rise._replace(rows=used.searchsorted(rise.rows)) for rise in rises),
+        counter_rows=np.zeros(0, np.intp),
+        counter_times=np.zeros(0),
     )
+    return lesson.with_counter_examples(within(samples, span) for span in counter_spans)
+
+
+def with_a_face(samples: Iterable[FrameSample]) -> list[FrameSample]:
+    return [sample for sample in samples if sample.features is not None]
+
+
+def within(samples: Iterable[FrameSample], span: Span) -> list[FrameSample]:
+    return [sample for sample in samples if span.start <= sample.time <= span.end]
+
+
+def thinned(rows: Indices, limit: int) -> Indices:
+    """At most `limit` of the rows, evenly spaced."""
+    positions = np.linspace(0, len(rows) - 1, min(len(rows), limit))
+    return rows[positions.round().astype(np.intp)]
+
+
+def _elapsed(samples: Sequence[FrameSample]) -> Floats:
+    """The seconds from the first sample to each. Separate images all have the time 0, so they are put a gap apart."""
+    steps = [0.0]
+    for before, after in pairwise(samples):
+        steps.append(after.time - before.time if after.time > before.time else _GAP_S)
+    return np.cumsum(steps)
+
+
+def _rows_between(times: Floats, start: float, end: float, limit: int) -> Indices:
+    return thinned(np.flatnonzero((start <= times) & (times <= end)), limit)
+
+
+def _find_rises(times: Floats, rest: Sequence[float], peak: Sequence[float]) -> list[Rise]:
+    """One for every rest and peak that follow each other closely, in either order."""
+    keys = [_Key(time, False, number) for number, time in enumerate(sorted(rest))]
+    keys += [_Key(time, True, number) for number, time in enumerate(sorted(peak))]
     rises = []
-    for (start, from_peak, first), (end, to_peak, second) in pairwise(marks):
-        if from_peak != to_peak and end - start <= MAX_RISE_S:
-            rows = between(start, end, RISE_FRAMES)
-            rises.append(Rise(first, second, rows) if to_peak else Rise(second, first, rows[::-1]))
-    used = np.unique(np.concatenate([*rests, *peaks, *(rise.rows for rise in rises)]))
-    rests, peaks = (tuple(used.searchsorted(rows) for rows in keys) for keys in (rests, peaks))
-    rises = [rise._replace(rows=used.searchsorted(rise.rows)) for rise in rises]
-    lesson = Lesson(np.array([seen[row].features for row in used]), rests, peaks, tuple(rises), used[:0], times[:0])
-    return lesson.with_others([shot for shot in seen if start <= shot.time <= end] for start, end in other)
+    for earlier, later in pairwise(sorted(keys)):
+        if earlier.is_peak == later.is_peak or later.time - earlier.time > MAX_RISE_S:
+            continue
+        rows = _rows_between(times, earlier.time, later.time, MAX_RISE_FRAMES)
+        if later.is_peak:
+            rises.append(Rise(earlier.number, later.number, rows))
+        else:
+            rises.append(Rise(later.number, earlier.number, rows[::-1]))
+    return rises
+
+
+def _warn_of_doubted_keys(samples: Sequence[FrameSample], keys: list[Indices]) -> None:
+    middle_frames = [samples[rows[len(rows) // 2]] for rows in keys]
+    doubts = [sample.doubt for sample in middle_frames if sample.doubt]
+    if doubts:
+        finding = f"the face looks {doubts[0]} in {len(doubts)} of the {len(keys)} key frames"
+        NoticeLog().add(Notice("key-frames-doubted", f"{finding}, so the gesture may be learnt badly"))

@@ -1,6 +1,5 @@
 """Adding a gesture to a model, from a few repetitions of it."""
 
-import logging
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
 from typing import Any
@@ -8,25 +7,24 @@ from typing import Any
 import numpy as np
 
 from rtau.errors import InputError, SettingError
-from rtau.estimator.estimator import Estimator
 from rtau.estimator.settings import Settings
 from rtau.files import PathLike
 from rtau.model.frozen import Model
+from rtau.model.head_group import HeadGroup
+from rtau.notices import NoticeLog
 from rtau.results import Progress, silent
-from rtau.teaching.advice import Advice, advise
-from rtau.teaching.gesture import Learner, is_taught
-from rtau.teaching.gesture_check import check_gesture, describe_lesson, read_left_out
+from rtau.teaching.counter_examples import CounterExample, parse_counter_examples, read_counter_videos
+from rtau.teaching.gesture import GestureLearner, is_taught
+from rtau.teaching.gesture_check import cross_validate, describe_lesson, score_counter_examples
 from rtau.teaching.gesture_names import check_name
-from rtau.teaching.lesson import Footage, Lesson
+from rtau.teaching.lesson import Lesson
 from rtau.teaching.marks import check_marks, marked_lesson
-from rtau.teaching.others import Other, check_others, read_others
-from rtau.teaching.prompts import Coach
+from rtau.teaching.prompts import prompted_lesson
+from rtau.teaching.recommendation import RecommendedTrigger, recommend_trigger
 from rtau.version import __version__
-from rtau.video.sources import Source, frames
+from rtau.video.sources import frames
 
-log = logging.getLogger(__name__)
-
-MIN_SIZE = 1.0  # a still face stays under this `Learner.size`
+MIN_EFFECT_SIZE = 1.0  # in standard deviations over many faces; a still face stays under it
 
 
 def teach(
@@ -35,7 +33,7 @@ def teach(
     *,
     rest: Iterable[float] | None = None,
     peak: Iterable[float] | None = None,
-    other: Other | Iterable[Other] | None = None,
+    other: CounterExample | Iterable[CounterExample] | None = None,
     model: Model | PathLike | None = None,
     prompt: Callable[[str], object] | None = None,
     fps: float | None = None,
@@ -43,66 +41,94 @@ def teach(
     roi: tuple[float, float, float, float] | None = None,
     progress: Progress = silent,
 ) -> Model:
-    """`model` with the output `name`, which reads 0 at rest and 5 at the peak. The other outputs do not change.
+    """Learn a facial gesture from a few repetitions, as a new output that reads 0 at rest and 5 at the peak shown.
 
-    For a recording, give `rest` and `peak`: times in seconds, at least two of each. For a camera or a stream, give
-    `prompt`, such as `print`: it is called with each instruction for the person. `source` and `fps` are as for
-    `frames`, and `mirrored` and `roi` as for `Estimator`. An AU's name personalises that AU.
+    For a recording, give `rest` and `peak`. For a camera or a stream, give `prompt`; the lesson then takes 25 s.
 
-    `other` holds counter-examples, in which the gesture is never made: spans of the recording such as (4.4, 7.5), and
-    further videos.
+    Args:
+        name: the output's name, one line of up to 100 characters. An AU's name personalises that AU. A name that was
+            taught before replaces the earlier lesson.
+        source: a video, a folder of images, a stream's URL or a camera's number, as for `frames`.
+        rest: 2 to 20 times in the recording, in seconds, at which the gesture is absent.
+        peak: 2 to 20 times at which it is at its strongest.
+        other: counter-examples, in which the gesture is never made, and where the output learns to stay at 0. Each is
+            a span of the recording's seconds, such as (4.4, 7.5), or a further video.
+        model: the model to add to, or its file. None is the default model.
+        prompt: a function, such as `print`, that is called with each instruction for the person.
+        fps: the frame rate, as for `frames`. A folder of images needs one.
+        mirrored: whether the pictures are mirror images, as for `Estimator`.
+        roi: the part of the picture in which to look for the face, as for `Estimator`.
+        progress: called as `progress(stage, done, total)` while recordings are read.
 
-    The last entry of the new model's `card["taught"]` says how well it learnt, and recommends a trigger. If the gesture
-    cannot be told from rest, that is an `InputError` where the face hardly moved, and a warning where it moved
-    differently each time.
+    Returns:
+        A new model, whose other outputs read exactly as before. The last entry of its `card["taught"]` says how well
+        the gesture was learnt, and recommends a trigger. If the face moved differently each time, a warning is logged.
+
+    Raises:
+        SettingError: the name or the times cannot be used, or the arguments do not suit the kind of source.
+        InputError: a video cannot be read, a time is outside it or shows no face, or the face hardly moved.
+        ModelError: `model` cannot be loaded.
+
+    Example:
+        >>> model = rtau.teach("grin", "talk.mp4", rest=[0, 1.7], peak=[0.7, 2.7])
+        >>> table = rtau.process("talk.mp4", model=model)  # with the columns grin_r and grin_c
+        >>> model.save("grin.npz")
     """
     settings = Settings.of(model, mirrored=mirrored, roi=roi)
     name = check_name(name, settings.model)
     marks = None if rest is None and peak is None else check_marks(rest, peak)
-    spans, videos = check_others(other)
-    stretches = read_others(videos, settings, fps, progress)  # first, so that a bad one does not waste a lesson
-    with frames(source, fps=fps) as opened:
-        if not opened.live:
+    counter_spans, counter_videos = parse_counter_examples(other)
+    # These come first, so that a bad one does not waste a lesson.
+    counter_clips = read_counter_videos(counter_videos, settings, fps, progress)
+
+    with frames(source, fps=fps) as video:
+        if video.live:
+            if marks or counter_spans:
+                raise SettingError(f"{video.name} is live, so leave out the times and follow the prompts")
+            if prompt is None:
+                raise SettingError(f"{video.name} is live, so give a function that shows the prompts: prompt=print")
+            lesson = prompted_lesson(video, name, settings, prompt)
+        else:
             if marks is None:
                 raise SettingError(
-                    f"{opened.name} is a recording, so give its rest and peak times: --rest 0.2,3.1 --peak 1.4,4.0"
+                    f"{video.name} is a recording, so give its rest and peak times: --rest 0.2,3.1 --peak 1.4,4.0"
                 )
-            lesson = marked_lesson(opened, marks, spans, settings, progress)
-        elif marks or spans:
-            raise SettingError(f"{opened.name} is live, so leave out the times and follow the prompts")
-        elif prompt is None:
-            raise SettingError(f"{opened.name} is live, so give a function that shows the prompts: prompt=print")
-        else:
-            lesson = _prompted_lesson(opened, name, settings, prompt)
-    return add_gesture(settings.model, name, lesson.with_others(stretches))
+            lesson = marked_lesson(video, marks, counter_spans, settings, progress)
+    return add_gesture(settings.model, name, lesson.with_counter_examples(counter_clips))
 
 
 def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
-    """`name` has passed `check_name`. An earlier lesson under that name is replaced, and its column keeps its place."""
-    learner = Learner.of(name, model)
-    lesson = learner.read(lesson)
-    others, clear = read_left_out(learner, lesson), np.isfinite(lesson.other_times)
-    check = check_gesture(learner, lesson, others)
-    if not check.learnt and learner.size(lesson) < MIN_SIZE:
+    """Check a lesson, fit its gesture and choose a trigger, and give the model with all three.
+
+    `name` has passed `check_name`. An earlier lesson under that name is replaced, and its column keeps its place.
+    """
+    learner = GestureLearner.of(name, model)
+    lesson = learner.prepare(lesson)
+
+    counter_scores = score_counter_examples(learner, lesson)
+    check = cross_validate(learner, lesson, counter_scores)
+    if not check.learnt and learner.effect_size(lesson) < MIN_EFFECT_SIZE:
         raise InputError(f"{name} cannot be told from rest ({check}); show it more strongly")
-    if warning := check.caution(name):
-        log.warning("%s", warning)
-    head_group = learner.fit(lesson)
-    head_groups = [
-        head_group if is_taught(each) and each.names == head_group.names else each for each in model.head_groups
-    ]
-    if head_group not in head_groups:
-        head_groups.append(head_group)
-    record = {
-        "name": name,
-        "personalised": learner.personalises,
-        "base_model": model.hash,
-        "rtau_version": __version__,
-        "check": asdict(check),
-        "trigger": asdict(advise(name, model.names, check.peak, lesson.other_times[clear], others[clear])),
-    }
-    earlier = [each for each in _records(model) if each.get("name") != name]
-    return replace(model, head_groups=tuple(head_groups), card={**model.card, "taught": [*earlier, record]})
+    notice = check.notice(name)
+    if notice:
+        NoticeLog().add(notice)
+
+    gesture = learner.fit(lesson)
+    is_clear = np.isfinite(lesson.counter_times)
+    trigger = recommend_trigger(name, model.names, check.peak, lesson.counter_times[is_clear], counter_scores[is_clear])
+
+    records = [record for record in _records(model) if record.get("name") != name]
+    records.append(
+        {
+            "name": name,
+            "personalised": learner.personalises,
+            "base_model": model.hash,
+            "rtau_version": __version__,
+            "check": asdict(check),
+            "trigger": asdict(trigger),
+        }
+    )
+    return replace(model, head_groups=_with_gesture(model.head_groups, gesture), card={**model.card, "taught": records})
 
 
 def report(model: Model) -> str:
@@ -110,25 +136,22 @@ def report(model: Model) -> str:
     return describe_lesson(_records(model)[-1])
 
 
-def recommendation(model: Model) -> str:
-    """Two lines on the trigger for that lesson's gesture."""
-    return str(Advice(**_records(model)[-1]["trigger"]))
+def describe_last_trigger(model: Model) -> str:
+    """Two lines on the trigger that is recommended for the gesture that `model` has just learnt."""
+    return str(RecommendedTrigger(**_records(model)[-1]["trigger"]))
+
+
+def _with_gesture(head_groups: tuple[HeadGroup, ...], gesture: HeadGroup) -> tuple[HeadGroup, ...]:
+    """The head groups with `gesture` in place of an earlier one of its name, or else after them."""
+    for index, head_group in enumerate(head_groups):
+        if is_taught(head_group) and head_group.names == gesture.names:
+            return (*head_groups[:index], gesture, *head_groups[index + 1 :])
+    return (*head_groups, gesture)
 
 
 def _records(model: Model) -> list[dict[str, Any]]:
-    """A card is free-form JSON from a file, so it may hold anything."""
+    """The card's entries on lessons. A card is free-form JSON from a file, so it may hold anything."""
     taught = model.card.get("taught")
-    return [each for each in taught if isinstance(each, dict)] if isinstance(taught, list) else []
-
-
-def _prompted_lesson(source: Source, name: str, settings: Settings, show: Callable[[str], object]) -> Lesson:
-    coach, shown = Coach(name, Footage(settings.model.feature_set)), None
-    with Estimator.of(settings) as estimator:
-        for frame in source:
-            [result] = estimator.feed(frame)
-            coach.see(estimator.observed, result)
-            if coach.done:
-                break
-            if coach.prompt != shown:
-                show((shown := coach.prompt).text)
-    return coach.lesson()
+    if not isinstance(taught, list):
+        return []
+    return [record for record in taught if isinstance(record, dict)]

@@ -1,4 +1,4 @@
-"""The coach on the frames' own clock. `tests/cli/test_teach.py` follows it on a live stream."""
+"""The prompts on the frames' own clock. `tests/cli/test_teach.py` follows them on a live stream."""
 
 from dataclasses import replace
 
@@ -10,44 +10,62 @@ from rtau.teaching.lesson import Footage
 from rtau.teaching.prompts import Coach
 from rtau.teaching.teach import add_gesture
 
+FPS = 5
+
 
 @pytest.fixture(scope="module")
-def seen(pictures):
-    """What was observed in each picture, with its result."""
+def frames(pictures):
+    """What was observed in each picture, and its result."""
+    frames = {}
     with rtau.Estimator() as estimator:
-        shown = {**pictures, "nobody": pictures["rest"] * 0}
-        return {name: (estimator.update(image, 0), estimator.observed) for name, image in shown.items()}
+        for name, image in {**pictures, "nobody": pictures["rest"] * 0}.items():
+            result = estimator.update(image, 0)
+            frames[name] = estimator.observed, result
+    return frames
 
 
-def follow(seen, **shown):
-    """Someone who shows this picture for each kind of prompt, a second after it appears."""
-    coach, prompts, shown = Coach("grin", Footage(rtau.Model.load().feature_set)), [], {"wait": "rest", **shown}
-    while not coach.done:
-        prompts.append(coach.prompt)
-        result, observed = seen[shown[prompts[max(len(prompts) - 6, 0)].kind]]
-        coach.see(observed, replace(result, time=100 + len(prompts) / 5))
-    return coach
+@pytest.fixture
+def follow(frames, base):
+    """Gives the lesson of someone who shows these pictures for each kind of prompt, a second after it appears."""
+
+    def follow(**answers):
+        answers = {"wait": "rest", "rest": "rest", **answers}
+        coach = Coach("grin", Footage(base.feature_set))
+        prompts = []
+        while not coach.done:
+            prompts.append(coach.prompt)
+            a_second_ago = prompts[max(len(prompts) - 1 - FPS, 0)]
+            observed, result = frames[answers[a_second_ago.kind]]
+            coach.see(observed, replace(result, time=100 + len(prompts) / FPS))
+        return coach.lesson()
+
+    return follow
 
 
-def test_other_movements_are_learnt_to_read_nothing(seen):
-    lesson = follow(seen, rest="rest", peak="smile", other="frown").lesson()
-    assert (len(lesson.rest), len(lesson.peak), len(lesson.rises)) == (4, 3, 6)
-    taught = add_gesture(rtau.Model.load(), "grin", lesson)
+def test_each_prompt_gives_a_key_and_each_change_a_rise(follow):
+    lesson = follow(peak="smile", other="frown")
+    assert len(lesson.rest) == 4
+    assert len(lesson.peak) == 3
+    assert len(lesson.rises) == 6
+
+
+def test_other_movements_are_learnt_to_read_nothing(follow, base):
+    taught = add_gesture(base, "grin", follow(peak="smile", other="frown"))
     check = taught.card["taught"][0]["check"]
     assert check["recognised"] == 3
     assert check["other"] < 0.5
 
 
-def test_a_gesture_that_is_also_among_the_other_movements_gets_a_warning(seen, caplog):
-    add_gesture(rtau.Model.load(), "grin", follow(seen, rest="rest", peak="smile", other="smile").lesson())
-    assert "other movements also raise grin" in caplog.text
+def test_a_gesture_that_is_also_among_the_other_movements_gets_a_warning(follow, base, notice_codes):
+    add_gesture(base, "grin", follow(peak="smile", other="smile"))
+    assert "gesture-not-distinct" in notice_codes()
 
 
-def test_a_gesture_that_hides_the_face_is_named_as_the_cause(seen):
-    with pytest.raises(InputError, match="a face was seen during only 0 of the peak prompts"):
-        follow(seen, rest="rest", peak="nobody", other="rest").lesson()
+def test_a_gesture_that_hides_the_face_is_named_as_the_cause(follow):
+    with pytest.raises(InputError, match=r"\b0\b.*peak"):
+        follow(peak="nobody", other="rest")
 
 
-def test_the_coach_does_not_wait_for_a_face_for_ever(seen):
-    with pytest.raises(InputError, match="no face was seen for 20 s"):
-        follow(seen, wait="nobody")
+def test_the_wait_for_a_face_ends(follow):
+    with pytest.raises(InputError, match="20 s"):
+        follow(wait="nobody")

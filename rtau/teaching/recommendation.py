@@ -25,8 +25,8 @@ _UnbrokenScores = list[tuple[float, float]]  # the seconds and smoothed scores o
 
 
 @dataclass(frozen=True)
-class Advice:
-    """A recommended trigger, and how it did on the counter-examples. The model's card holds these fields."""
+class RecommendedTrigger:
+    """A trigger for a gesture, and how it did on the counter-examples. The model's card holds these fields."""
 
     text: str
     false_fires: int
@@ -45,7 +45,9 @@ class Advice:
         )
 
 
-def advise(name: str, taken: tuple[str, ...], peak: float, times: Floats, scores: Floats) -> Advice:
+def recommend_trigger(
+    name: str, taken: tuple[str, ...], peak: float, times: Floats, scores: Floats
+) -> RecommendedTrigger:
     """Choose a trigger for a gesture.
 
     Args:
@@ -72,7 +74,7 @@ def advise(name: str, taken: tuple[str, ...], peak: float, times: Floats, scores
     text = f"{_trigger_name(name, taken)}: {column_text(name)} > {level:g} for {hold_ms}ms"
     steps = np.diff(times)
     seconds = float(steps[steps <= RESTART_S].sum())
-    return Advice(text, fires[level, hold_ms], round(seconds, 2))
+    return RecommendedTrigger(text, fires[level, hold_ms], round(seconds, 2))
 
 
 def _smoothed_stretches(times: Floats, scores: Floats) -> list[_UnbrokenScores]:

@@ -1,180 +1,197 @@
-"""A stimulus log: a trial around each marker, as `docs/studies.md` defines it."""
+"""Cutting recordings into a trial around each marker of their stimulus logs, as `docs/studies.md` defines it."""
 
-import logging
 import math
-import os
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from pathlib import Path
 
 from rtau.adaptation.neutral import NeutralSpan
 from rtau.batch import rows
-from rtau.batch.rows import MAX_TRIALS, TOTAL, TrialRequest, TypedRow
-from rtau.errors import InputError, SettingError
-from rtau.files import PathLike
-from rtau.files.spreadsheets import Sheet, is_number, quoted, read_sheet
+from rtau.batch.rows import MAX_TRIALS, TrialRequest
+from rtau.batch.stimulus_logs.entries import MS_PER_S, read_log
+from rtau.batch.stimulus_logs.offsets import Offsets, warn_of_unread_column
+from rtau.batch.stimulus_logs.options import LogOptions
+from rtau.batch.stimulus_logs.pairing import SAY_WHO, NamedRecording, Pairing, pair
+from rtau.batch.stimulus_logs.skipped import Reason, SkippedRows
+from rtau.errors import InputError
+from rtau.files.spreadsheets import quoted
+from rtau.notices import Notice
 from rtau.results import TIME_DIGITS
 from rtau.spans import Span
+from rtau.video.length import last_frame_seconds
 
-log = logging.getLogger(__name__)
-
-# The headers that each column may have. The first that a log has is taken.
-TIME_HEADERS = ("time", "onset", "timestamp", "seconds", "time_s", "time (s)")
-LABEL_HEADERS = ("condition", "label", "trial_type", "stimulus", "marker", "event", "name")
-
-_EVENTS_FILE_HEADERS = {"face_id", "apex", "peak"}
+# Milliseconds that are read as seconds run to hundreds of times a video's length. A camera that stopped early leaves
+# its log a few times as long. The bound is chosen to lie between the two.
+_MIN_LENGTHS_FOR_MS = 10
 
 
-@dataclass(frozen=True)
-class LogOptions:
-    """How the rows of a log become trials.
+def read_markers(
+    paths: Sequence[Path], recordings: Sequence[TrialRequest], options: LogOptions
+) -> dict[Path, list[TrialRequest]]:
+    """The trials of each log: one for each marker in each of the `recordings` that it is for.
 
-    Attributes:
-        before_s: the seconds of a trial before its marker.
-        after_s: those after it.
-        calibrate: a trial whose recording has no neutral takes the stretch before its marker.
+    Without any recordings, the logs name their videos. Rows that make no trial are counted in one note.
     """
+    skipped = SkippedRows()
+    pairings = pair([read_log(path, options, skipped) for path in paths], recordings)
+    clocks = _VideoClocks(pairings, options)
+    _refuse_milliseconds_as_seconds(pairings, clocks)
 
-    before_s: float = 1.0
-    after_s: float = 4.0
-    calibrate: bool = True
-
-    def __post_init__(self) -> None:
-        if not (0 <= self.before_s < math.inf and 0 < self.after_s < math.inf):
-            found = f"--before is {self.before_s:g} and --after is {self.after_s:g}"
-            raise SettingError(f"{found}; give seconds from 0 for the first, and above 0 for the second")
-
-
-@dataclass(frozen=True)
-class _LogEntry:
-    """A row of the log that marks a stimulus at `time`, in seconds of the video."""
-
-    row: TypedRow
-    time: float
-
-
-def read_markers(path: PathLike, recordings: Sequence[TrialRequest], options: LogOptions) -> list[TrialRequest]:
-    """A trial for each marker in each of the `recordings` that it is for. Without any, the log names its videos."""
-    sheet, headers = _open_log(path)
-    entries = _read_entries(sheet, headers)
-    if not entries:
-        raise InputError(f"{path}: it lists no marker")
-    finder = _RecordingFinder(sheet, recordings, entries)
-    trials = []
-    unmatched_lines = []
-    for entry in entries:
-        matches = [found for found in finder.find(entry.row) if found.span.start <= entry.time <= found.span.end]
-        if not matches:
-            unmatched_lines.append(entry.row.line)
-        trials += [_trial(sheet, recording, entry, options) for recording in matches]
-        if len(trials) > MAX_TRIALS:
-            raise InputError(f"{path} makes more than {MAX_TRIALS:,} trials, which is the limit; split the study")
-    if not trials:
-        raise InputError(f"{path}: no marker is for these recordings; check its video and subject")
-    if unmatched_lines:
-        counted = f"{len(unmatched_lines):,} of {len(entries):,} markers"
-        log.warning("%s: %s are for none of these recordings, first on line %d", path, counted, unmatched_lines[0])
+    trials: dict[Path, list[TrialRequest]] = {path: [] for path in paths}
+    for pairing in pairings:
+        log_trials = trials[pairing.log.path]
+        showing = [recording for recording in pairing.recordings if clocks.is_inside(pairing, recording)]
+        if not showing:
+            skipped.add(Reason.OUTSIDE if pairing.recordings else Reason.NO_RECORDING, pairing.entry.place)
+        log_trials += [_trial(pairing, recording, clocks.marker(pairing, recording), options) for recording in showing]
+        if len(log_trials) > MAX_TRIALS:
+            limit = f"more than {MAX_TRIALS:,} trials, which is the limit"
+            raise InputError(f"{pairing.log.path} makes {limit}; split the study")
+    all_trials = [trial for log_trials in trials.values() for trial in log_trials]
+    if not all_trials:
+        raise _no_trial_error(pairings, recordings, skipped, clocks)
+    _warn_of_what_is_left_out(pairings, recordings, all_trials, skipped)
+    clocks.warn_of_missing_offsets()
+    if not options.offsets:
+        warn_of_unread_column(recordings)
     return trials
 
 
-def _open_log(path: PathLike) -> tuple[Sheet, dict[str, str]]:
-    """The sheet, and the header of each column that rtau reads."""
-    for time_header in TIME_HEADERS:
-        sheet = None
-        with suppress(InputError):
-            sheet = read_sheet(path, [time_header], max_rows=MAX_TRIALS)
-        for label_header in LABEL_HEADERS:
-            if sheet and sheet.find(label_header) is not None:
-                return sheet, {"time": time_header, "label": label_header, "video": "video", "subject": "subject"}
-    sheet = read_sheet(path, ["time", "label"], max_rows=MAX_TRIALS)  # which mostly raises, and says why
-    return sheet, {name: name for name in ("time", "label", "video", "subject")}
+class _VideoClocks:
+    """Where each entry falls in the videos that it is for.
+
+    Attributes:
+        ends_s: the time of each video's last frame. It is infinite for one that cannot be read.
+    """
+
+    def __init__(self, pairings: Sequence[Pairing], options: LogOptions) -> None:
+        cuts = [(pairing, recording) for pairing in pairings for recording in pairing.recordings]
+        appearances = dict.fromkeys((pairing.person(recording), recording) for pairing, recording in cuts)
+        people = [person for person, _ in appearances]
+        offsets = Offsets(options.offsets, [*people, *_subjects_without_video(pairings)])
+        self._offsets = {
+            (person, recording): offsets.find(person, recording.request) for person, recording in appearances
+        }
+
+        latest_markers: dict[Path, float] = defaultdict(float)
+        for pairing, recording in cuts:
+            path = recording.request.path
+            latest_markers[path] = max(latest_markers[path], self.marker(pairing, recording))
+        self.ends_s = {
+            path: round(last_frame_seconds(path, options.fps, needed_s), TIME_DIGITS)
+            for path, needed_s in latest_markers.items()
+        }
+
+    def offset(self, pairing: Pairing, recording: NamedRecording) -> float:
+        return self._offsets[pairing.person(recording), recording] or 0.0
+
+    def marker(self, pairing: Pairing, recording: NamedRecording) -> float:
+        """The entry's time in seconds of the video. Adding 0 turns -0.0 into 0.0."""
+        return round(pairing.entry.time + self.offset(pairing, recording), TIME_DIGITS) + 0.0
+
+    def is_inside(self, pairing: Pairing, recording: NamedRecording) -> bool:
+        """Whether the entry lies within the video, and within the stretch of it that a manifest's row gives."""
+        span = recording.request.span
+        return span.start <= self.marker(pairing, recording) <= min(span.end, self.ends_s[recording.request.path])
+
+    def warn_of_missing_offsets(self) -> None:
+        missing = [person for (person, _), offset in self._offsets.items() if offset is None]
+        if 0 < len(missing) < len(self._offsets):
+            people = rows.listed([quoted(person) for person in dict.fromkeys(missing)])
+            text = f"others have an offset, but none is given for {people}, so it is 0"
+            rows.warn(Notice("log-offset-missing", text, "give it, or --offset SECONDS for everyone else"))
 
 
-def _read_entries(sheet: Sheet, headers: dict[str, str]) -> list[_LogEntry]:
-    typed_rows = list(rows.read_rows(sheet, headers))
-    if _EVENTS_FILE_HEADERS.issubset(sheet.header):  # its markers belong to no face, so their id is -1
-        typed_rows = [replace(row, own={}) for row in typed_rows if row.own["user_face_id"].startswith("-")]
-    entries = []
-    for row in typed_rows:
-        if _is_total(row, is_last=row is typed_rows[-1]):
-            rows.warn_of_total(sheet, row)
-            continue
-        cell = row.cells["time"]
-        time = rows.seconds(sheet, row.line, "time", cell)
-        if math.isnan(time) or time < 0:
-            found = quoted(cell) if cell else "blank"
-            raise sheet.error(row.line, f"time is {found}; give seconds from the video's first frame")
-        entries.append(_LogEntry(row, time))
-    return entries
+def _refuse_milliseconds_as_seconds(pairings: Sequence[Pairing], clocks: _VideoClocks) -> None:
+    """Stop if most times lie far beyond their videos' ends, and would be near them as milliseconds."""
+    total = 0
+    like_ms = []
+    for pairing in pairings:
+        for recording in pairing.recordings:
+            end_s = clocks.ends_s[recording.request.path]
+            if end_s == math.inf:
+                continue
+            total += 1
+            far_s = _MIN_LENGTHS_FOR_MS * end_s
+            as_ms = pairing.entry.time / MS_PER_S + clocks.offset(pairing, recording)
+            if pairing.log.columns.unit_is_assumed and as_ms <= far_s < clocks.marker(pairing, recording):
+                like_ms.append((pairing, recording))
+    if len(like_ms) > total / 2:
+        pairing, recording = like_ms[0]
+        found = f"the time is {pairing.entry.time:.10g}, but {_ending(recording, clocks)}"
+        advice = "if the times are milliseconds, add --time-unit ms; if not, add --time-unit s and check --offset"
+        raise InputError(f"{pairing.entry.place}: {found}; {advice}")
 
 
-def _is_total(row: TypedRow, is_last: bool) -> bool:
-    """With a time, only a last row that says "total" is one: elsewhere, "sum" could be a stimulus."""
-    if not TOTAL.fullmatch(row.first):
-        return False
-    closes_the_log = is_last and "total" in row.first.casefold()
-    return closes_the_log or not is_number(row.cells["time"])
-
-
-class _RecordingFinder:
-    """Finds the recordings that a row of the log is for, by its video and its subject. With neither, it is for all."""
-
-    def __init__(self, sheet: Sheet, recordings: Sequence[TrialRequest], entries: Sequence[_LogEntry]) -> None:
-        self._sheet = sheet
-        self._recordings = list(recordings)
-        self._by_video: dict[str, list[TrialRequest]] = defaultdict(list)
-        self._by_subject: dict[str, list[TrialRequest]] = defaultdict(list)
-        for recording in recordings:
-            path = recording.path
-            for name in dict.fromkeys([os.path.realpath(path), recording.video, path.name, path.stem]):
-                self._by_video[name].append(recording)
-            self._by_subject[rows.folded(recording.subject)].append(recording)
-        self._have_subjects = any(recording.subject for recording in recordings)
-        logged_subjects = {entry.row.cells["subject"] for entry in entries} - {""}
-        self._is_one_person = len(recordings) == 1 and len(logged_subjects) == 1
-
-    def find(self, row: TypedRow) -> list[TrialRequest]:
-        video = rows.video_name(self._sheet, row.line, row.cells["video"])
-        subject = rows.folded(row.cells["subject"])
-        if video:
-            named = self._named(row.line, video)
-            return [recording for recording in named if not subject or rows.folded(recording.subject) in (subject, "")]
-        if not self._recordings:
-            raise self._sheet.error(row.line, "no video is named; add a video column, or give INPUT or --manifest")
-        if subject and self._have_subjects:
-            return self._by_subject[subject]
-        if subject and not self._is_one_person:
-            problem = f"nothing says which video shows {quoted(row.cells['subject'])}"
-            raise self._sheet.error(row.line, f"{problem}; add a video column, or give a --manifest with subjects")
-        return self._recordings
-
-    def _named(self, line: int, video: str) -> list[TrialRequest]:
-        path = self._sheet.path.parent / video
-        if not self._recordings:
-            return [TrialRequest(video, path)]
-        matches = self._by_video[os.path.realpath(path)] or self._by_video[video]
-        paths = list(dict.fromkeys(recording.path for recording in matches))
-        if len(paths) > 1:
-            raise self._sheet.error(line, f"{quoted(video)} could be {paths[0]} or {paths[1]}; give its path")
-        return matches
-
-
-def _trial(sheet: Sheet, recording: TrialRequest, entry: _LogEntry, options: LogOptions) -> TrialRequest:
-    row = entry.row
-    start = round(max(entry.time - options.before_s, 0.0), TIME_DIGITS)
-    end = round(entry.time + options.after_s, TIME_DIGITS)
+def _trial(pairing: Pairing, named_recording: NamedRecording, marker_s: float, options: LogOptions) -> TrialRequest:
+    recording = named_recording.request
+    entry = pairing.entry
+    start = round(max(marker_s - options.before_s, 0.0), TIME_DIGITS)
+    end = round(marker_s + options.after_s, TIME_DIGITS)
     neutral = recording.neutral
-    if neutral is None and options.calibrate and start < entry.time:
-        neutral = NeutralSpan(Span(start, entry.time), recording.path, optional=True)
+    if neutral is None and options.calibrate and start < marker_s:
+        neutral = NeutralSpan(Span(start, marker_s), recording.path, optional=True)
     recordings_condition = {"user_condition": recording.condition} if recording.condition else {}
     return replace(
         recording,
-        subject=recording.subject or rows.composed(row.cells["subject"]),
-        condition=rows.composed(row.cells["label"]),
+        subject=pairing.subject(named_recording),
+        condition=entry.label,
         span=Span(start, end),
         neutral=neutral,
-        own={**recordings_condition, **recording.own, **row.own},
-        marker=entry.time,
-        place=sheet.place(row.line),
+        own={**recordings_condition, **recording.own, **entry.own},
+        marker=marker_s,
+        place=entry.place,
     )
+
+
+def _subjects_without_video(pairings: Sequence[Pairing]) -> list[str]:
+    with_video = {pairing.entry.subject for pairing in pairings if pairing.recordings}
+    logged = dict.fromkeys(pairing.entry.subject for pairing in pairings)
+    return [subject for subject in logged if subject and subject not in with_video]
+
+
+def _ending(recording: NamedRecording, clocks: _VideoClocks) -> str:
+    path = recording.request.path
+    end_s = min(recording.request.span.end, clocks.ends_s[path])
+    until = "its end" if end_s == math.inf else f"{end_s:.1f} s"
+    return f"{path} runs from {recording.request.span.start:g} s to {until}"
+
+
+def _no_trial_error(
+    pairings: Sequence[Pairing], recordings: Sequence[TrialRequest], skipped: SkippedRows, clocks: _VideoClocks
+) -> InputError:
+    """Names the step at which the last rows were lost."""
+    if not pairings:
+        return InputError(f"no row makes a trial: {skipped}; check --time-column and --label-column")
+    paired = next((pairing for pairing in pairings if pairing.recordings), None)
+    if paired:
+        recording = paired.recordings[0]
+        found = f"this one is at {clocks.marker(paired, recording):.10g} s, and {_ending(recording, clocks)}"
+        advice = "check --time-unit, and give as --offset the second of the video at which the log's clock read 0"
+        return InputError(f"{paired.entry.place}: no marker lies within its video: {found}; {advice}")
+    entry = pairings[0].entry
+    if entry.video:
+        return InputError(f"{entry.place}: no marker is for these recordings; check the log's video and subject")
+    choices = rows.listed(
+        [quoted(name) for name in dict.fromkeys(found.subject or found.video for found in recordings)]
+    )
+    return InputError(f"{entry.place}: the subject {quoted(entry.subject)} fits none of {choices}; {SAY_WHO}")
+
+
+def _warn_of_what_is_left_out(
+    pairings: Sequence[Pairing],
+    recordings: Sequence[TrialRequest],
+    trials: Sequence[TrialRequest],
+    skipped: SkippedRows,
+) -> None:
+    if skipped.counts:
+        rows.warn(Notice("log-rows-skipped", f"skipped rows: {skipped}"))
+    without_video = [quoted(subject) for subject in _subjects_without_video(pairings)]
+    if without_video:
+        rows.warn(Notice("log-subject-without-video", f"no video was found for {rows.listed(without_video)}", SAY_WHO))
+    cut_videos = {trial.path for trial in trials}
+    uncut = dict.fromkeys(recording.video for recording in recordings if recording.path not in cut_videos)
+    if uncut:
+        text = f"no marker falls in {rows.listed(list(uncut))}, so the study has no trial from there"
+        rows.warn(Notice("video-without-markers", text))

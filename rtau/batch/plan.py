@@ -9,9 +9,10 @@ from pathlib import Path, PurePosixPath
 
 from rtau.batch.jobs import BatchOptions, TableJob, is_missing
 from rtau.batch.manifest import read_manifest
-from rtau.batch.markers import LogOptions, read_markers
+from rtau.batch.markers import read_markers
 from rtau.batch.naming import distinct_names, trial_names
 from rtau.batch.rows import MAX_TRIALS, TrialRequest, check_spelling
+from rtau.batch.stimulus_logs.options import LogOptions
 from rtau.errors import InputError, SettingError
 from rtau.files.media import is_image
 from rtau.files.sidecar_file import sidecar_path
@@ -26,6 +27,8 @@ from rtau.tables.table import TableOutput
 from rtau.video.discovery import Entry, discover
 
 log = logging.getLogger(__name__)
+
+_LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 
 
 @dataclass(frozen=True)
@@ -152,6 +155,9 @@ def _distinct_files(names: Iterable[str]) -> list[Path]:
 
 
 def _input_videos(inputs: Sequence[str], out: str, fps: float | None) -> list[Path]:
+    for name in inputs:
+        if name.lower().endswith(_LOG_SUFFIXES):  # as the shell makes of --markers *.csv
+            raise SettingError(f"{name} is given as a video; if it is a log, put --markers before each log")
     sources = [entry.path for entry in _discover(inputs, out)]
     videos = [source for source in sources if not _is_stills(source, fps)]
     if sources and not videos:
@@ -162,8 +168,9 @@ def _input_videos(inputs: Sequence[str], out: str, fps: float | None) -> list[Pa
 def _cut_by_logs(
     recordings: Sequence[TrialRequest], logs: Sequence[Path], log_options: LogOptions, options: BatchOptions
 ) -> list[TrialRequest]:
-    log_options = replace(log_options, calibrate=options.settings.neutral is None)
-    trials = _read_sheets(logs, lambda path: read_markers(path, recordings, log_options), name_videos=not recordings)
+    log_options = replace(log_options, calibrate=options.settings.neutral is None, fps=options.fps)
+    trials_by_log = read_markers(logs, recordings, log_options)
+    trials = _read_sheets(logs, lambda path: trials_by_log[path], name_videos=not recordings)
     check_spelling(trials)
     return trials
 

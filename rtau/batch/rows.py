@@ -13,6 +13,7 @@ from pathlib import Path
 from rtau.adaptation.neutral import UnmeasuredNeutral
 from rtau.errors import InputError
 from rtau.files.spreadsheets import Sheet, is_number, quoted
+from rtau.notices import Notice
 from rtau.spans import WHOLE, Span
 from rtau.study.trial import own_name
 from rtau.video.names import is_url
@@ -20,8 +21,10 @@ from rtau.video.names import is_url
 log = logging.getLogger(__name__)
 
 MAX_TRIALS = 100_000
+MAX_LISTED = 8  # names in one message
 TOTAL = re.compile(r"(?i)(grand[ -]?|sub[ -]?)?(totals?|totale?|totaal|sum|summe|gesamt\w*|average|mean|count)\W*")
 _RULED_LINE = re.compile(r"[-=`]{3,}")  # or the fence around a table that was pasted
+_SUBJECT_HEADER = re.compile(r"(?i)(subject|participant)([-_ ]?id)?")
 _MIN_MISSPELLING_RATIO = 0.75  # of difflib's likeness, 0-1: "strat" has 0.8 with "start"
 
 
@@ -73,7 +76,9 @@ def read_rows(sheet: Sheet, headers: Mapping[str, str]) -> Iterator[TypedRow]:
     own_columns = {}
     for header in filter(None, sheet.header):
         column = sheet.index(header)
-        if column not in known_columns.values():
+        # Scripts may look for a column such as `participant` in the summary, so it is carried along as well.
+        is_subject_alias = column == known_columns.get("subject") and header.casefold() != "subject"
+        if is_subject_alias or column not in known_columns.values():
             own_columns[own_name(header)] = column
     absent = [headers[name] for name, column in known_columns.items() if column is None]
     _warn_of_misspelt_columns(sheet, own_columns, absent)
@@ -86,6 +91,33 @@ def read_rows(sheet: Sheet, headers: Mapping[str, str]) -> Iterator[TypedRow]:
                 raise sheet.error(line, f"{name} is {quoted(cell)}; look for a stray quotation mark")
         own = {name: _with_decimal_point(sheet, composed(row[column])) for name, column in own_columns.items()}
         yield TypedRow(line, cells, own, first=next(filter(None, row)))
+
+
+def subject_headers(sheet: Sheet) -> list[str]:
+    """The headers that may name the people, with `subject` first."""
+    headers = filter(_SUBJECT_HEADER.fullmatch, sheet.header)
+    return sorted(headers, key=lambda header: header.casefold() != "subject")
+
+
+def own_cell(own: Mapping[str, str], header: str) -> str:
+    """The user's own cell under this header, or "". `Log offset` counts as `log_offset`."""
+    return next((cell for name, cell in own.items() if name.casefold().replace(" ", "_") == header), "")
+
+
+def session_of(own: Mapping[str, str]) -> str:
+    """The cell `session`, in one spelling for `1`, `001` and `ses-01`. Blank if there is none."""
+    session = folded(own_cell(own, "session")).removeprefix("ses-")
+    return session.lstrip("0") or session[-1:]
+
+
+def listed(names: Sequence[str], most: int = MAX_LISTED) -> str:
+    """For a message: the first few, and how many more there are."""
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def warn(notice: Notice) -> None:
+    log.warning("%s", notice, extra={"notice": notice})
 
 
 def warn_of_total(sheet: Sheet, row: TypedRow) -> None:

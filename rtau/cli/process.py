@@ -23,6 +23,16 @@ if TYPE_CHECKING:
 
 MAX_JOBS = 512
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_LOG_OPTIONS = {  # each one's name in `LogOptions`, and its flag
+    "before_s": "--before",
+    "after_s": "--after",
+    "time_columns": "--time-column",
+    "label_column": "--label-column",
+    "subject_column": "--subject-column",
+    "time_unit": "--time-unit",
+    "onset_from": "--onset-from",
+    "offsets": "--offset",
+}
 
 
 @dataclass(frozen=True)
@@ -31,9 +41,8 @@ class _StudyFlags:
 
     manifests: tuple[str, ...]
     logs: tuple[str, ...]
-    before: float | None
-    after: float | None
     baseline: str | None
+    log_options: dict[str, Any]  # those that were given, by their names in `LogOptions`
 
     @property
     def is_study(self) -> bool:
@@ -44,20 +53,23 @@ class _StudyFlags:
         has_neither = not inputs and not self.is_study
         if has_both or has_neither:
             raise click.UsageError("give either INPUT... or --manifest")
-        if not self.logs and (self.before is not None or self.after is not None):
-            raise click.UsageError("--before and --after need --markers")
+        if self.log_options and not self.logs:
+            flags = [_LOG_OPTIONS[name] for name in self.log_options]
+            raise click.UsageError(f"options for a log need --markers: {', '.join(flags)}")
         if self.baseline is not None and not self.is_study:
             raise click.UsageError("--baseline names a condition, so it needs --manifest or --markers")
 
     def request(self, inputs: tuple[str, ...]) -> "StudyRequest":
-        from rtau.batch.markers import LogOptions
         from rtau.batch.plan import StudyRequest
+        from rtau.batch.stimulus_logs.options import LogOptions
 
-        log_options = LogOptions(
-            before_s=LogOptions.before_s if self.before is None else self.before,
-            after_s=LogOptions.after_s if self.after is None else self.after,
-        )
-        return StudyRequest(self.manifests, self.logs, inputs, log_options, self.baseline)
+        return StudyRequest(self.manifests, self.logs, inputs, LogOptions(**self.log_options), self.baseline)
+
+
+def _take_log_options(named_options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the options for logs, and return those of them that the user gave."""
+    values = {name: named_options.pop(name) for name in _LOG_OPTIONS}
+    return {name: value for name, value in values.items() if value not in (None, ())}
 
 
 @click.command("process")
@@ -96,10 +108,36 @@ class _StudyFlags:
     "logs",
     metavar="LOG.csv",
     multiple=True,
-    help="Make a trial around each row of time and label in this log. May be repeated.",
+    help="Make a trial around each row of this log: plain, BIDS, PsychoPy, jsPsych or E-Prime. May be repeated.",
 )
-@click.option("--before", metavar="S", type=float, help="Seconds of trial before each marker.  [default: 1]")
-@click.option("--after", metavar="S", type=float, help="Seconds of trial after each marker.  [default: 4]")
+@click.option(
+    "--before", "before_s", metavar="S", type=float, help="Seconds of trial before each marker.  [default: 1]"
+)
+@click.option("--after", "after_s", metavar="S", type=float, help="Seconds of trial after each marker.  [default: 4]")
+@click.option(
+    "--time-column",
+    "time_columns",
+    metavar="NAME",
+    multiple=True,
+    help="The log's column of times. Repeat it if each kind of trial has its own.",
+)
+@click.option("--label-column", metavar="NAME", help="The log's column of conditions.")
+@click.option(
+    "--subject-column", metavar="NAME", help="The log's column of people, if it is not subject or participant."
+)
+@click.option("--time-unit", type=click.Choice(["s", "ms"]), help="Of the log's times.  [default: by the header, or s]")
+@click.option(
+    "--onset-from",
+    type=click.Choice(["previous", "rt", "time"]),
+    help="If times are trials' ends, as in jsPsych: take the previous row's time, the time less rt, or the time.",
+)
+@click.option(
+    "--offset",
+    "offsets",
+    metavar="[SUBJECT=]S",
+    multiple=True,
+    help="The second of the video at which the log's clock read 0. Repeat it to give each subject's.",
+)
 @click.option("--baseline", metavar="CONDITION", help="Sum up each subject's change from this condition.")
 @options.overwrite
 def command(
@@ -115,18 +153,16 @@ def command(
     scheduler: str | None,
     manifests: tuple[str, ...],
     logs: tuple[str, ...],
-    before: float | None,
-    after: float | None,
     baseline: str | None,
     overwrite: bool,
-    **estimator_options: Any,
+    **named_options: Any,
 ) -> None:
     """Turn videos, images or folders of them into tables.
 
     A folder of tables mirrors the inputs' tree, and has a summary.csv. Running the same command again does only what
     is new, changed or unfinished. A folder holds one study.
     """
-    study_flags = _StudyFlags(manifests, logs, before, after, baseline)
+    study_flags = _StudyFlags(manifests, logs, baseline, _take_log_options(named_options))
     study_flags.check(inputs)
     if scheduler is not None and (jobs or output == "-"):
         raise click.UsageError("--scheduler uses the cluster's workers and shared files, so not --jobs or -o -")
@@ -137,14 +173,14 @@ def command(
         from rtau.estimator.settings import Settings
         from rtau.pipeline.session import with_look_ahead
 
-        settings = with_look_ahead(Settings.of(**estimator_options).with_profile())
+        settings = with_look_ahead(Settings.of(**named_options).with_profile())
         derived = tuple(ending for ending, wanted in {EVENTS: events, ELAN: elan, VIDEO: video}.items() if wanted)
         batch_options = BatchOptions(settings, fps, openface=openface, derived=derived, overwrite=overwrite)
         if study_flags.is_study:
             plan = plan_study(study_flags.request(inputs), output, batch_options, format)
         else:
             plan = plan_inputs(inputs, output, batch_options, format)
-        protect_inputs(plan, [estimator_options["model"], estimator_options["neutral"]])
+        protect_inputs(plan, [named_options["model"], named_options["neutral"]])
 
         rows_fill_the_terminal = output == "-" and sys.stdout.isatty()
         with nullcontext(silent) if rows_fill_the_terminal else progress_bar() as progress:

@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -14,6 +14,7 @@ from rtau.files import PathLike
 from rtau.limits import MAX_LABEL_ROWS
 
 DELIMITERS = "\t,;|"  # a header of one column takes the first, so that its cells may hold commas
+UTF_8 = "utf-8-sig"  # with or without the mark that Windows puts first
 TITLE_LINES = 50  # the header is looked for this far down
 MAX_LINE_CHARACTERS = 100_000
 MISSING = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
@@ -40,10 +41,10 @@ def from_text(cell: str) -> str:
     return _GUARD.sub("", cell) if "'" in cell else cell
 
 
-def read_lines(path: PathLike) -> Iterator[str]:
-    """The lines of a UTF-8 text file, with their ends."""
+def read_lines(path: PathLike, encoding: str = UTF_8) -> Iterator[str]:
+    """The lines of a text file, with their ends."""
     try:
-        with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        with Path(path).open(encoding=encoding, newline="") as file:
             read_bounded_line = partial(file.readline, MAX_LINE_CHARACTERS + 1)
             for number, line in enumerate(iter(read_bounded_line, ""), 1):
                 if len(line) > MAX_LINE_CHARACTERS:
@@ -69,9 +70,10 @@ class Sheet:
     header_line: int  # 0 for a file that has no header
     delimiter: str
     every_cell: bool = True  # otherwise a row may leave out its trailing blank cells
+    encoding: str = UTF_8
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        lines = islice(read_lines(self.path), self.header_line, None)
+        lines = islice(read_lines(self.path, self.encoding), self.header_line, None)
         reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
         line = self.header_line + 1
         try:
@@ -101,7 +103,7 @@ class Sheet:
 
     def number(self, line: int, name: str, cell: str) -> float:
         """As `to_number`. Where commas part the cells, `1,234` could also be a thousand and more, and is refused."""
-        if self.delimiter == "," and "," in cell and _THOUSANDS.fullmatch(cell):
+        if self.delimiter == "," and "," in cell and may_be_thousands(cell):
             raise _ambiguous(self.place(line), name, cell)
         return to_number(self.place(line), name, cell)
 
@@ -134,6 +136,11 @@ def is_number(cell: str) -> bool:
     return _DECIMAL.fullmatch(cell) is not None
 
 
+def may_be_thousands(cell: str) -> bool:
+    """Whether the point or comma in `cell` could separate thousands, as in 1,234."""
+    return _THOUSANDS.fullmatch(cell) is not None
+
+
 def to_number(place: str, name: str, cell: str) -> float:
     """A finite number with a decimal point or comma, or NaN for a cell that is blank or says NA."""
     if cell.casefold() in MISSING:
@@ -146,7 +153,7 @@ def to_number(place: str, name: str, cell: str) -> float:
 
 def to_whole(place: str, name: str, cell: str) -> int:
     """A whole number, which must be there."""
-    if _THOUSANDS.fullmatch(cell):
+    if may_be_thousands(cell):
         raise _ambiguous(place, name, cell)
     value = to_number(place, name, cell)
     if not value.is_integer() or abs(value) > 2**53:
@@ -169,11 +176,27 @@ def read_sheet(
     for number, line in enumerate(_opening(path, max_rows), 1):
         delimiter = _header_delimiter(line, wanted)
         if delimiter:
-            header = _split(line, delimiter)
-            while not header[-1]:
-                header.pop()
-            return Sheet(Path(path), tuple(header), number, delimiter, every_cell)
+            return Sheet(Path(path), _header(line, delimiter), number, delimiter, every_cell)
     raise InputError(f"{path} has no header line that names {' and '.join(required)}; add one above the rows")
+
+
+def read_likeliest_sheet(
+    path: PathLike, score: Callable[[Sequence[str]], int], *, max_rows: int, encoding: str = UTF_8
+) -> Sheet:
+    """The table whose header is the line with the highest `score` of its cells. Of equals, the first of the widest."""
+    sheets = []
+    for number, line in enumerate(_opening(path, max_rows, encoding), 1):
+        for delimiter in DELIMITERS:
+            sheets.append(Sheet(Path(path), _header(line, delimiter), number, delimiter, False, encoding))
+    return max(sheets, key=lambda sheet: (score(sheet.header), len(sheet.header)))
+
+
+def _header(line: str, delimiter: str) -> tuple[str, ...]:
+    """The line's cells, without the blank ones at its end."""
+    cells = _split(line, delimiter)
+    while cells and not cells[-1]:
+        cells.pop()
+    return tuple(cells)
 
 
 def _header_delimiter(line: str, wanted: set[str]) -> str | None:
@@ -193,9 +216,9 @@ def read_headerless(path: PathLike, header: Sequence[str]) -> Sheet:
     return Sheet(Path(path), tuple(header), 0, next(fitting, ","))
 
 
-def _opening(path: PathLike, max_rows: int) -> list[str]:
+def _opening(path: PathLike, max_rows: int, encoding: str = UTF_8) -> list[str]:
     """The lines that may hold the header. All are counted first, so that too large a file is refused quickly."""
-    lines = read_lines(path)
+    lines = read_lines(path, encoding)
     opening = list(islice(lines, TITLE_LINES))
     filled = (line for line in chain(opening, lines) if not line.isspace())
     line_beyond_limit = next(islice(filled, max_rows + 1, None), None)  # the header is no row

@@ -30,7 +30,7 @@ def open_file(path: Path, fps: float | None, start: float, warn: bool) -> Source
     """A video file from `start` seconds on, with the numbers and times that the frames have in the whole video."""
     if path.suffix.lower() in PLAYLIST_SUFFIXES:
         raise InputError(f"{path} is a playlist, not a video; give the video itself, or the stream's URL")
-    seek_point = _find_seek_point(path, start)
+    seek_point = find_seek_point(path, start)
     if seek_point:
         with suppress(_SeekMissedError):  # then decode from the beginning
             return open_recording(_open_container(path), str(path), fps, start=start, warn=warn, seek_point=seek_point)
@@ -83,7 +83,7 @@ def _open_container(path: Path) -> InputContainer:
         raise InputError(f"{cause}; check that it plays") from None
 
 
-def _find_seek_point(path: Path, start: float) -> SeekPoint | None:
+def find_seek_point(path: Path, start: float) -> SeekPoint | None:
     """Where to seek to for a start at these seconds. None if the file is to be decoded from its beginning."""
     if start <= 0 or not path.is_file():  # a pipe can be read only once
         return None

@@ -7,8 +7,9 @@ import pytest
 
 import rtau
 from rtau.adaptation.neutral import NeutralSource, NeutralSpan
-from rtau.batch.markers import LogOptions, read_markers
+from rtau.batch.markers import read_markers
 from rtau.batch.rows import TrialRequest
+from rtau.batch.stimulus_logs.options import LogOptions
 from rtau.spans import Span
 from tests.batch.studies import notice_codes, sidecar
 
@@ -22,7 +23,8 @@ def read(tmp_path, monkeypatch):
 
     def of(text, *recordings, **options):
         Path("log.csv").write_text(text, encoding="utf-8")
-        return read_markers("log.csv", recordings, LogOptions(before_s=1, after_s=2, **options))
+        (trials,) = read_markers([Path("log.csv")], recordings, LogOptions(before_s=1, after_s=2, **options)).values()
+        return trials
 
     return of
 
@@ -70,10 +72,11 @@ def test_a_marker_goes_to_the_recordings_that_it_names(read, text, recordings, f
 @pytest.mark.parametrize(
     ("text", "recordings", "facts"),
     [
-        ("when,label\n5,a", [A], "log.csv.*time.*label"),
+        ("when,label\n5,a", [A], "log.csv.*--time-column.*'when'"),
         ("time,label\n", [A], "log.csv"),
-        ("time,label\n1,a\n,b", [A], "line 3: time"),
-        ("time,label\n-2,a", [A], "line 2: time.*'-2'"),
+        ("time,label\n1,a\nsoon,b", [A], "line 3: time.*'soon'"),
+        ("time,label\n,a", [A], "line 2"),
+        ("time,label\n-2,a", [A], "line 2: .*-2 s"),
         ("time,label\n00:01:30,a", [A], "line 2: .*time"),
         ("time,label\n5,a", [], "line 2: .*video"),
         ("time,label,video\n5,a,talk.mp4", [A, B], "line 2: 'talk.mp4'.*p1.*p2"),

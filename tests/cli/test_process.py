@@ -23,6 +23,7 @@ def folder(clip, tmp_path, monkeypatch):
         ("-o out", "either INPUT... or --manifest"),
         ("a.mp4 --manifest study.csv -o out", "either INPUT... or --manifest"),
         ("a.mp4 -o out --before 2", "need --markers"),
+        ("a.mp4 -o out --offset 0", "--offset"),
         ("a.mp4 -o out --baseline calm", "needs --manifest or --markers"),
         ("a.mp4 -o out --markers log.csv --after 0", "--after is 0"),
         ("a.mp4 b.mp4 -o out.csv", "the inputs make 2 tables"),

@@ -109,7 +109,6 @@ class GestureLearner:
             bias=np.zeros(1),
             rest=np.zeros(1),
             settings={"taught": True},
-            feature_set=self.model.feature_set,
         )
 
 

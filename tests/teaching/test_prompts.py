@@ -6,6 +6,7 @@ import pytest
 
 import rtau
 from rtau.errors import InputError
+from rtau.face.feature_sets import FACE_2
 from rtau.teaching.lesson import Footage
 from rtau.teaching.prompts import Coach
 from rtau.teaching.teach import add_gesture
@@ -25,12 +26,12 @@ def frames(pictures):
 
 
 @pytest.fixture
-def follow(frames, base):
+def follow(frames):
     """Gives the lesson of someone who shows these pictures for each kind of prompt, a second after it appears."""
 
     def follow(**answers):
         answers = {"wait": "rest", "rest": "rest", **answers}
-        coach = Coach("grin", Footage(base.feature_set))
+        coach = Coach("grin", Footage(FACE_2.name))
         prompts = []
         while not coach.done:
             prompts.append(coach.prompt)

@@ -35,19 +35,17 @@ def read_markers(
     """
     skipped = SkippedRows()
     pairings = pair([read_log(path, options, skipped) for path in paths], recordings)
+    _refuse_too_many_trials(pairings)
     clocks = _VideoClocks(pairings, options)
     _refuse_milliseconds_as_seconds(pairings, clocks)
 
     trials: dict[Path, list[TrialRequest]] = {path: [] for path in paths}
     for pairing in pairings:
-        log_trials = trials[pairing.log.path]
         showing = [recording for recording in pairing.recordings if clocks.is_inside(pairing, recording)]
         if not showing:
             skipped.add(Reason.OUTSIDE if pairing.recordings else Reason.NO_RECORDING, pairing.entry.place)
-        log_trials += [_trial(pairing, recording, clocks.marker(pairing, recording), options) for recording in showing]
-        if len(log_trials) > MAX_TRIALS:
-            limit = f"more than {MAX_TRIALS:,} trials, which is the limit"
-            raise InputError(f"{pairing.log.path} makes {limit}; split the study")
+        for recording in showing:
+            trials[pairing.log.path].append(_trial(pairing, recording, clocks.marker(pairing, recording), options))
     all_trials = [trial for log_trials in trials.values() for trial in log_trials]
     if not all_trials:
         raise _no_trial_error(pairings, recordings, skipped, clocks)
@@ -101,6 +99,16 @@ class _VideoClocks:
             people = rows.listed([quoted(person) for person in dict.fromkeys(missing)])
             text = f"others have an offset, but none is given for {people}, so it is 0"
             rows.warn(Notice("log-offset-missing", text, "give it, or --offset SECONDS for everyone else"))
+
+
+def _refuse_too_many_trials(pairings: Sequence[Pairing]) -> None:
+    """Before any video is opened. A manifest's stretches of one video count as one, as a marker mostly falls in one."""
+    count = 0
+    for pairing in pairings:
+        count += len({recording.request.path for recording in pairing.recordings})
+        if count > MAX_TRIALS:
+            limit = f"more than {MAX_TRIALS:,} trials, which is the limit"
+            raise InputError(f"with {pairing.log.path} the study has {limit}; split it")
 
 
 def _refuse_milliseconds_as_seconds(pairings: Sequence[Pairing], clocks: _VideoClocks) -> None:

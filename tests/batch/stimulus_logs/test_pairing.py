@@ -134,3 +134,8 @@ def test_a_pairing_that_would_be_a_guess_is_refused(cut, log, recordings, facts)
 def test_a_programs_log_that_names_nobody_does_not_cut_everyone(cut):
     with pytest.raises(rtau.InputError, match="--subject-column"):
         cut({"data.csv": JSPSYCH.text.replace("subject_id", "code")}, "1.mp4", "2.mp4", **JSPSYCH.options)
+
+
+def test_a_long_log_for_very_many_videos_is_refused(cut):
+    with pytest.raises(rtau.InputError, match="100,000"):
+        cut("time,label" + "\n1,a" * 400, *(f"{number}.mp4" for number in range(300)))

@@ -1,6 +1,5 @@
 """Batches on a real Dask cluster, on loopback."""
 
-import os
 import socket
 import subprocess
 import sys
@@ -53,10 +52,8 @@ class Cluster:
     def add_worker(self):
         name = f"worker-{len(self.workers)}"
         command = [sys.executable, "-m", "distributed.cli.dask_worker", self.address, "--name", name]
-        # Dask's profiler holds a task's stack frames. A short interval makes sure that this does no harm.
-        environment = {**os.environ, "DASK_DISTRIBUTED__WORKER__PROFILE__INTERVAL": "2ms"}
         self.workers[name] = psutil.Popen(
-            [*command, *WORKER_OPTIONS.split()], cwd=self.folder, env=environment, stderr=subprocess.DEVNULL
+            [*command, *WORKER_OPTIONS.split()], cwd=self.folder, stderr=subprocess.DEVNULL
         )
         until(lambda: name in self.local.scheduler.aliases)
 

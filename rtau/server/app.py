@@ -17,10 +17,11 @@ from rtau.server.guard import Guard
 from rtau.server.tab import Tab
 
 MAX_TABS = 8
-BEAT_S = 0.4
+HEARTBEAT_S = 0.4  # several fit into `SILENT_MS` of static/state/connection.js
 
 
 def make_app(settings: Settings, host: str, token: str | None) -> Starlette:
+    """The web application. Each tab starts with `settings`; `host` and `token` are as for `Guard`."""
     tabs: set[Tab] = set()
 
     async def serve_tab(socket: WebSocket) -> None:
@@ -29,29 +30,40 @@ def make_app(settings: Settings, host: str, token: str | None) -> Starlette:
             reason = f"The limit of {MAX_TABS} open dashboards is reached. Close one."
             await socket.close(WS_1013_TRY_AGAIN_LATER, reason)
             return
-        tabs.add(tab := Tab(settings))
-        beating = asyncio.create_task(_beat(socket))
+        tab = Tab(settings)
+        tabs.add(tab)
+        heartbeat = asyncio.create_task(_send_heartbeats(socket))
         try:
-            with suppress(WebSocketDisconnect):
-                while (received := await socket.receive())["type"] == "websocket.receive":
-                    await socket.send_bytes(await run_in_threadpool(tab.answer, received.get("bytes") or b""))
+            await _answer_requests(socket, tab)
         finally:
-            beating.cancel()
+            heartbeat.cancel()
             tabs.remove(tab)
             await run_in_threadpool(tab.close)
 
-    async def refuse(socket: WebSocket) -> None:
-        await socket.close()
-
     mimetypes.add_type("text/javascript", ".js")  # some Windows registries say text/plain, which browsers refuse to run
-    page = Mount("/", StaticFiles(packages=[(__package__, "static")], html=True))
-    routes = [WebSocketRoute("/tab", serve_tab), WebSocketRoute("/{path:path}", refuse), page]
+    routes = [
+        WebSocketRoute("/tab", serve_tab),
+        WebSocketRoute("/{path:path}", _refuse),
+        Mount("/", StaticFiles(packages=[(__package__, "static")], html=True)),
+    ]
     return Starlette(routes=routes, middleware=[Middleware(Guard, host, token)])
 
 
-async def _beat(socket: WebSocket) -> None:
-    """An empty text, again and again, by which the page tells a busy server from one that has stopped answering."""
+async def _answer_requests(socket: WebSocket, tab: Tab) -> None:
+    """Answer one request at a time, on a worker thread, until the page goes."""
+    with suppress(WebSocketDisconnect):
+        while (message := await socket.receive())["type"] == "websocket.receive":
+            reply = await run_in_threadpool(tab.answer, message.get("bytes") or b"")
+            await socket.send_bytes(reply)
+
+
+async def _send_heartbeats(socket: WebSocket) -> None:
+    """Send an empty text again and again, by which the page tells a busy server from one that has stopped."""
     with suppress(WebSocketDisconnect, RuntimeError):  # the second is Uvicorn's word for a socket that it has closed
         while True:
             await socket.send_text("")
-            await asyncio.sleep(BEAT_S)
+            await asyncio.sleep(HEARTBEAT_S)
+
+
+async def _refuse(socket: WebSocket) -> None:
+    await socket.close()

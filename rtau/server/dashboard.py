@@ -12,29 +12,34 @@ from rtau.streams.network import LOOPBACK, cannot_listen
 
 log = logging.getLogger(__name__)
 
+TOKEN_BYTES = 24
+
 
 class Dashboard:
-    """Holds the port from the start, so `url` can be opened at once. Port 0 takes any free one."""
+    """The server of `rtau serve`. It holds the port from the start, so `url` can be opened at once.
+
+    Args:
+        settings: what each tab starts with.
+        host: the address to listen on. Off loopback, every request needs the token in `url`.
+        port: 0 takes any free one.
+    """
 
     def __init__(self, settings: Settings, host: str, port: int) -> None:
-        uvicorn, *_ = (require(module, "serve", "rtau serve") for module in ("uvicorn", "starlette", "websockets"))
+        uvicorn = require("uvicorn", "serve", "rtau serve")
+        require("starlette", "serve", "rtau serve")
+        require("websockets", "serve", "rtau serve")
         from rtau.server.app import make_app
 
         host = host.strip("[]") or LOOPBACK  # to the system, no host means every interface
-        try:
-            self._listener = socket.create_server(
-                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-            )
-        except (OSError, TypeError) as error:  # a TypeError for a name that cannot be encoded
-            number, reason = getattr(error, "errno", None), getattr(error, "strerror", str(error))
-            raise cannot_listen("rtau serve", host, port, number, reason) from error
-        bound, port = self._listener.getsockname()[:2]
-        address = ipaddress.ip_address(bound)
-        token = None if address.is_loopback else secrets.token_hex(24)
-        if token:
+        self._listener = _listen(host, port)
+        bound_host, bound_port = self._listener.getsockname()[:2]
+        address = ipaddress.ip_address(bound_host)
+        token = None
+        if not address.is_loopback:
+            token = secrets.token_hex(TOKEN_BYTES)
             log.warning("other machines can use the dashboard with the token in its address; nothing is encrypted")
-        shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
-        self.url = f"http://{shown}:{port}/" + (f"?token={token}" if token else "")
+        self.url = _url("localhost" if address.is_unspecified else host, bound_port, token)
+
         config = uvicorn.Config(
             make_app(settings, host, token),
             lifespan="off",
@@ -47,9 +52,31 @@ class Dashboard:
         self._server = uvicorn.Server(config)
 
     def run(self) -> None:
-        """Serve until `stop`, Ctrl-C or SIGTERM. Every tab's files are deleted first."""
+        """Serve until `stop`, Ctrl-C or SIGTERM. Every tab's files are deleted before it returns."""
         with self._listener:
             self._server.run([self._listener])
 
     def stop(self) -> None:
+        """Make `run` return. Any thread may call this."""
         self._server.should_exit = True
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if _is_ipv6(host) else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise cannot_listen("rtau serve", host, port, error.errno, error.strerror) from error
+    except TypeError as error:  # the name cannot be encoded
+        raise cannot_listen("rtau serve", host, port, None, str(error)) from error
+
+
+def _url(host: str, port: int, token: str | None) -> str:
+    if _is_ipv6(host):
+        host = f"[{host}]"
+    query = f"?token={token}" if token else ""
+    return f"http://{host}:{port}/{query}"
+
+
+def _is_ipv6(host: str) -> bool:
+    return ":" in host

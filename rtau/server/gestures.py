@@ -7,13 +7,20 @@ from rtau.teaching.gesture import is_taught
 
 
 def taught_names(model: Model) -> list[str]:
-    return [name for head_group in model.head_groups if is_taught(head_group) for name in head_group.names]
+    """The outputs that come from a lesson: new gestures, and AUs that were personalised."""
+    names: list[str] = []
+    for head_group in model.head_groups:
+        if is_taught(head_group):
+            names += head_group.names
+    return names
 
 
 def without_gesture(model: Model, name: str) -> Model:
-    """A personalised AU goes back to how it was trained."""
-    head_groups = tuple(
-        head_group for head_group in model.head_groups if not (is_taught(head_group) and head_group.names == (name,))
-    )
+    """`model` without the lesson of this name. A personalised AU goes back to how it was trained."""
+    head_groups = []
+    for head_group in model.head_groups:
+        is_that_lesson = is_taught(head_group) and head_group.names == (name,)
+        if not is_that_lesson:
+            head_groups.append(head_group)
     records = [record for record in model.card.get("taught", ()) if record["name"] != name]
-    return replace(model, head_groups=head_groups, card={**model.card, "taught": records})
+    return replace(model, head_groups=tuple(head_groups), card={**model.card, "taught": records})

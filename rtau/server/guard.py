@@ -22,29 +22,43 @@ HEADERS = {
     "Cache-Control": "no-cache",  # or an upgrade of rtau would meet the scripts of the version before
 }
 
+_WRONG_HOST = "rtau does not answer to this host name; open the address that rtau serve printed\n"
+_WRONG_ORIGIN = "rtau does not answer pages from other origins\n"
+_NO_TOKEN = "rtau needs its token; open the whole address that rtau serve printed\n"
+
 
 class Guard:
-    """Refuses other sites' pages, which a browser lets connect to loopback. `host` is what the server listens on.
+    """Middleware that refuses other sites' pages, which a browser lets connect to loopback.
 
-    With a `token`, it also refuses whoever does not show that: in the address, or in the cookie that the address sets.
+    Args:
+        app: answers whoever is let in.
+        host: what the server listens on.
+        token: if there is one, whoever does not show it is refused too. It is shown in the address, or in the cookie
+            that the address sets.
     """
 
     def __init__(self, app: ASGIApp, host: str, token: str | None) -> None:
-        self._app, self._host, self._token = app, host, token
+        self._app = app
+        self._host = host
+        self._token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        asked = HTTPConnection(scope)
-        cookie = f"rtau-{scope['server'][1]}"  # a browser shares its cookies between a host's ports
-        invited = self._is_token(asked.query_params.get("token", ""))
-        refusal = self._refusal(asked.headers)
-        if self._token and not (refusal or invited or self._is_token(asked.cookies.get(cookie, ""))):
-            refusal = "rtau needs its token; open the whole address that rtau serve printed\n"
+        connection = HTTPConnection(scope)
+        port = scope["server"][1]
+        cookie_name = f"rtau-{port}"  # a browser shares its cookies between a host's ports
+        has_token_in_address = self._is_token(connection.query_params.get("token", ""))
+
+        refusal = self._refusal(connection.headers)
+        needs_cookie = self._token and not refusal and not has_token_in_address
+        if needs_cookie and not self._is_token(connection.cookies.get(cookie_name, "")):
+            refusal = _NO_TOKEN
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                (headers := MutableHeaders(scope=message)).update(HEADERS)
-                if invited and not refusal:
-                    headers["Set-Cookie"] = f"{cookie}={self._token}; HttpOnly; SameSite=Strict; Path=/"
+                headers = MutableHeaders(scope=message)
+                headers.update(HEADERS)
+                if has_token_in_address and not refusal:
+                    headers["Set-Cookie"] = f"{cookie_name}={self._token}; HttpOnly; SameSite=Strict; Path=/"
             await send(message)
 
         app = self._app
@@ -56,19 +70,25 @@ class Guard:
         return self._token is not None and secrets.compare_digest(shown.encode(), self._token.encode())
 
     def _refusal(self, headers: Headers) -> str | None:
+        """Why a request with this Host and Origin is refused, or None if it is not."""
         authority = headers.get("host", "")
         if not self._is_ours(authority):
-            return "rtau does not answer to this host name; open the address that rtau serve printed\n"
+            return _WRONG_HOST
         if any(origin != f"http://{authority}" for origin in headers.getlist("origin")):
-            return "rtau does not answer pages from other origins\n"
+            return _WRONG_ORIGIN
         return None
 
     def _is_ours(self, authority: str) -> bool:
-        """Another site can point its own name at this machine, but it cannot be served from our bare address."""
+        """Whether a Host header names this server.
+
+        Another site can point its own name at this machine, but it cannot be served from our bare address.
+        """
+        listens_everywhere = self._host in ("0.0.0.0", "::")
         try:
             name = urlsplit(f"//{authority}").hostname or ""
             if name in ("localhost", self._host.lower()):
                 return True
-            return ipaddress.ip_address(name).is_loopback or self._host in ("0.0.0.0", "::")
-        except ValueError:
+            address = ipaddress.ip_address(name)
+        except ValueError:  # another name, or no host at all
             return False
+        return address.is_loopback or listens_everywhere

@@ -4,18 +4,17 @@ import logging
 from dataclasses import replace
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from rtau.errors import InputError, RtauError, SettingError
 from rtau.estimator.settings import Settings
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
-from rtau.server.camera import Camera
-from rtau.server.film import Film
-from rtau.server.gauges import Gauges
+from rtau.server.camera_session import CameraSession
 from rtau.server.gestures import without_gesture
-from rtau.server.inbox import Inbox
-from rtau.server.protocol import Reply, Request, misread
+from rtau.server.messages import setup_message
+from rtau.server.protocol import ProtocolError, Reply, Request
+from rtau.server.upload import Upload
+from rtau.server.video_session import VideoSession
 from rtau.teaching.gesture_check import Check
 from rtau.teaching.teach import report
 from rtau.text import encodable
@@ -25,124 +24,162 @@ log = logging.getLogger(__name__)
 
 
 class Tab:
-    """Answers one request at a time, on any thread. A request that is refused changes nothing."""
+    """Answers a tab's requests, one at a time, on any thread. A request that is refused changes nothing.
+
+    Each of `ACTIONS` is a method that answers the request of that name. Any other request is for the open session.
+    """
 
     ACTIONS = (
-        *("hello", "expect", "piece"),
-        *("restore", "include", "trigger", "untrigger", "forget"),  # these change the settings
-        *("camera", "video", "leave"),  # and these the source
+        "get_setup",
+        "begin_upload",
+        "upload_piece",
+        "restore_settings",
+        "set_include",
+        "set_trigger",
+        "remove_trigger",
+        "remove_gesture",
+        "open_camera",
+        "open_video",
+        "close_session",
     )
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._temporary = TemporaryDirectory(prefix="rtau-", ignore_cleanup_errors=True)
         self._folder = Path(self._temporary.name)
-        self._inbox = Inbox(self._folder)
-        self._source: Camera | Film | None = None
+        self._upload = Upload(self._folder)
+        self._session: CameraSession | VideoSession | None = None
 
     def answer(self, data: bytes) -> bytes:
+        """The encoded reply to an encoded request. An error is not raised, but put in the reply."""
         reply = Reply()
         try:
-            self._do(Request.parse(data), reply)
+            self._dispatch(Request.parse(data), reply)
         except RtauError as error:
             reply.head["error"] = encodable(str(error))
         except Exception:  # if the connection ended, the page would connect again and ask for the same
             log.exception("the dashboard failed at a request")
             reply.head["error"] = "rtau failed at that; the terminal of rtau serve has the details"
-        if isinstance(self._source, Camera):
-            reply.head["activity"] = self._source.activity()
+        if isinstance(self._session, CameraSession):
+            reply.head["activity"] = self._session.activity()
         return reply.encode()
 
     def close(self) -> None:
-        self._switch(None)
+        """End the session, and delete the tab's files."""
+        self._change_session(None)
         self._temporary.cleanup()
 
-    def hello(self, request: Request, reply: Reply) -> None:
-        reply.head["setup"] = Gauges(self._settings).setup()
+    def get_setup(self, request: Request, reply: Reply) -> None:
+        reply.head["setup"] = setup_message(self._settings)
 
-    def expect(self, request: Request, reply: Reply) -> None:
+    # Uploads. The request after the last piece says what the file is for.
+
+    def begin_upload(self, request: Request, reply: Reply) -> None:
         name = request.get("name", str)
-        if request.get("video", bool) and not is_video(PurePath(name)):
+        if request.get("isVideo", bool) and not is_video(PurePath(name)):
             raise InputError(f"{name} is not named as a video; choose a file such as .mp4, .mov or .webm")
-        self._inbox.expect(name, int(request.amount("size")))
+        self._upload.begin(name, int(request.amount("size")))
 
-    def piece(self, request: Request, reply: Reply) -> None:
-        self._inbox.add(request)
+    def upload_piece(self, request: Request, reply: Reply) -> None:
+        self._upload.add(request.payload)
 
-    def restore(self, request: Request, reply: Reply) -> None:
+    # Requests that change the settings. The reply to each has the new setup.
+
+    def restore_settings(self, request: Request, reply: Reply) -> None:
         """Take the settings that the page has kept. The model goes first, so that a stale trigger does not cost it."""
-        if request.get("model", bool):
-            self._use(reply, model=Model.load(self._inbox.take()), triggers=())
-        self._use(reply, include=request.texts("include"), triggers=request.texts("triggers"))
+        if request.get("hasModel", bool):
+            model = Model.load(self._upload.finish())
+            self._change_settings(replace(self._settings, model=model, triggers=()), reply)
+        include = tuple(request.texts("include"))
+        triggers = tuple(request.texts("triggers"))
+        self._change_settings(replace(self._settings, include=include, triggers=triggers), reply)
 
-    def include(self, request: Request, reply: Reply) -> None:
-        self._use(reply, include=(asked := request.texts("include")))
-        for option in sorted({*self._settings.include} - {*asked}):
-            reply.note(f"A trigger needs {option}, so it stays ticked until that trigger is removed.", "warning")
+    def set_include(self, request: Request, reply: Reply) -> None:
+        """Choose the optional channels. One that a trigger reads stays."""
+        wanted = tuple(request.texts("include"))
+        self._change_settings(replace(self._settings, include=wanted), reply)
+        for option in sorted(set(self._settings.include) - set(wanted)):
+            reply.add_note(f"A trigger needs {option}, so it stays ticked until that trigger is removed.", "warning")
 
-    def trigger(self, request: Request, reply: Reply) -> None:
-        """It takes the place of one with the same name."""
+    def set_trigger(self, request: Request, reply: Reply) -> None:
+        """Add a trigger, in place of any with the same name."""
         text = request.get("text", str)
-        [new] = replace(self._settings, triggers=(text,)).parsed_triggers()
-        self._use(reply, triggers=[*self._triggers_but(new.name), text])
+        [trigger] = replace(self._settings, triggers=(text,)).parsed_triggers()
+        triggers = (*self._triggers_except(trigger.name), text)
+        self._change_settings(replace(self._settings, triggers=triggers), reply)
 
-    def untrigger(self, request: Request, reply: Reply) -> None:
-        self._use(reply, triggers=self._triggers_but(request.get("name", str)))
+    def remove_trigger(self, request: Request, reply: Reply) -> None:
+        triggers = self._triggers_except(request.get("name", str))
+        self._change_settings(replace(self._settings, triggers=triggers), reply)
 
-    def forget(self, request: Request, reply: Reply) -> None:
-        model = without_gesture(self._settings.model, name := request.get("name", str))
-        for trigger in self._settings.parsed_triggers():
-            if name not in model.names and any(each.column.name == name for each in trigger.conditions):
-                raise SettingError(f"the trigger {trigger.name} watches {name}; remove that first")
-        self._use_model(model, reply)
+    def remove_gesture(self, request: Request, reply: Reply) -> None:
+        name = request.get("name", str)
+        model = without_gesture(self._settings.model, name)
+        if name not in model.names:  # a personalised AU is still there to be watched
+            self._require_unwatched(name)
+        self._change_model(model, reply)
 
-    def camera(self, request: Request, reply: Reply) -> None:
-        profile = Profile.load(self._inbox.take()) if request.get("calibrated", bool) else None
-        self._switch(Camera(replace(self._settings, neutral=profile), self._folder))
+    # Requests that change the session.
 
-    def video(self, request: Request, reply: Reply) -> None:
-        self._switch(Film(self._settings, self._folder, self._inbox.take(), request))
+    def open_camera(self, request: Request, reply: Reply) -> None:
+        profile = None
+        if request.get("hasProfile", bool):
+            profile = Profile.load(self._upload.finish())
+        self._change_session(CameraSession(replace(self._settings, neutral=profile), self._folder))
 
-    def leave(self, request: Request, reply: Reply) -> None:
-        self._switch(None)
+    def open_video(self, request: Request, reply: Reply) -> None:
+        self._change_session(VideoSession(self._settings, self._upload.finish(), request))
 
-    def _do(self, request: Request, reply: Reply) -> None:
+    def close_session(self, request: Request, reply: Reply) -> None:
+        self._change_session(None)
+
+    def _dispatch(self, request: Request, reply: Reply) -> None:
         action = request.get("do", str)
         if action in self.ACTIONS:
             getattr(self, action)(request, reply)
-        elif not (self._source and action in self._source.ACTIONS):
-            raise misread("request")
-        elif taught := getattr(self._source, action)(request, reply):
-            self._learn(taught, reply)
+            return
+        if self._session is None or action not in self._session.ACTIONS:
+            raise ProtocolError("request")
+        taught_model = getattr(self._session, action)(request, reply)
+        if taught_model is not None:
+            self._keep_if_learnt(taught_model, reply)
 
-    def _learn(self, model: Model, reply: Reply) -> None:
-        """A gesture that failed its check is not kept."""
+    def _keep_if_learnt(self, model: Model, reply: Reply) -> None:
+        """Go on with the model that a lesson has just made, unless its gesture failed the check."""
         record = model.card["taught"][-1]
-        name, check = record["name"], Check(**record["check"])
+        name = record["name"]
+        check = Check(**record["check"])
         if not check.learnt:
             raise InputError(f"{name} was not learnt: {check}. Show it alike each time, and press Teach again.")
-        self._use_model(model, reply)
+        self._change_model(model, reply)
         reply.head["taught"] = {"name": name, "trigger": record["trigger"]["text"]}
-        reply.note(report(model))
-        if caution := check.caution(name):
-            reply.note(caution, "warning")
+        reply.add_note(report(model))
+        caution = check.caution(name)
+        if caution:
+            reply.add_note(caution, "warning")
 
-    def _switch(self, source: Camera | Film | None) -> None:
-        old, self._source = self._source, source
-        if old:
-            old.close()
+    def _change_session(self, session: CameraSession | VideoSession | None) -> None:
+        old_session = self._session
+        self._session = session
+        if old_session is not None:
+            old_session.close()
 
-    def _use(self, reply: Reply, **changes: Any) -> None:
-        settings = replace(self._settings, **changes)
-        if self._source:
-            self._source.use(settings)
+    def _change_settings(self, settings: Settings, reply: Reply) -> None:
+        if self._session is not None:
+            self._session.change_settings(settings)  # first, as it may refuse
         self._settings = settings
-        reply.head["setup"] = Gauges(settings).setup()
+        reply.head["setup"] = setup_message(settings)
 
-    def _use_model(self, model: Model, reply: Reply) -> None:
-        self._use(reply, model=model)
-        reply.attach("model", model, self._folder)
+    def _change_model(self, model: Model, reply: Reply) -> None:
+        self._change_settings(replace(self._settings, model=model), reply)
+        reply.add_file("model", model, self._folder)
 
-    def _triggers_but(self, name: str) -> list[str]:
+    def _triggers_except(self, name: str) -> tuple[str, ...]:
+        """The texts of the triggers in use, less the one of this name."""
         pairs = zip(self._settings.parsed_triggers(), self._settings.triggers, strict=True)
-        return [text for trigger, text in pairs if trigger.name.casefold() != name.casefold()]
+        return tuple(text for trigger, text in pairs if trigger.name.casefold() != name.casefold())
+
+    def _require_unwatched(self, output: str) -> None:
+        for trigger in self._settings.parsed_triggers():
+            if any(condition.column.name == output for condition in trigger.conditions):
+                raise SettingError(f"the trigger {trigger.name} watches {output}; remove that first")

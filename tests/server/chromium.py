@@ -3,6 +3,9 @@
 import base64
 import json
 import os
+import re
+from contextlib import contextmanager
+from itertools import combinations
 from pathlib import Path
 
 import cv2
@@ -11,6 +14,7 @@ from playwright.sync_api import expect
 from tests.rig import until
 
 SIZES = {"narrow": (375, 667), "wide": (1920, 1080), "laptop": (1366, 650)}
+EXPECTED_FAULTS = re.compile("net::ERR_CONNECTION|status of 403")  # while a test has the server down or locked
 # A camera that shows one picture or another, as the page's prompt or `window.pose` asks.
 ACTOR = """(pictures) => void (navigator.mediaDevices.getUserMedia = async () => {
   await window.permission;
@@ -26,54 +30,148 @@ ACTOR = """(pictures) => void (navigator.mediaDevices.getUserMedia = async () =>
 })"""
 
 
-def act(page, pictures):
-    encoded = {name: base64.b64encode(cv2.imencode(".jpg", image)[1]).decode() for name, image in pictures.items()}
+@contextmanager
+def visiting(browser, url, query=""):
+    """The page, which must raise no error, break no rule of its policy, and ask no other server for anything."""
+    faults = []
+    requested = []
+
+    def on_dialog(dialog):
+        faults.append(dialog.message)
+        dialog.dismiss()
+
+    def on_console(message):
+        if message.type == "error":
+            faults.append(message.text)
+
+    with browser.new_context(viewport={"width": 1366, "height": 650}, permissions=["camera"]) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("dialog", on_dialog)
+        page.on("console", on_console)
+        page.on("request", lambda request: requested.append(request.url))
+        page.goto(url + query)
+        expect(page.locator("#bars").get_by_role("meter")).to_have_count(17)
+        yield page
+        assert [fault for fault in faults if not EXPECTED_FAULTS.search(fault)] == []
+        assert [address for address in requested if not address.removeprefix("blob:").startswith(url)] == []
+
+
+def use_actor(page, pictures):
+    """Put `ACTOR` in the camera's place."""
+    encoded = {}
+    for name in ("rest", "smile"):
+        _, jpeg = cv2.imencode(".jpg", pictures[name])
+        encoded[name] = base64.b64encode(jpeg).decode()
     page.evaluate(ACTOR, encoded)
 
 
+def start_actor(page, pictures):
+    use_actor(page, pictures)
+    press(page, "Start camera")
+
+
 def pose(page, name):
-    """A name that has no picture stalls the camera."""
+    """Have the actor show "rest" or "smile". Any other name stalls the camera."""
     page.evaluate(f"window.pose = {json.dumps(name)}")
 
 
 def button(page, name):
+    """The button of this name, once it can be used."""
     found = page.get_by_role("button", name=name, exact=True)
     expect(found).to_be_enabled()
     return found
 
 
 def press(page, name):
-    """By keyboard."""
+    """Press a button by keyboard."""
     button(page, name).press("Enter")
 
 
-def said(page, text):
+def expect_note(page, text):
     expect(page.locator("#notes")).to_contain_text(text)
 
 
+def meter(page, name):
+    return page.get_by_role("meter", name=name, exact=True)
+
+
 def level(page, name):
-    return float(page.get_by_role("meter", name=name, exact=True).get_attribute("aria-valuenow"))
+    return float(meter(page, name).get_attribute("aria-valuenow"))
 
 
 def is_blank(page):
-    return page.get_by_role("meter", name="AU12", exact=True).get_attribute("aria-valuetext") == "no reading"
+    return meter(page, "AU12").get_attribute("aria-valuetext") == "no reading"
 
 
-def recorded(page):
-    words = page.locator("#status").inner_text().split()
-    return int(words[1]) if words[:1] == ["●"] else 0
+def recorded_frames(page):
+    return frames_in_status(page.locator("#status").inner_text())
+
+
+def frames_in_status(status):
+    """The count in "● 12 frames", or 0 for any other status."""
+    match = re.match(r"● (\d+)", status)
+    return int(match[1]) if match else 0
 
 
 def record(page, frames):
+    """Start a recording, and wait until it has this many frames."""
     press(page, "Record")
-    return until(lambda: (count := recorded(page)) >= frames and count)
+    until(lambda: recorded_frames(page) >= frames)
+
+
+def stop_recording(page):
+    press(page, "Stop recording")
+    expect_note(page, "Recorded")
+
+
+def calibrate(page):
+    press(page, "Calibrate")
+    button(page, "Remove calibration")
+
+
+def teach(page, name):
+    button(page, "Teach")
+    page.get_by_label("Name of the gesture").fill(name)
+    page.keyboard.press("Enter")
+
+
+def mark(page, **times_by_kind):
+    for kind, times in times_by_kind.items():
+        for time in times:
+            seek(page, time)
+            press(page, f"Mark {kind}")
+
+
+def trigger_box(page):
+    return page.get_by_label("Trigger", exact=True)
+
+
+def set_trigger(page, text):
+    button(page, "Set trigger")
+    trigger_box(page).fill(text)
+    press(page, "Set trigger")
 
 
 def download(page, link, folder):
     with page.expect_download() as started:
         page.get_by_role("link", name=link, exact=True).press("Enter")
-    started.value.save_as(path := folder / started.value.suggested_filename)
+    path = folder / started.value.suggested_filename
+    started.value.save_as(path)
     return path
+
+
+def download_table(page, folder):
+    return download(page, "Download table", folder)
+
+
+def download_sidecar(page, folder):
+    """The keys of the main table's sidecar, whose file goes to `folder`."""
+    return json.loads(download(page, "and its settings", folder).read_text())
+
+
+def neutral_of(page, folder):
+    return download_sidecar(page, folder)["settings"]["neutral"]
 
 
 def drop(page, path):
@@ -89,7 +187,7 @@ def drop(page, path):
 
 
 def open_video(page, path):
-    """Leaves it read, and paused at its start."""
+    """Drop a video, and leave it read and paused at its start."""
     drop(page, path)
     expect(page.locator("#source")).to_have_text(path.name)
     expect(page.locator("#table")).to_be_visible()
@@ -102,19 +200,23 @@ def seek(page, time):
     expect(page.locator("#clock")).to_have_text(f"{time:.2f} s")
 
 
-def look(page, name):
+def check_layout(page, screenshot_name):
     """At each size, nothing sticks out sideways, no chip covers another, and the messages are in view."""
-    for shape, (width, height) in SIZES.items():
+    folder = os.environ.get("RTAU_SCREENSHOTS")
+    for size_name, (width, height) in SIZES.items():
         page.set_viewport_size({"width": width, "height": height})
         page.evaluate("scrollTo(0, 0), new Promise(requestAnimationFrame)")
         assert page.evaluate("document.documentElement.scrollWidth") == width
-        boxes = page.locator(".chip:visible").evaluate_all("(all) => all.map((each) => each.getBoundingClientRect())")
-        for at, one in enumerate(boxes):
-            for other in boxes[:at]:
-                across = min(one["right"], other["right"]) - max(one["left"], other["left"])
-                assert across <= 0 or min(one["bottom"], other["bottom"]) <= max(one["top"], other["top"])
+        boxes = page.locator(".chip:visible").evaluate_all("(all) => all.map((chip) => chip.getBoundingClientRect())")
+        assert not any(_overlap(first, second) for first, second in combinations(boxes, 2))
         for note in page.locator("#notes p").all():
             expect(note).to_be_in_viewport(ratio=1)
         expect(page.locator("#calibrate")).to_be_in_viewport()
-        if folder := os.environ.get("RTAU_SCREENSHOTS"):
-            page.screenshot(path=Path(folder) / f"{name}-{shape}.png")
+        if folder:
+            page.screenshot(path=Path(folder) / f"{screenshot_name}-{size_name}.png")
+
+
+def _overlap(first, second):
+    shares_columns = min(first["right"], second["right"]) > max(first["left"], second["left"])
+    shares_rows = min(first["bottom"], second["bottom"]) > max(first["top"], second["top"])
+    return shares_columns and shares_rows

@@ -1,22 +1,25 @@
-"""A real dashboard on loopback."""
+"""A real dashboard on loopback, and a real Chromium whose camera plays the bundled clip."""
 
+import shutil
 import tempfile
 import threading
 from contextlib import contextmanager
 from unittest.mock import patch
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from rtau.assets import SAMPLE_CLIP
 from rtau.estimator.settings import Settings
 from rtau.server import app
 from rtau.server.dashboard import Dashboard
 from rtau.server.guard import Guard
+from tests.server.chromium import visiting
 
 
 @contextmanager
 def serving(settings, port=0, token=None):
-    """With a token, its guard is the one that it would have off loopback."""
+    """A dashboard on a thread. With a token, its guard is the one that it would have off loopback."""
     with patch.object(app, "Guard", lambda inner, host, _: Guard(inner, host, token)):
         dashboard = Dashboard(settings, "127.0.0.1", port)
     thread = threading.Thread(target=dashboard.run)
@@ -36,7 +39,8 @@ def settings():
 @pytest.fixture
 def scratch(tmp_path, monkeypatch):
     """Where the tabs' temporary folders go."""
-    (folder := tmp_path / "scratch").mkdir()
+    folder = tmp_path / "scratch"
+    folder.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     return folder
 
@@ -54,3 +58,42 @@ def talk(ffmpeg, tmp_path_factory):
     cut = "select='eq(n,239)+between(n,330,344)',loop=14:1:0,setpts=N/5/TB,scale=480:-2"
     ffmpeg("-i", SAMPLE_CLIP, "-vf", cut, "-r", 5, "-c:v", "libvpx", "-deadline", "realtime", "-b:v", "1M", path)
     return path
+
+
+@pytest.fixture(scope="session")
+def backwards(talk, ffmpeg, tmp_path_factory):
+    """Three seconds of a smile, and then three of rest."""
+    path = tmp_path_factory.mktemp("backwards") / "backwards.mp4"
+    ffmpeg("-i", talk, "-vf", "reverse", "-preset", "veryfast", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def camera_file(clip, ffmpeg, tmp_path_factory):
+    path = tmp_path_factory.mktemp("camera") / "clip.y4m"
+    ffmpeg("-i", clip, "-r", 10, path)
+    return path
+
+
+@pytest.fixture(scope="module")  # no wider, as a thread can run only one Playwright, and other tests start their own
+def browser(camera_file):
+    chromium = shutil.which("chromium")
+    if not chromium:
+        pytest.skip("chromium is not installed")
+    flags = [
+        "--use-fake-device-for-media-stream",
+        f"--use-file-for-fake-video-capture={camera_file}",
+        "--disable-gpu",
+        "--deny-permission-prompts",
+    ]
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser, dashboard):
+    with visiting(browser, dashboard.url) as page:
+        yield page

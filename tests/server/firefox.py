@@ -57,15 +57,17 @@ class Firefox:
 @contextmanager
 def firefox(program, folder):
     """Its profile and its downloads go to `folder`."""
-    (profile := folder / "profile").mkdir()
+    profile = folder / "profile"
+    profile.mkdir()
     preferences = {**PREFERENCES, "browser.download.folderList": 2, "browser.download.dir": str(folder)}
-    (profile / "user.js").write_text("".join(f"user_pref({json.dumps(each)[1:-1]});\n" for each in preferences.items()))
+    lines = [f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in preferences.items()]
+    (profile / "user.js").write_text("".join(lines))
     command = [program, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, env={**os.environ, "HOME": str(folder)}, **quiet) as process:
         try:
-            told = profile / "WebDriverBiDiServer.json"
-            address = json.loads(until(lambda: told.exists() and told.read_text()))
+            address_file = profile / "WebDriverBiDiServer.json"
+            address = json.loads(until(lambda: address_file.exists() and address_file.read_text()))
             with connect("ws://{ws_host}:{ws_port}/session".format(**address), proxy=None, max_size=None) as socket:
                 yield Firefox(socket)
         finally:

@@ -7,46 +7,76 @@ import pytest
 import rtau
 from rtau.tables.reader import read_table
 from tests.rig import until
+from tests.server.chromium import frames_in_status
 from tests.server.firefox import firefox
 
+pytestmark = pytest.mark.slow
 
-def test_firefox_records_its_camera_in_a_hidden_tab_and_reads_plays_and_calibrates_a_video(dashboard, talk, tmp_path):
-    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+
+@pytest.fixture(scope="module")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("firefox")
+
+
+@pytest.fixture(scope="module")
+def browser(downloads):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not program:
         pytest.skip("firefox is not installed")
+    with firefox(program, downloads) as browser:
+        yield browser
 
-    def recorded():
-        words = page.text("#status").split()
-        return int(words[1]) if words[:1] == ["●"] else 0
 
-    def download(link):
-        until(lambda: page.evaluate(f"!document.querySelector('{link}').hidden"))
-        page.click(link)
-        path = tmp_path / page.evaluate(f"document.querySelector('{link}').download")
-        until(lambda: path.exists() and path.stat().st_size)
-        return path
+@pytest.fixture
+def page(browser, dashboard):
+    browser.goto(dashboard.url)
+    until(lambda: "AU12" in browser.text("#bars"))
+    return browser
 
-    with firefox(program, tmp_path) as page:
-        page.goto(dashboard.url)
-        until(lambda: "AU12" in page.text("#bars"))
-        page.click("#camera")
-        page.click("#record")
-        until(recorded)
-        page.call("browsingContext.create", type="tab")
-        until(lambda: page.evaluate("document.hidden"))
-        before = recorded()
-        until(lambda: recorded() > before + 10)
-        page.call("browsingContext.activate", context=page.tab)
-        page.click("#record")
-        recording = read_table(download("#table"))
-        assert len(recording) > before + 10
-        assert recording.timestamp.is_monotonic_increasing
 
-        page.choose("#file", talk)
-        until(lambda: page.text("#source") == talk.name)
-        rtau.process(talk, outputs=[rtau.TableOutput(tmp_path / "expected.csv")])
-        assert download("#table").read_bytes() == (tmp_path / "expected.csv").read_bytes()
-        until(lambda: page.text("#clock") == "5.80 s" and page.text("#play") == "Play")
-        assert float(page.evaluate("document.querySelector('[aria-label=AU12]').ariaValueNow")) > 2.5
-        page.evaluate("position.value = 0.2, position.dispatchEvent(new Event('input'))")
-        page.click("#calibrate")
-        until(lambda: "Calibrated on 0.20-2.20 s" in page.text("#notes"))
+def recorded_frames(page):
+    return frames_in_status(page.text("#status"))
+
+
+def download_table(page, folder):
+    until(lambda: page.evaluate("!document.querySelector('#table').hidden"))
+    page.click("#table")
+    path = folder / page.evaluate("document.querySelector('#table').download")
+    until(lambda: path.exists() and path.stat().st_size)
+    return path
+
+
+def open_video(page, path):
+    page.choose("#file", path)
+    until(lambda: page.text("#source") == path.name)
+
+
+def test_a_recording_goes_on_in_a_hidden_tab(page, downloads):
+    page.click("#camera")
+    page.click("#record")
+    until(lambda: recorded_frames(page))
+    page.call("browsingContext.create", type="tab")
+    until(lambda: page.evaluate("document.hidden"))
+    before = recorded_frames(page)
+    until(lambda: recorded_frames(page) > before + 10)
+    page.call("browsingContext.activate", context=page.tab)
+    page.click("#record")
+    table = read_table(download_table(page, downloads))
+    assert len(table) > before + 10
+    assert table.timestamp.is_monotonic_increasing
+
+
+def test_a_video_gives_the_commands_table(page, talk, downloads, tmp_path):
+    open_video(page, talk)
+    expected = tmp_path / "expected.csv"
+    rtau.process(talk, outputs=[rtau.TableOutput(expected)])
+    assert download_table(page, downloads).read_bytes() == expected.read_bytes()
+
+
+def test_a_video_plays_to_its_end_and_is_calibrated_where_the_slider_is_put(page, talk):
+    open_video(page, talk)
+    until(lambda: page.text("#clock") == "5.80 s" and page.text("#play") == "Play")
+    assert float(page.evaluate("document.querySelector('[aria-label=AU12]').ariaValueNow")) > 2.5
+    page.evaluate("position.value = 0.2, position.dispatchEvent(new Event('input'))")
+    page.click("#calibrate")
+    until(lambda: "0.20-2.20 s" in page.text("#notes"))

@@ -1,44 +1,67 @@
 // Joins the state, in state/, to the views of it, in view/.
 
-import { State } from "./state/state.js";
-import { Bars } from "./view/bars.js";
-import { connectControls, showControls } from "./view/controls.js";
-import { $ } from "./view/dom.js";
+import { PageState } from "./state/page_state.js";
+import { BarsView } from "./view/bars.js";
+import { connectButtons, showButtons } from "./view/buttons.js";
+import { byId } from "./view/dom.js";
 import { showDownloads } from "./view/downloads.js";
 import { showEvents } from "./view/events.js";
+import { connectFiles } from "./view/files.js";
 import { showNotes } from "./view/notes.js";
+import { showOptions } from "./view/options.js";
+import { showRemovables } from "./view/removables.js";
 import { showStage } from "./view/stage.js";
 import { showTraces } from "./view/traces.js";
-import { Triggers } from "./view/triggers.js";
+import { connectTransport, showTransport } from "./view/transport.js";
+import { TriggersView } from "./view/triggers.js";
 
 const AGEING_MS = 250; // a camera's reading grows stale without any event to say so
 
-let drawing = false;
-const state = new State($("picture"), changed);
-const triggers = new Triggers(state);
-const bars = new Bars(changed, (gauge, level) => triggers.propose(gauge, level));
+let isRedrawRequested = false;
+const state = new PageState(byId("picture"), { redrawSoon, redrawNow });
+const triggers = new TriggersView(state);
+const bars = new BarsView({
+  onChange: redrawSoon,
+  onLevelChosen: (bar, level) => triggers.propose(bar, level),
+});
 
-function changed() {
-  if (!drawing) requestAnimationFrame(draw);
-  drawing = true;
+function redrawSoon() {
+  if (isRedrawRequested) return;
+  isRedrawRequested = true;
+  requestAnimationFrame(() => {
+    isRedrawRequested = false;
+    redrawNow();
+  });
 }
 
-function draw() {
-  drawing = false;
+function redrawNow() {
   showNotes(state);
   if (!state.setup) return;
-  const [frame, levels] = [state.source?.frame, triggers.levels];
+  const frame = state.session?.frame;
+  const { thresholds } = triggers;
   showStage(state, frame);
-  bars.show(state, frame?.face, levels);
-  showTraces(state.source, bars, levels);
-  showEvents(state.source, frame, bars);
+  bars.show(state, frame?.face, thresholds);
+  showTraces(state, bars.traces, thresholds);
+  showEvents(state.session, frame, bars);
   triggers.show(frame);
-  showControls(state, frame);
+  showButtons(state, frame);
+  showTransport(state.videoSession);
+  showRemovables(state);
+  showOptions(state);
   showDownloads(state);
 }
 
-connectControls(state);
-addEventListener("resize", changed);
-addEventListener("beforeunload", (event) => state.shelf.unsaved && event.preventDefault());
-// A hidden tab gets no animation frames, but its title must still tell the truth.
-setInterval(() => (document.hidden ? draw() : state.source?.live && changed()), AGEING_MS);
+connectButtons(state);
+connectTransport(state);
+connectFiles(state);
+addEventListener("resize", redrawSoon);
+addEventListener("beforeunload", (event) => {
+  if (state.downloads.hasUnsaved) event.preventDefault();
+});
+setInterval(() => {
+  if (document.hidden) {
+    redrawNow(); // a hidden tab gets no animation frames, but its title must still tell the truth
+  } else if (state.cameraSession) {
+    redrawSoon();
+  }
+}, AGEING_MS);

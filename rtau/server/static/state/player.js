@@ -3,98 +3,151 @@
 // A browser's clock counts from the start of the sound or of the file, and browsers differ in that. So the player asks
 // the browser itself for the time of the first picture. Where the browser has no picture, the player keeps the time.
 
-const NUDGE = 0.001; // seconds into a frame, or rounding may show the one before
+const NUDGE_S = 0.001; // into a frame, or rounding may show the one before
 
-export class Player {
-  held = false; // the user has hold of the slider
+/** The play head of a video session. It starts playing at once. All times are in seconds. */
+export class VideoPlayer {
   #video;
-  #film;
-  #changed;
-  #lead = null; // the browser's time for the first picture
-  #playable = true;
+  #session;
+  #onChange;
+  #onUnplayable;
+  #firstPictureTime = null; // on the browser's clock, once it is known
+  #isPlayable = true;
   #position = 0;
-  #playing = true;
-  #animation = 0;
-  #firstPicture;
+  #isPlaying = true;
+  #isHeld = false; // the user has hold of the slider
+  #animationRequest = 0;
+  #firstPictureRequest;
 
-  constructor(video, file, film, changed, unplayable) {
-    [this.#video, this.#film, this.#changed] = [video, film, changed];
-    const giveUp = () => {
-      if (this.#playable) unplayable();
-      this.#playable = false;
-      this.#drive();
+  /**
+   * @param {HTMLVideoElement} video
+   * @param {File} file
+   * @param {object} options
+   * @param {{endTime: number, isReading: boolean}} options.session Says how far there is to play.
+   * @param {() => void} options.onChange Called when it has moved, started or stopped.
+   * @param {() => void} options.onUnplayable Called once, if the browser cannot show the video.
+   */
+  constructor(video, file, { session, onChange, onUnplayable }) {
+    this.#video = video;
+    this.#session = session;
+    this.#onChange = onChange;
+    this.#onUnplayable = onUnplayable;
+    video.onerror = () => this.#giveUpPicture();
+    video.onloadedmetadata = () => {
+      if (video.videoWidth === 0) this.#giveUpPicture();
     };
-    const onloadedmetadata = () => video.videoWidth || giveUp();
-    Object.assign(video, { onerror: giveUp, onloadedmetadata, src: URL.createObjectURL(file) });
-    this.#firstPicture = video.requestVideoFrameCallback((_, { mediaTime }) => {
-      this.#lead = mediaTime;
-      this.position = this.#position;
+    video.src = URL.createObjectURL(file);
+    this.#firstPictureRequest = video.requestVideoFrameCallback((_, { mediaTime }) => {
+      this.#firstPictureTime = mediaTime;
+      this.seek(this.#position);
     });
-  }
-
-  // The length that the browser believes.
-  get stated() {
-    const length = this.#video.duration - this.#lead;
-    return this.#playable && Number.isFinite(length) ? length : 0;
-  }
-
-  get hasPicture() {
-    return this.#playable && !(this.#position + this.#lead > this.#video.duration + NUDGE);
   }
 
   get position() {
     return this.#position;
   }
 
-  set position(time) {
-    this.#position = Math.max(Math.min(time, this.#film.end), 0);
-    if (this.#playable && this.#lead !== null) this.#video.currentTime = this.#lead + this.#position + NUDGE;
+  get isPlaying() {
+    return this.#isPlaying;
+  }
+
+  /** The length that the browser believes, or 0. */
+  get statedDuration() {
+    const duration = this.#video.duration - this.#lead;
+    return this.#isPlayable && Number.isFinite(duration) ? duration : 0;
+  }
+
+  /** Whether the browser has a picture for this position. */
+  get hasPicture() {
+    const isPastItsEnd = this.#position + this.#lead > this.#video.duration + NUDGE_S;
+    return this.#isPlayable && !isPastItsEnd;
+  }
+
+  seek(time) {
+    this.#position = Math.max(Math.min(time, this.#session.endTime), 0);
+    if (this.#isPlayable && this.#firstPictureTime !== null) {
+      this.#video.currentTime = this.#lead + this.#position + NUDGE_S;
+    }
     this.#drive();
   }
 
-  get playing() {
-    return this.#playing;
+  /** Play on, or from the start if it is at the end. */
+  play() {
+    const isAtEnd = this.#position >= this.#session.endTime - NUDGE_S;
+    this.#isPlaying = true;
+    this.seek(isAtEnd ? 0 : this.#position);
   }
 
-  set playing(wanted) {
-    this.#playing = wanted;
-    if (wanted && this.#position >= this.#film.end - NUDGE) this.position = 0;
-    else this.position = this.#position; // so that the picture stops on the frame whose readings are shown
+  pause() {
+    this.#isPlaying = false;
+    this.seek(this.#position); // so that the picture stops on the frame whose readings are shown
   }
 
-  hold(held) {
-    if (held === this.held) return;
-    this.held = held;
-    this.position = this.#position;
+  /** Stand still while the user has hold of the slider. */
+  setHeld(isHeld) {
+    if (isHeld === this.#isHeld) return;
+    this.#isHeld = isHeld;
+    this.seek(this.#position);
   }
 
   close() {
     const video = this.#video;
-    cancelAnimationFrame(this.#animation);
-    video.cancelVideoFrameCallback(this.#firstPicture);
+    cancelAnimationFrame(this.#animationRequest);
+    video.cancelVideoFrameCallback(this.#firstPictureRequest);
     URL.revokeObjectURL(video.src);
-    Object.assign(video, { onerror: null, onloadedmetadata: null }).removeAttribute("src");
+    video.onerror = null;
+    video.onloadedmetadata = null;
+    video.removeAttribute("src");
     video.load();
   }
 
-  #drive() {
-    const running = this.#playing && !this.held && !(this.#playable && this.#lead === null);
-    cancelAnimationFrame(this.#animation);
-    if (running && this.hasPicture && !this.#video.ended) this.#video.play().catch(() => {}); // a pause may overtake it
-    else this.#video.pause();
-    if (running) this.#animate(performance.now());
-    this.#changed();
+  // How far the browser's clock is ahead of ours.
+  get #lead() {
+    return this.#firstPictureTime ?? 0;
   }
 
-  #animate(before) {
-    this.#animation = requestAnimationFrame((now) => {
-      const [video, film] = [this.#video, this.#film];
-      const shown = Math.max(video.currentTime - this.#lead, this.#position);
-      const time = this.hasPicture && !video.ended ? shown : Math.max(this.#position + (now - before) / 1000, shown || 0);
-      this.#position = Math.min(time, film.end);
-      if (time >= film.end && !film.ready) this.playing = false;
-      else this.#animate(now);
-      this.#changed();
+  get #canBrowserKeepTime() {
+    return this.hasPicture && !this.#video.ended;
+  }
+
+  #giveUpPicture() {
+    if (this.#isPlayable) this.#onUnplayable();
+    this.#isPlayable = false;
+    this.#drive();
+  }
+
+  // Start or stop the browser's video and our own clock, to match the fields.
+  #drive() {
+    const awaitsFirstPicture = this.#isPlayable && this.#firstPictureTime === null;
+    const isRunning = this.#isPlaying && !this.#isHeld && !awaitsFirstPicture;
+    cancelAnimationFrame(this.#animationRequest);
+    if (isRunning && this.#canBrowserKeepTime) {
+      this.#video.play().catch(() => {}); // a pause may overtake it
+    } else {
+      this.#video.pause();
+    }
+    if (isRunning) this.#animate(performance.now());
+    this.#onChange();
+  }
+
+  #animate(lastMs) {
+    this.#animationRequest = requestAnimationFrame((nowMs) => {
+      const { endTime, isReading } = this.#session;
+      const time = this.#timeAfter((nowMs - lastMs) / 1000);
+      this.#position = Math.min(time, endTime);
+      if (time >= endTime && !isReading) {
+        this.pause();
+      } else {
+        this.#animate(nowMs);
+      }
+      this.#onChange();
     });
+  }
+
+  // Where the play head is, `elapsed` seconds after it was last moved. It never goes back.
+  #timeAfter(elapsed) {
+    const browserTime = Math.max(this.#video.currentTime - this.#lead, this.#position);
+    if (this.#canBrowserKeepTime) return browserTime;
+    return Math.max(this.#position + elapsed, browserTime);
   }
 }

@@ -1,3 +1,5 @@
 // A worker's timer, which a browser does not slow down in a hidden tab. It is sent the milliseconds between ticks.
 
-onmessage = ({ data }) => setInterval(() => postMessage(null), data);
+onmessage = ({ data: intervalMs }) => {
+  setInterval(() => postMessage(null), intervalMs);
+};

@@ -1,97 +1,196 @@
-// A bar for each gauge. Its tick box chooses whether it is traced, and a press on it starts a trigger at that level.
+// The bars. A tick box chooses whether one is traced, and a press on it starts a trigger at that level.
 
-import { isDoubted, levelOf } from "../state/timeline.js";
-import { $, element, setText, showList } from "./dom.js";
+import { isDoubted, levelOf } from "../state/messages.js";
+import { byId, element, setText, showList } from "./dom.js";
 
-const COLOURS = ["#22b8cf", "#f06595", "#69c93c", "#9775fa", "#4c8dff", "#fa5252", "#20c997", "#da77f2"];
+const TRACE_COLOURS = ["#22b8cf", "#f06595", "#69c93c", "#9775fa", "#4c8dff", "#fa5252", "#20c997", "#da77f2"];
 const TRACED_AT_FIRST = ["AU12", "AU04", "AU45"];
 const GROUPS = ["bars", "more", "shapes"]; // the ids of their places on the page
+const END_MARGIN = 0.02; // of a bar's length, as a trigger at its very end could never fire or never let go
 
-// How far along its bar a level lies, 0-1.
-export const shareOf = ({ low, high }, level) => Math.min(Math.max((level - low) / (high - low), 0), 1);
+/**
+ * How far along its bar a level lies.
+ * @param {import("../state/messages.js").Bar} bar
+ * @param {number} level In the bar's unit.
+ * @returns {number} From 0 to 1.
+ */
+export function shareOf(bar, level) {
+  return clamp((level - bar.low) / (bar.high - bar.low), 0, 1);
+}
 
-export class Bars {
-  traced = new Map(); // from name to colour
+/** All the bars, and which of them are traced. */
+export class BarsView {
+  /** @type {Map<string, BarRow>} */
   #rows = new Map();
-  #setup = null;
-  #changed;
-  #pointed;
+  #traceColours = new Map(); // by the names of the bars that are traced
+  #setup = null; // for which the rows were made
+  #onChange;
+  #onLevelChosen;
 
-  // pointed is given a gauge and a level.
-  constructor(changed, pointed) {
-    this.#changed = changed;
-    this.#pointed = pointed;
+  /**
+   * @param {object} callbacks
+   * @param {() => void} callbacks.onChange Called when other bars are traced.
+   * @param {(bar: import("../state/messages.js").Bar, level: number) => void} callbacks.onLevelChosen
+   */
+  constructor({ onChange, onLevelChosen }) {
+    this.#onChange = onChange;
+    this.#onLevelChosen = onLevelChosen;
   }
 
-  gauge(name) {
-    return this.#rows.get(name)?.gauge;
+  /** @returns {{bar: import("../state/messages.js").Bar, colour: string}[]} The bars that are ticked. */
+  get traces() {
+    return Array.from(this.#traceColours, ([name, colour]) => ({ bar: this.barNamed(name), colour }));
   }
 
-  // levels are [name, level, kind] to mark on the bars.
-  show({ setup, shelf }, face, levels) {
-    if (setup !== this.#setup) this.#build(setup, shelf.newest?.name);
-    for (const [name, { gauge, row, meter, fill, ticks, number }] of this.#rows) {
-      const level = levelOf(face, name);
-      row.classList.toggle("active", gauge.unit === "AU" ? Boolean(face?.active.includes(name)) : true);
-      row.classList.toggle("doubtful", isDoubted(face, gauge));
-      const own = levels.filter(([marked]) => marked === name);
-      showList(ticks, own, () => own.map(([, at, className]) => tick(shareOf(gauge, at), className)));
-      const text = level?.toFixed(gauge.digits).replace(/^-(?=0$)/, "") ?? "–";
-      if (text === number.textContent) continue;
-      setText(number, text);
-      meter.ariaValueNow = level === null ? 0 : text;
-      meter.ariaValueText = level === null ? "no reading" : null;
-      const [zero, end] = [0, level ?? 0].map((each) => shareOf(gauge, each));
-      fill.style.transform = `translateX(${100 * zero}%) scaleX(${end - zero})`;
+  barNamed(name) {
+    return this.#rows.get(name)?.bar;
+  }
+
+  /**
+   * @param {import("../state/page_state.js").PageState} state
+   * @param {?import("../state/messages.js").Face} face
+   * @param {import("../state/messages.js").Threshold[]} thresholds To mark on the bars.
+   */
+  show(state, face, thresholds) {
+    if (state.setup !== this.#setup) this.#changeSetup(state.setup, state.downloads.lastTaught?.name);
+    for (const [name, row] of this.#rows) {
+      row.showFace(face);
+      row.showThresholds(thresholds.filter((threshold) => threshold.name === name));
     }
   }
 
-  #build(setup, taught) {
-    const [known, first] = [this.#rows, !this.#setup];
+  #changeSetup(setup, taughtName) {
+    const isFirstSetup = this.#setup === null;
+    const oldRows = this.#rows;
     this.#setup = setup;
-    this.#rows = new Map(setup.gauges.map((gauge) => [gauge.name, known.get(gauge.name) ?? this.#row(gauge)]));
-    for (const group of GROUPS) {
-      const rows = [...this.#rows.values()].filter(({ gauge }) => gauge.group === group);
-      showList($(group), rows.map(({ gauge }) => gauge.name), () => rows.map(({ row }) => row));
+    this.#rows = new Map();
+    for (const bar of setup.bars) this.#rows.set(bar.name, oldRows.get(bar.name) ?? this.#makeRow(bar));
+    this.#placeRows();
+
+    for (const name of this.#traceColours.keys()) {
+      if (!this.#rows.has(name)) this.#traceColours.delete(name);
     }
-    $("avatar").hidden = !$("shapes").children.length;
-    for (const name of this.traced.keys()) if (!this.#rows.has(name)) this.traced.delete(name);
+    if (isFirstSetup) {
+      for (const name of this.#namesToTraceAtFirst()) this.#setTraced(name, true);
+    }
+    const isNewGesture = this.#rows.has(taughtName) && !oldRows.has(taughtName);
+    if (isNewGesture) this.#setTraced(taughtName, true);
+  }
+
+  #makeRow(bar) {
+    return new BarRow(bar, {
+      onTick: (isTicked) => this.#setTraced(bar.name, isTicked),
+      onLevelChosen: (level) => this.#onLevelChosen(bar, level),
+    });
+  }
+
+  #placeRows() {
+    for (const group of GROUPS) {
+      const rows = [...this.#rows.values()].filter((row) => row.bar.group === group);
+      const names = rows.map((row) => row.bar.name);
+      showList(byId(group), names, () => rows.map((row) => row.element));
+    }
+    byId("shapes-card").hidden = byId("shapes").children.length === 0;
+  }
+
+  // The usual ones or, for a model that has none of them, its first few.
+  #namesToTraceAtFirst() {
     const usual = TRACED_AT_FIRST.filter((name) => this.#rows.has(name));
-    if (first) (usual.length ? usual : [...this.#rows.keys()].slice(0, 3)).forEach((name) => this.#trace(name, true));
-    if (this.#rows.has(taught) && !known.has(taught)) this.#trace(taught, true);
+    if (usual.length > 0) return usual;
+    return [...this.#rows.keys()].slice(0, TRACED_AT_FIRST.length);
   }
 
-  #row(gauge) {
-    const { name, about, low, high } = gauge;
-    const box = element("input", { type: "checkbox", ariaLabel: `Trace ${name}` });
-    box.onchange = () => this.#trace(name, box.checked);
-    const [fill, ticks] = [element("div"), element("span")];
-    const meter = element("div", { role: "meter", ariaLabel: name, ariaValueMin: low, ariaValueMax: high }, fill);
-    const track = element("div", { className: "track", title: "Press to start a trigger at this level" }, meter, ticks);
-    track.onclick = ({ clientX }) => {
-      const { left, width } = meter.getBoundingClientRect();
-      this.#pointed(gauge, low + (high - low) * Math.min(Math.max((clientX - left) / width, 0.02), 0.98));
-    };
-    const number = element("span", { className: "number" });
-    const words = element("span", { className: "name" }, name, element("span", {}, about));
-    const label = element("label", { title: `${name} ${about}`.trim() }, box, words);
-    return { gauge, row: element("div", { className: "bar" }, label, track, number), box, meter, fill, ticks, number };
+  #setTraced(name, isTraced) {
+    if (!isTraced) {
+      this.#traceColours.delete(name);
+    } else if (!this.#traceColours.has(name)) {
+      this.#traceColours.set(name, this.#nextColour());
+    }
+    this.#rows.get(name).showTraceColour(this.#traceColours.get(name));
+    this.#onChange();
   }
 
-  #trace(name, wanted) {
-    const taken = [...this.traced.values()];
-    const free = COLOURS.find((each) => !taken.includes(each)) ?? COLOURS[taken.length % COLOURS.length];
-    if (wanted) this.traced.set(name, this.traced.get(name) ?? free);
-    else this.traced.delete(name);
-    const { row, box } = this.#rows.get(name);
-    box.checked = wanted;
-    row.style.setProperty("--colour", this.traced.get(name) ?? "");
-    this.#changed();
+  #nextColour() {
+    const taken = [...this.#traceColours.values()];
+    const free = TRACE_COLOURS.find((colour) => !taken.includes(colour));
+    return free ?? TRACE_COLOURS[taken.length % TRACE_COLOURS.length];
   }
 }
 
-function tick(share, className) {
-  const made = element("i", { className });
-  made.style.left = `${100 * share}%`;
-  return made;
+/** The elements of one bar: its tick box, its name, its meter and its number. */
+class BarRow {
+  #box;
+  #meter;
+  #fill = element("div");
+  #thresholdMarks = element("span");
+  #number = element("span", { className: "number" });
+
+  constructor(bar, { onTick, onLevelChosen }) {
+    const { name, caption, low, high } = bar;
+    this.bar = bar;
+
+    this.#box = element("input", { type: "checkbox", ariaLabel: `Trace ${name}` });
+    this.#box.onchange = () => onTick(this.#box.checked);
+    const words = element("span", { className: "name" }, name, element("span", {}, caption));
+    const label = element("label", { title: `${name} ${caption}`.trim() }, this.#box, words);
+
+    this.#meter = element("div", { role: "meter", ariaLabel: name, ariaValueMin: low, ariaValueMax: high }, this.#fill);
+    const track = element("div", { className: "track", title: "Press to start a trigger at this level" });
+    track.append(this.#meter, this.#thresholdMarks);
+    track.onclick = (event) => onLevelChosen(this.#levelAt(event.clientX));
+
+    this.element = element("div", { className: "bar" }, label, track, this.#number);
+  }
+
+  showFace(face) {
+    const { bar } = this;
+    const isAlwaysLit = bar.unit !== "AU"; // only an intensity can be active or not
+    const isActive = face?.active.includes(bar.name) ?? false;
+    this.element.classList.toggle("active", isAlwaysLit || isActive);
+    this.element.classList.toggle("doubtful", isDoubted(face, bar));
+    this.#showLevel(levelOf(face, bar.name));
+  }
+
+  showThresholds(thresholds) {
+    showList(this.#thresholdMarks, thresholds, () => thresholds.map((threshold) => this.#thresholdMark(threshold)));
+  }
+
+  /** Tick the box in this colour, or clear it if there is none. */
+  showTraceColour(colour) {
+    this.#box.checked = colour !== undefined;
+    this.element.style.setProperty("--colour", colour ?? "");
+  }
+
+  #showLevel(level) {
+    const text = level === null ? "–" : formatLevel(level, this.bar.digits);
+    if (text === this.#number.textContent) return;
+    setText(this.#number, text);
+    this.#meter.ariaValueNow = level === null ? 0 : text;
+    this.#meter.ariaValueText = level === null ? "no reading" : null;
+    // The fill runs from zero, which for an angle is the middle.
+    const start = shareOf(this.bar, 0);
+    const end = shareOf(this.bar, level ?? 0);
+    this.#fill.style.transform = `translateX(${100 * start}%) scaleX(${end - start})`;
+  }
+
+  #thresholdMark({ level, isDraft }) {
+    const mark = element("i", { className: isDraft ? "draft" : "" });
+    mark.style.left = `${100 * shareOf(this.bar, level)}%`;
+    return mark;
+  }
+
+  #levelAt(clientX) {
+    const { left, width } = this.#meter.getBoundingClientRect();
+    const share = clamp((clientX - left) / width, END_MARGIN, 1 - END_MARGIN);
+    return this.bar.low + share * (this.bar.high - this.bar.low);
+  }
+}
+
+function formatLevel(level, digits) {
+  const text = level.toFixed(digits);
+  return text === "-0" ? "0" : text;
+}
+
+function clamp(value, low, high) {
+  return Math.min(Math.max(value, low), high);
 }

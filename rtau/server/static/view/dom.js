@@ -1,58 +1,129 @@
 // Small helpers for the page. Text from the server or the user only ever becomes a text node.
 
-export const $ = (id) => document.getElementById(id);
+const listKeys = new WeakMap();
 
+/**
+ * @param {string} id
+ * @returns {HTMLElement}
+ */
+export function byId(id) {
+  return document.getElementById(id);
+}
+
+/**
+ * Make an element.
+ * @param {string} tag
+ * @param {object} [properties]
+ * @param {...(Node | string)} children
+ * @returns {HTMLElement}
+ */
 export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
+  const made = document.createElement(tag);
+  Object.assign(made, properties);
   made.append(...children);
   return made;
 }
 
-// Writing the same text again would make a screen reader repeat it.
+/**
+ * Change an element's text, unless it has that already: a screen reader would repeat it.
+ * @param {HTMLElement} target
+ * @param {string} text
+ */
 export function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
-export const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+/**
+ * Make an element's children anew, but only if `key` has changed. So the focus, and a press that is under way,
+ * survive a redraw.
+ * @param {HTMLElement} target
+ * @param {*} key JSON values that decide the children.
+ * @param {() => Node[]} makeChildren
+ */
+export function showList(target, key, makeChildren) {
+  const keyText = JSON.stringify(key);
+  if (listKeys.get(target) === keyText) return;
+  listKeys.set(target, keyText);
+  target.replaceChildren(...makeChildren());
+}
 
-// A cleared context whose units are CSS pixels.
+/**
+ * Enable or disable a control. It sets aria-disabled, because a button that is disabled loses the keyboard's focus.
+ * @param {HTMLElement} control
+ * @param {boolean} usable
+ */
+export function setUsable(control, usable) {
+  const ariaDisabled = String(!usable);
+  if (control.ariaDisabled !== ariaDisabled) control.ariaDisabled = ariaDisabled;
+}
+
+/**
+ * @param {HTMLElement} control
+ * @returns {boolean} What `setUsable` last said.
+ */
+export function isUsable(control) {
+  return control.ariaDisabled !== "true";
+}
+
+/**
+ * Call `action` once for each press of a button. The second click of a double click does not count, and nor does a key
+ * that is held: either would land on whatever the first press has put in that place.
+ * @param {HTMLElement} button
+ * @param {() => void} action
+ */
+export function onPress(button, action) {
+  button.onclick = (event) => {
+    const isRepeatedClick = event.detail > 1;
+    if (!isRepeatedClick) action();
+  };
+  button.onkeydown = (event) => {
+    if (event.repeat && event.key === "Enter") event.preventDefault();
+  };
+}
+
+/**
+ * Make a small button that takes something away.
+ * @param {object} options
+ * @param {string} [options.text] Shown before its cross.
+ * @param {string} options.label What it does, for a screen reader and as its tooltip.
+ * @param {() => void} options.onRemove
+ * @returns {HTMLButtonElement}
+ */
+export function removeButton({ text = "", label, onRemove }) {
+  const properties = { type: "button", className: "remover", ariaLabel: label, title: label };
+  const button = element("button", properties, `${text} ×`.trim());
+  onPress(button, () => {
+    if (isUsable(button)) onRemove();
+  });
+  return button;
+}
+
+/**
+ * One of the colours of page.css.
+ * @param {string} name Such as "accent".
+ * @returns {string} As #rrggbb.
+ */
+export function themeColour(name) {
+  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+}
+
+/**
+ * Clear a canvas, and fit it to its size on the page.
+ * @param {HTMLCanvasElement} canvas
+ * @returns {{context: CanvasRenderingContext2D, width: number, height: number}} All in CSS pixels.
+ */
 export function blankCanvas(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  const [across, down] = [width, height].map((length) => Math.round(length * devicePixelRatio));
-  if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
-  const pen = canvas.getContext("2d");
-  pen.reset();
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.lineJoin = "round";
-  return { pen, width, height };
-}
-
-const keys = new WeakMap();
-
-// Makes the children anew only when `key` differs, so that the focus and a press in progress survive a redraw.
-export function showList(target, key, make) {
-  const text = JSON.stringify(key);
-  if (keys.get(target) === text) return;
-  keys.set(target, text);
-  target.replaceChildren(...make());
-}
-
-// aria-disabled, because a button that is disabled loses the keyboard's focus.
-export function setUsable(target, usable) {
-  if (target.ariaDisabled !== String(!usable)) target.ariaDisabled = !usable;
-}
-
-export const isUsable = (target) => target.ariaDisabled !== "true";
-
-// The second click of a double click would land on whatever the first has put in that place.
-export function onPress(target, action) {
-  target.onclick = (event) => event.detail > 1 || void action(event);
-  target.onkeydown = (event) => void (event.repeat && event.key === "Enter" && event.preventDefault());
-  return target;
-}
-
-// A small button that takes something away.
-export function remover(text, ariaLabel, remove) {
-  const button = element("button", { type: "button", className: "remover", ariaLabel, title: ariaLabel }, `${text} ×`.trim());
-  return onPress(button, () => isUsable(button) && remove());
+  const width = canvas.clientWidth;
+  const height = canvas.clientHeight;
+  const deviceWidth = Math.round(width * devicePixelRatio);
+  const deviceHeight = Math.round(height * devicePixelRatio);
+  if (canvas.width !== deviceWidth || canvas.height !== deviceHeight) {
+    canvas.width = deviceWidth;
+    canvas.height = deviceHeight;
+  }
+  const context = canvas.getContext("2d");
+  context.reset();
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.lineJoin = "round";
+  return { context, width, height };
 }

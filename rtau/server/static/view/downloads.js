@@ -1,38 +1,61 @@
-// The links to the tables and the model. The first is the open video's table, or else the newest recording.
+// The links to the tables and the model.
 
-import { $, element, remover, setText, showList } from "./dom.js";
+import { byId, element, removeButton, setText, showList } from "./dom.js";
 
+/**
+ * Show the links. The main one is to the open video's table, or else to the newest recording.
+ * @param {import("../state/page_state.js").PageState} state
+ */
 export function showDownloads(state) {
-  const { source, shelf, setup } = state;
-  const first = source?.live === false ? source.table : shelf.tables[0];
-  point($("table"), first?.csv);
-  point($("sidecar"), first?.sidecar);
-  point($("model"), setup.gestures.length ? shelf.model : null);
-  showList($("recordings"), shelf.tables.map(({ csv }) => csv.url), () => shelf.tables.map((table) => row(state, table)));
-  shelf.tables.forEach(({ frames, csv }, at) => {
-    setText($("recordings").children[at].querySelector("span"), `${frames} frames${csv.saved ? "" : ", not downloaded"}`);
-  });
+  const { videoSession, downloads, setup } = state;
+  const mainTable = videoSession ? videoSession.table : downloads.tables[0];
+  showLink(state, byId("table"), mainTable?.csv);
+  showLink(state, byId("sidecar"), mainTable?.sidecar);
+  showLink(state, byId("model"), setup.gestures.length > 0 ? downloads.model : null);
+  showRecordings(state);
+}
 
-  function point(link, download) {
-    link.hidden = !download;
-    if (download && link.href !== download.url) offer(state, link, download);
-    if (!download) link.removeAttribute("href");
+function showLink(state, link, download) {
+  link.hidden = !download;
+  if (!download) {
+    link.removeAttribute("href");
+  } else if (link.href !== download.url) {
+    pointLink(state, link, download);
   }
 }
 
-function offer(state, link, download) {
-  const onclick = () => {
-    download.saved = true;
-    state.changed();
+function pointLink(state, link, download) {
+  link.href = download.url;
+  link.download = download.file.name;
+  link.title = download.file.name;
+  link.onclick = () => {
+    download.isSaved = true;
+    state.redrawSoon();
   };
-  return Object.assign(link, { href: download.url, download: download.file.name, title: download.file.name, onclick });
 }
 
-function row(state, table) {
-  const discard = remover("", `Discard ${table.name}`, () => {
-    if (table.csv.saved || confirm(`${table.name} has not been downloaded. Discard it?`)) state.shelf.discard(table);
-    state.changed();
-  });
-  const links = [offer(state, element("a", {}, table.name), table.csv), offer(state, element("a", {}, "settings"), table.sidecar)];
-  return element("li", {}, ...links, element("span"), discard);
+function showRecordings(state) {
+  const list = byId("recordings");
+  const { tables } = state.downloads;
+  const urls = tables.map((table) => table.csv.url);
+  showList(list, urls, () => tables.map((table) => recordingRow(state, table)));
+  for (const [index, table] of tables.entries()) {
+    const warning = table.csv.isSaved ? "" : ", not downloaded";
+    setText(list.children[index].querySelector("span"), `${table.frameCount} frames${warning}`);
+  }
+}
+
+function recordingRow(state, table) {
+  const tableLink = element("a", {}, table.name);
+  pointLink(state, tableLink, table.csv);
+  const sidecarLink = element("a", {}, "settings");
+  pointLink(state, sidecarLink, table.sidecar);
+  const discardButton = removeButton({ label: `Discard ${table.name}`, onRemove: () => discard(state, table) });
+  return element("li", {}, tableLink, sidecarLink, element("span"), discardButton);
+}
+
+function discard(state, table) {
+  const mayDiscard = table.csv.isSaved || confirm(`${table.name} has not been downloaded. Discard it?`);
+  if (mayDiscard) state.downloads.discard(table);
+  state.redrawSoon();
 }

@@ -1,90 +1,107 @@
-// What is drawn over the picture: the face's outline and gaze, its quality, the status, and prompts.
+// The picture and what lies over it: the outline, the face's quality, the status, the progress and prompts.
 
-import { levelOf } from "../state/timeline.js";
-import { $, blankCanvas, colour, setText } from "./dom.js";
+import { levelOf } from "../state/messages.js";
+import { byId, setText } from "./dom.js";
+import { showOutline } from "./outline.js";
+import { showPrompt } from "./prompt.js";
 
-const ADVICE = {
+const ADVICE_BY_DOUBT = {
   covered: "covered: show the whole face",
   turned: "turned: face the camera",
   tiny: "tiny: come closer",
   blurred: "blurred: hold still, or focus",
   dark: "dark: add light",
 };
-const ASKING = { kind: "ask", text: "Your browser is asking for the camera. Choose Allow in its prompt." };
-const CONTACT = 0.5; // the score from which the eyes look into the camera
-const PITCH = { rest: 440, peak: 880, other: 660 }; // Hz
-const list = new Intl.ListFormat("en");
-let sound = null;
+const ALLOW_CAMERA = { kind: "ask", text: "Your browser is asking for the camera. Choose Allow in its prompt." };
+const EYE_CONTACT_SCORE = 0.5; // from which the eyes look into the camera
+const RATE_WINDOW_S = 2; // over which the frame rate is measured
+const listFormat = new Intl.ListFormat("en");
 
+/**
+ * Show the stage, its heading and the tab's title.
+ * @param {import("../state/page_state.js").PageState} state
+ * @param {import("../state/messages.js").Frame} [frame] The one on show.
+ */
 export function showStage(state, frame) {
-  const { source, job, asking } = state;
-  const status = statusOf(state, frame);
-  const recording = status.startsWith("●");
-  setText($("source"), source?.name ?? "No camera or video");
-  document.title = `${recording ? "● Recording – " : source?.live === false ? `${source.name} – ` : ""}rtau dashboard`;
-  $("empty").hidden = Boolean(source || asking);
-  $("stage").classList.toggle("mirror", source?.live === true);
-  $("picture").classList.toggle("absent", source?.player?.hasPicture === false);
-  showChip("status", status).classList.toggle("recording", recording);
-  showChip("quality", frame ? qualityOf(frame.face) : "").classList.toggle("doubtful", frame?.face?.doubted.length !== 0);
-  showChip("contact", levelOf(frame?.face, "eye_contact") >= CONTACT ? "Eye contact" : "");
-  const share = job?.share || source?.activity?.share || (source?.ready && source.share) || 0;
-  Object.assign($("progress"), { hidden: !share, value: share });
-  showPrompt((asking ? ASKING : frame && source.activity?.prompt) ?? {});
-  showOutline(frame, state.setup?.lineParts);
+  const { session, cameraSession, videoSession } = state;
+  const isAddingRows = Boolean(cameraSession?.isRecording && frame);
+  setText(byId("source"), session?.name ?? "No camera or video");
+  document.title = titleOf(videoSession, isAddingRows);
+  byId("empty").hidden = session !== null || state.isAskingForCamera;
+  byId("stage").classList.toggle("mirror", cameraSession !== null);
+  byId("picture").classList.toggle("absent", videoSession !== null && !videoSession.player.hasPicture);
+
+  showChip("status", statusOf(state, frame));
+  byId("status").classList.toggle("recording", isAddingRows);
+  showFaceChips(frame);
+  showProgress(progressOf(state));
+  showPrompt(promptOf(state, frame));
+  showOutline(frame, state.setup.outlineParts);
 }
 
 function showChip(id, text) {
-  setText($(id), text);
-  $(id).hidden = !text;
-  return $(id);
+  setText(byId(id), text);
+  byId(id).hidden = !text;
 }
 
-function statusOf({ link, job, source, shelf }, frame) {
-  const paused = source?.recording ? "Recording paused. " : "";
-  if (link.status !== "up") return source ? `${paused}${link.status === "down" ? "Not connected" : "No answer"}` : "";
+function showFaceChips(frame) {
+  const face = frame?.face;
+  const isTrusted = face?.doubted.length === 0;
+  const hasEyeContact = levelOf(face, "eye_contact") >= EYE_CONTACT_SCORE;
+  showChip("quality", frame ? qualityOf(face) : "");
+  byId("quality").classList.toggle("doubtful", !isTrusted);
+  showChip("contact", hasEyeContact ? "Eye contact" : "");
+}
+
+function showProgress(progress) {
+  byId("progress").hidden = !progress;
+  byId("progress").value = progress;
+}
+
+function titleOf(videoSession, isAddingRows) {
+  if (isAddingRows) return "● Recording – rtau dashboard";
+  if (videoSession) return `${videoSession.name} – rtau dashboard`;
+  return "rtau dashboard";
+}
+
+function statusOf(state, frame) {
+  const { connection, job, session, cameraSession, videoSession } = state;
+  const paused = cameraSession?.isRecording ? "Recording paused. " : "";
+  if (connection.status !== "up") {
+    const trouble = connection.status === "down" ? "Not connected" : "No answer";
+    return session ? `${paused}${trouble}` : "";
+  }
   if (job?.label) return job.label;
-  if (!source?.live) return source?.ready ? "Reading…" : "";
-  const { timeline, position } = source;
-  if (!frame) return timeline.frames.length ? `${paused}No new readings` : "Starting…";
-  if (source.recording) return `● ${shelf.take.table.frames} frames`;
-  const recent = timeline.between(position - 2, position);
-  return position > recent[0].time ? `${Math.round((recent.length - 1) / (position - recent[0].time))} fps` : "";
+  if (!cameraSession) return videoSession?.isReading ? "Reading…" : "";
+  if (!frame) return cameraSession.history.length > 0 ? `${paused}No new readings` : "Starting…";
+  if (cameraSession.isRecording) return `● ${state.downloads.recording.table.frameCount} frames`;
+  return frameRateOf(cameraSession);
+}
+
+function frameRateOf({ history, position }) {
+  const recent = history.between(position - RATE_WINDOW_S, position);
+  const seconds = position - recent[0].time;
+  return seconds > 0 ? `${Math.round((recent.length - 1) / seconds)} fps` : "";
 }
 
 function qualityOf(face) {
   if (!face) return "No face";
-  const hidden = face.hidden.length ? `${list.format(face.hidden)} hidden` : "";
-  const reason = face.doubt === "covered" && hidden ? "" : (ADVICE[face.doubt] ?? face.doubt);
-  return [`Quality ${face.confidence.toFixed(2)}`, reason, hidden].filter(Boolean).join(", ");
+  const phrases = [`Quality ${face.confidence.toFixed(2)}`];
+  const hasHiddenParts = face.hidden.length > 0;
+  const isDoubtExplained = face.doubt === "covered" && hasHiddenParts;
+  if (face.doubt && !isDoubtExplained) phrases.push(ADVICE_BY_DOUBT[face.doubt] ?? face.doubt);
+  if (hasHiddenParts) phrases.push(`${listFormat.format(face.hidden)} hidden`);
+  return phrases.join(", ");
 }
 
-function showOutline(frame, lineParts) {
-  const { pen, width, height } = blankCanvas($("outline"));
-  const face = frame?.face;
-  if (!face) return;
-  const [across, down] = frame.size;
-  const scale = Math.min(width / across, height / down);
-  const stroke = (line, name, lineWidth) => {
-    pen.beginPath();
-    for (let at = 0; at < line.length; at += 2) pen.lineTo(line[at] * scale, line[at + 1] * scale);
-    Object.assign(pen, { strokeStyle: colour(name), lineWidth }).stroke();
-  };
-  pen.translate((width - across * scale) / 2, (height - down * scale) / 2);
-  Object.assign(pen, { globalAlpha: 0.85, lineCap: "round" });
-  face.lines.forEach((line, at) => stroke(line, face.doubted.includes(lineParts[at]) ? "doubt" : "accent", 1.5));
-  face.rays.forEach((ray) => stroke(ray, "gaze", 2.5));
+// From 0 to 1: of an upload, or else of a lesson, or of reading a video.
+function progressOf({ job, cameraSession, videoSession }) {
+  if (job?.progress) return job.progress;
+  if (cameraSession) return cameraSession.activity?.progress ?? 0;
+  return videoSession?.isReading ? videoSession.progress : 0;
 }
 
-// Each new prompt has a tone, for gestures that take the eyes off the screen.
-function showPrompt({ kind = "", text = "" }) {
-  if (text === $("prompt").textContent) return;
-  $("prompt").textContent = text;
-  $("prompt").dataset.kind = kind;
-  if (!PITCH[kind]) return;
-  sound ??= new AudioContext();
-  const tone = new OscillatorNode(sound, { frequency: PITCH[kind] });
-  tone.connect(new GainNode(sound, { gain: 0.05 })).connect(sound.destination);
-  tone.start();
-  tone.stop(sound.currentTime + 0.12);
+function promptOf(state, frame) {
+  if (state.isAskingForCamera) return ALLOW_CAMERA;
+  return frame ? state.cameraSession?.activity?.prompt : null;
 }

@@ -1,73 +1,165 @@
-// The ticked gauges over the last seconds. Doubtful stretches are shaded, and a line breaks where nothing was read.
+// The ticked bars over the last seconds. Doubtful stretches are shaded, and a line breaks where nothing was read.
 
-import { WINDOW, isDoubted, levelOf } from "../state/timeline.js";
+import { TRACE_WINDOW_S } from "../state/frame_history.js";
+import { isDoubted, levelOf } from "../state/messages.js";
 import { shareOf } from "./bars.js";
-import { $, blankCanvas, colour, element, showList } from "./dom.js";
+import { blankCanvas, byId, element, showList, themeColour } from "./dom.js";
 
-const TOP = 5; // of the axis, which is that of the intensities
-const [LEFT, RIGHT, ABOVE, BELOW] = [18, 4, 6, 20]; // pixels around the plot
-const GAP = 1; // seconds without a frame from a camera that break a line
+const MAX_INTENSITY = 5; // the axis is that of the intensities, and every other bar is stretched to fit it
+const MARGIN_PX = { left: 18, right: 4, top: 6, bottom: 20 };
+const TIME_LABEL_RISE_PX = 6; // above the canvas's lower edge
+const TIME_LABEL_STEP_S = 2;
+const CAMERA_GAP_S = 1; // without a frame, at which a line breaks
+const SHADE_ALPHA = "2e"; // the last two digits of a #rrggbbaa colour
 
-// levels are [name, level] to rule across the plot.
-export function showTraces(source, bars, levels) {
-  const { pen, width, height } = blankCanvas($("traces"));
-  const now = source?.position ?? 0;
-  const x = (time) => LEFT + (1 + (time - now) / WINDOW) * (width - LEFT - RIGHT);
-  const y = (share) => ABOVE + (1 - share) * (height - ABOVE - BELOW);
-  const frames = source?.timeline.between(now - WINDOW, now) ?? [];
-  const traced = [...bars.traced].map(([name, shade]) => [bars.gauge(name), shade]);
-  const [faint, well, doubt] = ["faint", "well", "doubt"].map(colour);
+/**
+ * Draw the traces and their legend.
+ * @param {import("../state/page_state.js").PageState} state
+ * @param {{bar: import("../state/messages.js").Bar, colour: string}[]} traces
+ * @param {import("../state/messages.js").Threshold[]} thresholds To rule across the plot.
+ */
+export function showTraces({ session, cameraSession }, traces, thresholds) {
+  const now = session?.position ?? 0;
+  const frames = session?.history.between(now - TRACE_WINDOW_S, now) ?? [];
+  const isStale = cameraSession !== null && !cameraSession.frame;
+  const maxGap = cameraSession ? CAMERA_GAP_S : Infinity;
 
-  Object.assign(pen, { font: "12px system-ui, sans-serif", textBaseline: "middle" });
-  for (let level = 0; level <= TOP; level++) {
-    pen.fillStyle = well;
-    pen.fillRect(LEFT, Math.round(y(level / TOP)), width - LEFT - RIGHT, 1);
-    pen.fillStyle = faint;
-    pen.fillText(level, 0, y(level / TOP));
+  const plot = new TracePlot(byId("traces"), now);
+  plot.drawAxes(isStale ? "last read" : "now");
+  plot.shade(frames, (face) => traces.some(({ bar }) => isDoubted(face, bar)));
+  for (const trace of traces) {
+    const ownThresholds = thresholds.filter((threshold) => threshold.name === trace.bar.name);
+    plot.drawLine(trace, frames, maxGap);
+    plot.drawThresholds(trace, ownThresholds);
   }
-  for (let ago = 0; ago <= WINDOW; ago += 2) {
-    pen.textAlign = ago === 0 ? "right" : ago === WINDOW ? "left" : "center";
-    pen.fillText(ago ? `−${ago} s` : source?.live && !source.frame ? "last read" : "now", x(now - ago), height - 6);
-  }
-
-  pen.beginPath();
-  frames.forEach(({ time, face }, at) => {
-    if (!traced.some(([gauge]) => isDoubted(face, gauge))) return;
-    pen.rect(x(time), y(1), x(frames[at + 1]?.time ?? now) - x(time), y(0) - y(1));
-  });
-  pen.fillStyle = `${doubt}2e`;
-  pen.fill();
-
-  const gap = source?.live ? GAP : Number.MAX_VALUE;
-  for (const [gauge, strokeStyle] of traced) {
-    let last = -Infinity;
-    pen.beginPath();
-    for (const { time, face } of frames) {
-      const level = levelOf(face, gauge.name);
-      if (level !== null) pen[time - last > gap ? "moveTo" : "lineTo"](x(time), y(shareOf(gauge, level)));
-      last = level === null ? -Infinity : time;
-    }
-    pen.setLineDash([]);
-    Object.assign(pen, { strokeStyle, lineWidth: 2 }).stroke();
-    pen.beginPath();
-    for (const [, level] of levels.filter(([name]) => name === gauge.name)) {
-      pen.moveTo(LEFT, y(shareOf(gauge, level)));
-      pen.lineTo(width - RIGHT, y(shareOf(gauge, level)));
-    }
-    pen.setLineDash([4, 4]);
-    Object.assign(pen, { lineWidth: 1 }).stroke();
-  }
-  showLegend([...traced.map(([gauge, shade]) => [legendOf(gauge), shade]), ["shaded: doubtful", doubt]]);
+  showLegend(traces);
 }
 
-const legendOf = ({ name, unit, low, high }) => (unit === "AU" ? name : `${name} (${`${low} to ${high} ${unit}`.trim()})`);
+/** One drawing of the canvas, whose right edge is at `now`. Times are in seconds. */
+class TracePlot {
+  #context;
+  #now;
+  #canvasHeight;
+  #width; // of the plot within the margins, in pixels
+  #height;
 
-function showLegend(entries) {
-  showList($("legend"), entries, () =>
-    entries.map(([text, color]) => {
-      const entry = element("span", {}, text);
-      entry.style.color = color;
-      return entry;
-    }),
-  );
+  constructor(canvas, now) {
+    const { context, width, height } = blankCanvas(canvas);
+    this.#context = context;
+    this.#now = now;
+    this.#canvasHeight = height;
+    this.#width = width - MARGIN_PX.left - MARGIN_PX.right;
+    this.#height = height - MARGIN_PX.top - MARGIN_PX.bottom;
+  }
+
+  drawAxes(nowLabel) {
+    const context = this.#context;
+    context.font = "12px system-ui, sans-serif";
+    context.textBaseline = "middle";
+    const ruleColour = themeColour("well");
+    const labelColour = themeColour("faint");
+    for (let intensity = 0; intensity <= MAX_INTENSITY; intensity++) {
+      const y = this.#y(intensity / MAX_INTENSITY);
+      context.fillStyle = ruleColour;
+      context.fillRect(MARGIN_PX.left, Math.round(y), this.#width, 1);
+      context.fillStyle = labelColour;
+      context.fillText(intensity, 0, y);
+    }
+    for (let ago = 0; ago <= TRACE_WINDOW_S; ago += TIME_LABEL_STEP_S) {
+      const label = ago === 0 ? nowLabel : `−${ago} s`;
+      context.textAlign = timeLabelAlignment(ago);
+      context.fillText(label, this.#x(this.#now - ago), this.#canvasHeight - TIME_LABEL_RISE_PX);
+    }
+  }
+
+  /** Shade each frame whose face `isShaded`, up to the next frame. */
+  shade(frames, isShaded) {
+    const context = this.#context;
+    context.beginPath();
+    for (const [index, frame] of frames.entries()) {
+      if (!isShaded(frame.face)) continue;
+      const left = this.#x(frame.time);
+      const right = this.#x(frames[index + 1]?.time ?? this.#now);
+      context.rect(left, MARGIN_PX.top, right - left, this.#height);
+    }
+    context.fillStyle = themeColour("doubt") + SHADE_ALPHA;
+    context.fill();
+  }
+
+  drawLine({ bar, colour }, frames, maxGap) {
+    const context = this.#context;
+    let lastTime = null; // of the frame before, if it had a reading
+    context.beginPath();
+    for (const { time, face } of frames) {
+      const level = levelOf(face, bar.name);
+      if (level === null) {
+        lastTime = null;
+        continue;
+      }
+      const x = this.#x(time);
+      const y = this.#y(shareOf(bar, level));
+      const isUnbroken = lastTime !== null && time - lastTime <= maxGap;
+      if (isUnbroken) {
+        context.lineTo(x, y);
+      } else {
+        context.moveTo(x, y);
+      }
+      lastTime = time;
+    }
+    this.#stroke(colour, { width: 2, dashes: [] });
+  }
+
+  drawThresholds({ bar, colour }, thresholds) {
+    const context = this.#context;
+    context.beginPath();
+    for (const { level } of thresholds) {
+      const y = this.#y(shareOf(bar, level));
+      context.moveTo(MARGIN_PX.left, y);
+      context.lineTo(MARGIN_PX.left + this.#width, y);
+    }
+    this.#stroke(colour, { width: 1, dashes: [4, 4] });
+  }
+
+  #stroke(colour, { width, dashes }) {
+    this.#context.strokeStyle = colour;
+    this.#context.lineWidth = width;
+    this.#context.setLineDash(dashes);
+    this.#context.stroke();
+  }
+
+  #x(time) {
+    const share = 1 + (time - this.#now) / TRACE_WINDOW_S;
+    return MARGIN_PX.left + share * this.#width;
+  }
+
+  // `share` is 0 at the bottom, and 1 at the top.
+  #y(share) {
+    return MARGIN_PX.top + (1 - share) * this.#height;
+  }
+}
+
+// The labels at the two ends stay inside the plot.
+function timeLabelAlignment(ago) {
+  if (ago === 0) return "right";
+  if (ago === TRACE_WINDOW_S) return "left";
+  return "center";
+}
+
+function showLegend(traces) {
+  const entries = traces.map(({ bar, colour }) => ({ text: legendText(bar), colour }));
+  entries.push({ text: "shaded: doubtful", colour: themeColour("doubt") });
+  showList(byId("legend"), entries, () => entries.map(legendEntry));
+}
+
+// A bar that is not on the axis's scale states its own.
+function legendText({ name, unit, low, high }) {
+  if (unit === "AU") return name;
+  const range = `${low} to ${high} ${unit}`.trim();
+  return `${name} (${range})`;
+}
+
+function legendEntry({ text, colour }) {
+  const entry = element("span", {}, text);
+  entry.style.color = colour;
+  return entry;
 }

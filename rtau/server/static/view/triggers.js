@@ -1,80 +1,125 @@
 // Triggers: the box in which one is written, and a lamp and a count for each that is set. rtau alone parses them.
 
-import { $, element, isUsable, onPress, remover, setText, setUsable, showList } from "./dom.js";
+import { hasEnded } from "../state/event_list.js";
+import { byId, element, onPress, removeButton, setText, setUsable, showList } from "./dom.js";
 
 const HOLD = "for 300ms";
+const LEADING_COMPARISON = /^ [<>] -?[\d.]+(deg)?/;
+const NOT_IN_A_NAME = /[:<>@]/g;
 
-export class Triggers {
+/** The card of the triggers. */
+export class TriggersView {
   #state;
-  #draft = null; // [name, level] that a press on a bar has put in the box
-  #advised = null; // the last gesture whose recommended trigger was offered
+  #box = byId("trigger");
+  /** @type {?import("../state/messages.js").Threshold} The one that a press on a bar has put in the box. */
+  #draft = null;
+  #lastOffered = null; // the last gesture whose recommended trigger was offered
 
+  /** @param {import("../state/page_state.js").PageState} state */
   constructor(state) {
     this.#state = state;
-    $("trigger").oninput = () => this.#setDraft(null);
-    $("trigger-form").onsubmit = (event) => {
+    this.#box.oninput = () => this.#setDraft(null);
+    byId("trigger-form").onsubmit = (event) => {
       event.preventDefault();
-      state.notes = [];
-      const text = $("trigger").value;
-      if (!isUsable($("set-trigger"))) return state.note("Wait for rtau, or stop what it is doing, then press Set trigger.");
-      if (!text.trim()) return state.note("Press a bar at the level that should fire the trigger, or write one.");
-      state.change({ do: "trigger", text }, () => {
-        $("trigger").value = "";
-        this.#setDraft(null);
-      });
+      this.#submit();
     };
   }
 
-  // [name, level, kind] for the bars and the traces.
-  get levels() {
-    const set = this.#state.setup.triggers.flatMap(({ levels }) => levels.map((each) => [...each, "set"]));
-    return this.#draft ? [...set, [...this.#draft, "draft"]] : set;
+  /** @returns {import("../state/messages.js").Threshold[]} Those of the triggers that are set, and of the draft. */
+  get thresholds() {
+    const thresholds = this.#state.setup.triggers.flatMap((trigger) => trigger.thresholds);
+    if (this.#draft) thresholds.push(this.#draft);
+    return thresholds;
   }
 
-  // If the box already has a condition on this gauge, only its level moves.
-  propose({ name, spelling, unit, digits }, exact) {
-    const level = exact.toFixed(digits);
-    const amount = `${level}${unit === "°" ? "deg" : ""}`;
-    const text = $("trigger").value;
-    const at = text.indexOf(` ${spelling} `, text.indexOf(":")) + 1;
-    const [before, after] = [text.slice(0, at + spelling.length), text.slice(at + spelling.length)];
-    const condition = /^ [<>] -?[\d.]+(deg)?/;
-    const sign = exact < 0 ? "<" : ">";
-    const title = `${name.replace(/[:<>@]/g, "")}_${exact < 0 ? "low" : "high"}`;
-    const moved = at && condition.test(after) && `${before}${after.replace(condition, ` ${sign} ${amount}`)}`;
-    this.#edit(moved || `${title}: ${spelling} ${sign} ${amount} ${HOLD}`);
-    this.#setDraft([name, Number(level)]);
+  /**
+   * Write a trigger in the box. If the box already has a condition on this bar, only its level moves.
+   * @param {import("../state/messages.js").Bar} bar
+   * @param {number} level In the bar's unit.
+   */
+  propose(bar, level) {
+    const isBelowZero = level < 0;
+    const levelText = level.toFixed(bar.digits);
+    const unit = bar.unit === "°" ? "deg" : "";
+    const comparison = `${isBelowZero ? "<" : ">"} ${levelText}${unit}`;
+    const name = `${bar.name.replace(NOT_IN_A_NAME, "")}_${isBelowZero ? "low" : "high"}`;
+    const moved = replaceComparison(this.#box.value, bar.spelling, comparison);
+    this.#edit(moved ?? `${name}: ${bar.spelling} ${comparison} ${HOLD}`);
+    this.#setDraft({ name: bar.name, level: Number(levelText), isDraft: true });
   }
 
+  /** @param {import("../state/messages.js").Frame} [frame] The one on show. */
   show(frame) {
+    const { triggers } = this.#state.setup;
+    const list = byId("triggers");
+    this.#offerRecommendation();
+    setUsable(byId("set-trigger"), this.#state.isIdle);
+    showList(list, triggers, () => triggers.map((trigger) => this.#makeRow(trigger)));
+    for (const [index, trigger] of triggers.entries()) this.#showRow(list.children[index], trigger, frame);
+  }
+
+  #submit() {
     const state = this.#state;
-    const { setup, source, idle, shelf } = state;
-    if (shelf.newest !== this.#advised && !$("trigger").value) $("trigger").value = shelf.newest?.trigger ?? "";
-    this.#advised = shelf.newest;
-    showList($("triggers"), setup.triggers, () => setup.triggers.map((trigger) => this.#row(trigger)));
-    setUsable($("set-trigger"), idle);
-    setup.triggers.forEach(({ name }, at) => {
-      const row = $("triggers").children[at];
-      const last = source?.timeline.events.findLast((event) => event.name === name && event.onset <= source.position);
-      row.classList.toggle("firing", Boolean(frame) && last?.offset > source.position);
-      setText(row.querySelector(".number"), `fired ${last?.count ?? 0}`);
-      setUsable(row.querySelector(".remover"), idle);
-    });
+    const text = this.#box.value;
+    state.notes.clear();
+    if (!state.isIdle) {
+      state.notes.add("Wait for rtau, or stop what it is doing, then press Set trigger.");
+    } else if (!text.trim()) {
+      state.notes.add("Press a bar at the level that should fire the trigger, or write one.");
+    } else {
+      state.changeSettings({ do: "set_trigger", text }, () => {
+        this.#box.value = "";
+        this.#setDraft(null);
+      });
+    }
   }
 
-  #row({ name, text }) {
-    const edit = onPress(element("button", { type: "button", className: "text", title: "Edit" }, text), () => this.#edit(text));
-    const remove = remover("", `Remove trigger ${name}`, () => this.#state.change({ do: "untrigger", name }));
-    return element("li", {}, element("i", { className: "lamp" }), edit, element("span", { className: "number" }), remove);
+  // After a lesson, an empty box gets the trigger that rtau recommends.
+  #offerRecommendation() {
+    const { lastTaught } = this.#state.downloads;
+    if (lastTaught === this.#lastOffered) return;
+    this.#lastOffered = lastTaught;
+    if (lastTaught && !this.#box.value) this.#box.value = lastTaught.trigger;
   }
 
+  #makeRow({ name, text }) {
+    const lamp = element("i", { className: "lamp" });
+    const editButton = element("button", { type: "button", className: "text", title: "Edit" }, text);
+    onPress(editButton, () => this.#edit(text));
+    const count = element("span", { className: "number" });
+    const onRemove = () => this.#state.changeSettings({ do: "remove_trigger", name });
+    return element("li", {}, lamp, editButton, count, removeButton({ label: `Remove trigger ${name}`, onRemove }));
+  }
+
+  #showRow(row, trigger, frame) {
+    const { session, isIdle } = this.#state;
+    const lastFiring = session?.events.latest(trigger.name, session.position);
+    const isHeld = lastFiring !== undefined && !hasEnded(lastFiring, session.position);
+    row.classList.toggle("firing", isHeld && frame !== undefined);
+    setText(row.querySelector(".number"), `fired ${lastFiring?.ordinal ?? 0}`);
+    setUsable(row.querySelector(".remover"), isIdle);
+  }
+
+  // Put a trigger in the box, with its name selected.
   #edit(text) {
-    Object.assign($("trigger"), { value: text }).focus();
-    $("trigger").setSelectionRange(0, text.indexOf(":"));
+    this.#box.value = text;
+    this.#box.focus();
+    this.#box.setSelectionRange(0, text.indexOf(":"));
   }
 
   #setDraft(draft) {
     this.#draft = draft;
-    this.#state.changed();
+    this.#state.redrawSoon();
   }
+}
+
+// A trigger's text with another comparison, such as "> 2.5", after the column `spelling`. Null if it has none there.
+function replaceComparison(text, spelling, comparison) {
+  const column = ` ${spelling}`;
+  const start = text.indexOf(`${column} `, text.indexOf(":"));
+  if (start < 0) return null;
+  const before = text.slice(0, start + column.length);
+  const after = text.slice(before.length);
+  if (!LEADING_COMPARISON.test(after)) return null;
+  return before + after.replace(LEADING_COMPARISON, ` ${comparison}`);
 }

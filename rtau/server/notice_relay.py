@@ -1,0 +1,30 @@
+"""Passing a run's notices on to the page."""
+
+from collections.abc import Iterable
+
+from rtau.notices import Notice
+
+# The codes whose advice names a setting that the page does not have.
+_ADVICE_FOR_COMMANDS = frozenset({"larger-face"})
+
+
+class NoticeRelay:
+    """Picks out the notices that the page has not had yet.
+
+    It remembers only those that the run's `NoticeLog` still holds. So its memory is bounded as the log's is, and a
+    notice that comes up again after the log was cleared is sent again.
+    """
+
+    def __init__(self) -> None:
+        self._sent: set[Notice] = set()
+
+    def new_lines(self, notices: Iterable[Notice]) -> list[str]:
+        """A line for each of `notices`, all that the run holds, which was not among them the last time."""
+        current = list(notices)
+        lines = [_line_for_page(notice) for notice in current if notice not in self._sent]
+        self._sent = set(current)
+        return lines
+
+
+def _line_for_page(notice: Notice) -> str:
+    return notice.text if notice.code in _ADVICE_FOR_COMMANDS else str(notice)

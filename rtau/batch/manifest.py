@@ -24,7 +24,9 @@ def read_manifest(path: PathLike) -> list[TrialRequest]:
     """The trials in order, each with its subject's neutral. Paths are relative to the file. No video is opened."""
     sheet = read_sheet(path, ["video"], max_rows=MAX_TRIALS)
     trials: _Trials = {}
-    for row in rows.read_rows(sheet, {name: name for name in COLUMNS}):
+    headers = {name: name for name in COLUMNS}
+    headers["subject"] = next(iter(rows.subject_headers(sheet)), "subject")
+    for row in rows.read_rows(sheet, headers):
         if _is_total(sheet, row):
             rows.warn_of_total(sheet, row)
         else:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -65,7 +66,9 @@ def _trial_name(trial: TrialRequest, folder: str) -> str:
 
 def _safe_part(text: str) -> str:
     """Letters, digits, and hyphens for all else, which is safe on every system and in a shell."""
-    kept = "".join(char if char == "_" or unicodedata.category(char)[0] in "LMN" else "-" for char in text)
+    encoding = sys.getfilesystemencoding()
+    nameable = text.encode(encoding, "replace").decode(encoding)  # an ASCII locale has no name with an accent
+    kept = "".join(char if char == "_" or unicodedata.category(char)[0] in "LMN" else "-" for char in nameable)
     shortened = re.sub("-+", "-", kept).encode()[:PART_BYTES].decode(errors="ignore")
     return shortened.strip("-")
 

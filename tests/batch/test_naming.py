@@ -32,3 +32,8 @@ def test_identical_rows_are_numbered_even_in_the_largest_study():
 
 def test_a_number_never_takes_a_name_that_another_table_wants():
     assert distinct_names(["a", "A", "a-2", "a.events"]) == ["a", "A-3", "a-2", "a.events-2"]
+
+
+def test_a_name_has_only_letters_that_the_locale_can_encode(monkeypatch):
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "ascii")
+    assert trial_names([TrialRequest("a.mp4", Path("a.mp4"), "Zoë B")]) == ["Zo-B_a"]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import rtau
+from rtau.batch.manifest import read_manifest
 from rtau.batch.rows import TrialRequest
 from tests.batch.stimulus_logs.layouts import JSPSYCH
 
@@ -33,6 +34,12 @@ def test_each_usual_header_names_the_subject(cut, header):
 
 def test_any_column_can_be_named_as_the_subject(cut):
     assert videos(cut(log_of("b7", header="PID"), "a5.mp4", "b7.mp4", subject_column="pid")) == ["b7.mp4"]
+
+
+def test_a_manifests_participant_is_its_subject(tmp_path):
+    (tmp_path / "study.csv").write_text("video,participant_id\na.mp4,sub-01")
+    (trial,) = read_manifest(tmp_path / "study.csv")
+    assert trial.subject == trial.own["participant_id"] == "sub-01"
 
 
 @pytest.mark.parametrize("subject", ["1", "001", "1.0", "P01", "p1", "sub-01"])

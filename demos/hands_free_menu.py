@@ -14,17 +14,17 @@ menu = deque(["water", "tea", "coffee", "juice"])
 
 
 def show():
-    print(f"[{menu[0]}]", *list(menu)[1:], flush=True)
-
-
-def move_on(face):
-    menu.rotate(-1)
-    show()
+    selected, *others = menu
+    print(f"[{selected}]", *others, flush=True)
 
 
 def run(source):
     runner = rtau.Runner(source)
-    runner.when("AU45", above=2.5, for_ms=500)(move_on)  # longer than a blink
+
+    @runner.when("AU45", above=2.5, for_ms=500)  # longer than a blink
+    def move_on(face):
+        menu.rotate(-1)
+        show()
 
     @runner.when("AU12", above=2.5, for_ms=1000)
     def choose(face):

@@ -17,11 +17,13 @@ import rtau
 AUS = ["AU04", "AU06", "AU12"]
 COLUMNS = [f"{au}_r" for au in AUS]
 
+videos = sys.argv[1:] or [str(files("rtau") / "assets" / "sample.mp4")]
 with TemporaryDirectory() as folder:
-    for number, video in enumerate(sys.argv[1:] or [str(files("rtau") / "assets" / "sample.mp4")]):
+    for number, video in enumerate(videos):
         rtau.process(video, outputs=[rtau.TableOutput(Path(folder, f"{number}.csv"))])
     study = rtau.Study.load(folder)
-    trials, frames = study.trials.query("face_id == 0"), study.frames.query("face_id == 0").copy()
+    trials = study.trials.query("face_id == 0")
+    frames = study.frames.query("face_id == 0").copy()
 
 frames.loc[frames["confidence"] < 0.5, COLUMNS] = None  # doubtful frames become gaps
 figure = Figure((10, 2 * len(AUS)), layout="constrained")
@@ -33,6 +35,8 @@ figure.legend(handles=panel.lines, loc="outside right upper")
 figure.supxlabel("seconds")
 figure.savefig("study.png")
 
-means = trials[["trial", "video", "clear", "notes"]].join(frames.groupby("trial")[COLUMNS].mean().round(2), on="trial")
-means.to_csv("study.csv", index=False)
-print(means.to_string(index=False), "Wrote study.csv and study.png", sep="\n")
+means = frames.groupby("trial")[COLUMNS].mean().round(2)
+summary = trials[["trial", "video", "clear", "notes"]].join(means, on="trial")
+summary.to_csv("study.csv", index=False)
+print(summary.to_string(index=False))
+print("Wrote study.csv and study.png")

@@ -9,6 +9,17 @@ from importlib.resources import files
 
 import rtau
 
+
+def describe(face):
+    """The face's three strongest AUs, or why it cannot be read."""
+    if face.doubt:
+        return f"doubtful: {face.doubt}"
+    if not face.active:
+        return "at rest"
+    strongest = sorted(face.active, key=face.aus.get, reverse=True)[:3]
+    return ", ".join(f"{name} {rtau.AU_NAMES[name]} {face.aus[name]:.1f}" for name in strongest)
+
+
 try:
     source = rtau.frames(sys.argv[1] if len(sys.argv) > 1 else 0)
 except rtau.InputError as error:
@@ -18,6 +29,4 @@ except rtau.InputError as error:
 with suppress(KeyboardInterrupt), source, rtau.Estimator() as estimator:
     for frame in source:
         for face in estimator.update(frame.image, frame.time).faces:
-            strongest = sorted(face.active, key=face.aus.get, reverse=True)[:3]
-            reading = ", ".join(f"{name} {rtau.AU_NAMES[name]} {face.aus[name]:.1f}" for name in strongest)
-            print(f"{frame.time:6.2f} s  {f'doubtful: {face.doubt}' if face.doubt else reading or 'at rest'}")
+            print(f"{frame.time:6.2f} s  {describe(face)}")

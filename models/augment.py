@@ -14,9 +14,9 @@ _EYES_AND_MOUTH = (
     [263, 387, 385, 362, 380, 373],
     [78, 81, 13, 311, 308, 402, 14, 178],
 )
-_DETAIL = 224  # pixels across the tracker's crop
+_CROP_PX = 224  # pixels across the tracker's crop
 _COARSE = 3  # the surroundings are painted at a third of the size
-_BLACK = 6  # the brightest that a cut-out's background gets after compression
+_MAX_BLACK = 6  # the brightest that a cut-out's background gets after compression
 
 Pixels = Any  # (h, w, 3) float32, 0-255
 
@@ -24,13 +24,15 @@ Pixels = Any  # (h, w, 3) float32, 0-255
 def alter(image: Image, landmarks: Floats, rng: np.random.Generator) -> tuple[Image, Floats]:
     """A random variant of a `close_up` in BGR, and where its landmarks have moved to."""
     pixels = image.astype(np.float32)
-    if (face := cut_out(image)) is not None and rng.random() < 0.8:
+    face = cut_out(image)
+    if face is not None and rng.random() < 0.8:
         pixels = _surround(pixels, face, landmarks, rng)
     if rng.random() < 0.25:
         pixels = _darken_skin(pixels, landmarks, rng)
     pixels = _relight(pixels, landmarks, rng)
     pixels, landmarks = _reshape(pixels, landmarks, rng)
-    return _film(_poor_light(pixels, landmarks, rng), rng), landmarks
+    pixels = _poor_light(pixels, landmarks, rng)
+    return _add_camera_artefacts(pixels, rng), landmarks
 
 
 def mirror(image: Image, landmarks: Floats) -> tuple[Image, Floats]:
@@ -44,17 +46,20 @@ def close_up(image: Image, landmarks: Floats) -> tuple[Image, Floats]:
     """No more of the picture than the tracker sees, in no more detail than the features use."""
     _, region = fit_region(landmarks)
     reach = 0.53 * region.side
-    left, top = max(int(region.x - reach), 0), max(int(region.y - reach), 0)
+    left = max(int(region.x - reach), 0)
+    top = max(int(region.y - reach), 0)
     part: Any = image[top : int(region.y + reach), left : int(region.x + reach)]
-    scale = min(1.0, _DETAIL / region.side)
-    part = cv2.resize(part, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR)
+    scale = min(1.0, _CROP_PX / region.side)
+    interpolation = cv2.INTER_AREA if scale < 0.5 else cv2.INTER_LINEAR
+    part = cv2.resize(part, None, fx=scale, fy=scale, interpolation=interpolation)
     return part, (landmarks - np.array([left, top, 0], np.float32)) * scale
 
 
 def cut_out(image: Image) -> Floats | None:
     """Where the face is, from 0 to 1, if it has been cut out on black."""
-    lit = (cv2.medianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), 3) > _BLACK).astype(np.uint8)
-    if lit[[0, -1]].any() or lit[:, [0, -1]].any() or not lit.any():
+    lit = (cv2.medianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), 3) > _MAX_BLACK).astype(np.uint8)
+    reaches_an_edge = lit[[0, -1]].any() or lit[:, [0, -1]].any()
+    if reaches_an_edge or not lit.any():
         return None
     face = cv2.fillConvexPoly(np.zeros_like(lit), cv2.convexHull(cv2.findNonZero(lit)), 1)
     return cv2.erode(face, np.ones((5, 5), np.uint8)).astype(np.float32)
@@ -64,27 +69,33 @@ def _surround(pixels: Pixels, face: Floats, landmarks: Floats, rng: np.random.Ge
     """Paint a forehead, hair, a neck, shoulders and a room around a face that was cut out."""
     size = face.shape[1] // _COARSE, face.shape[0] // _COARSE
     top, chin, right, left = landmarks[[10, 152, 234, 454], :2] / _COARSE
-    width, height = float(np.linalg.norm(left - right)), float(np.linalg.norm(chin - top))
+    width = float(np.linalg.norm(left - right))
+    height = float(np.linalg.norm(chin - top))
     angle = float(np.degrees(np.arctan2(top[0] - chin[0], chin[1] - top[1])))
 
     def oval(down: float, across: float, along: float) -> Floats:
         centre = (left + right) / 2 + down * (chin - top)
         shape = np.zeros(size[::-1], np.float32)
         cv2.ellipse(shape, (centre.tolist(), (across * width, along * height), angle), 1.0, -1)
-        return cv2.blur(shape, (3, 3))  # type: ignore[return-value]
+        return cv2.blur(shape, (3, 3))
 
-    skin = _spread(cv2.resize(pixels, size), (cv2.resize(face, size) == 1).astype(np.float32))
+    skin = _fill_outwards(cv2.resize(pixels, size), (cv2.resize(face, size) == 1).astype(np.float32))
     light = float(skin_colour(pixels, landmarks).mean())
     scene = clouds(size, rng, 4, light * rng.uniform(0.3, 2.0) * rng.uniform(0.8, 1.2, 3))
     hair = clouds(size, rng, 40, light * rng.uniform(0.05, 0.7) * np.array([0.7, 0.9, 1.2]))
     scene = blend(scene, hair, oval(rng.uniform(-0.2, 0.0), rng.uniform(1.1, 1.4), rng.uniform(1.2, 1.6)))
-    scene = blend(scene, clouds(size, rng, 8, light * rng.uniform(0.1, 1.6, 3)), oval(1.3, 2.6, 1.0))
-    scene = blend(scene, skin * rng.uniform(0.55, 0.9), oval(0.5, rng.uniform(0.7, 0.9), 0.9))
-    scene = blend(scene, skin, oval(-0.12, rng.uniform(0.95, 1.05), rng.uniform(0.75, 1.1)))
-    return blend(cv2.resize(scene, face.shape[::-1]), pixels, cv2.blur(cv2.erode(face, np.ones((3, 3))), (5, 5)))
+    clothes = clouds(size, rng, 8, light * rng.uniform(0.1, 1.6, 3))
+    scene = blend(scene, clothes, oval(1.3, 2.6, 1.0))
+    shaded_skin = skin * rng.uniform(0.55, 0.9)
+    neck = oval(0.5, rng.uniform(0.7, 0.9), 0.9)
+    scene = blend(scene, shaded_skin, neck)
+    head = oval(-0.12, rng.uniform(0.95, 1.05), rng.uniform(0.75, 1.1))
+    scene = blend(scene, skin, head)
+    soft_face = cv2.blur(cv2.erode(face, np.ones((3, 3))), (5, 5))
+    return blend(cv2.resize(scene, face.shape[::-1]), pixels, soft_face)
 
 
-def _spread(pixels: Pixels, known: Floats) -> Pixels:
+def _fill_outwards(pixels: Pixels, known: Floats) -> Pixels:
     """The known pixels' colours, carried smoothly outwards over the rest."""
     weighted = [np.dstack([pixels * known[..., None], known])]
     while min(weighted[-1].shape[:2]) > 4:
@@ -102,7 +113,8 @@ def _darken_skin(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) ->
         cv2.fillPoly(spared, [np.rint(landmarks[outline, :2]).astype(np.int32)], 1.0)
     skin = skin_colour(pixels, landmarks)
     depth = rng.uniform(0.35, 0.8)
-    grey, level = cv2.transform(pixels, np.full((1, 3), 1 / 3)), float(skin.mean())
+    grey = cv2.transform(pixels, np.full((1, 3), 1 / 3))
+    level = float(skin.mean())
     shine = np.maximum(grey - level, 0) * rng.uniform(0, 1 - depth)
     hair = np.minimum(grey, 0.35 * level) * rng.uniform(0, 1 - depth)  # brows stand out less from dark skin
     darker = _tint(pixels, depth ** np.array([1.2, 1.1, 0.9])) + cv2.merge([shine + hair] * 3)
@@ -114,18 +126,23 @@ def _relight(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> Pix
     skin = skin_colour(pixels, landmarks)
     level = max(float(skin.mean()), 1.0)
     width = float(np.ptp(landmarks[:, 0]))
-    ys, xs = np.arange(pixels.shape[0], dtype=np.float32)[:, None], np.arange(pixels.shape[1], dtype=np.float32)
+    ys = np.arange(pixels.shape[0], dtype=np.float32)[:, None]
+    xs = np.arange(pixels.shape[1], dtype=np.float32)
     along = ((xs - landmarks[4, 0]) * rng.normal() + (ys - landmarks[4, 1]) * rng.normal(0, 0.4)) / width
     shade = np.exp(rng.uniform(0, 0.6) * np.tanh(along * rng.uniform(1.5, 5)))
-    wanted = np.clip(level**0.5 * 110**0.5 * np.exp(rng.normal(0, 0.3)), 30, 165)
-    tint = (np.array([0.78, 0.93, 1.29]) * level / np.maximum(skin, 1)) ** rng.uniform(0, 1) * rng.normal(1, 0.04, 3)
+    exposure = np.clip(level**0.5 * 110**0.5 * np.exp(rng.normal(0, 0.3)), 30, 165)
+    to_usual_skin = np.array([0.78, 0.93, 1.29]) * level / np.maximum(skin, 1)
+    tint = to_usual_skin ** rng.uniform(0, 1) * rng.normal(1, 0.04, 3)
     toned = cv2.pow(pixels / level + 1e-4, float(np.exp(rng.normal(0, 0.2))))
-    return _tint(toned, wanted * tint) * cv2.merge([shade] * 3)
+    return _tint(toned, exposure * tint) * cv2.merge([shade] * 3)
 
 
 def _reshape(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> tuple[Pixels, Floats]:
     """A face that is a little wider or longer, and sometimes far away."""
-    scale = min(1.0, rng.uniform(55, 110) / float(np.ptp(landmarks[:, 0]))) if rng.random() < 0.3 else 1.0
+    scale = 1.0
+    if rng.random() < 0.3:
+        far_width_px = rng.uniform(55, 110)
+        scale = min(1.0, far_width_px / float(np.ptp(landmarks[:, 0])))
     stretch = float(np.exp(rng.normal(0, 0.025)))
     height, width = pixels.shape[:2]
     size = max(round(width * scale * stretch), 1), max(round(height * scale / stretch), 1)
@@ -134,25 +151,34 @@ def _reshape(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> tup
 
 
 def _poor_light(pixels: Pixels, landmarks: Floats, rng: np.random.Generator) -> Pixels:
-    """Now and then a dim room, or an infrared camera: grey, flat, and with pupils that shine."""
-    if (kind := rng.random()) < 0.08:
+    """Now and then a dim room, a monochrome camera, or an infrared one: grey, flat, and with pupils that shine."""
+    draw = rng.random()
+    if draw < 0.08:
         return pixels * rng.uniform(0.15, 0.5)
-    if kind > 0.2:
+    if draw > 0.2:
         return pixels
     grey = cv2.transform(pixels, rng.dirichlet([1, 2, 3], 1))
-    if kind < 0.16:
+    is_infrared = draw < 0.16
+    if is_infrared:
         grey = rng.uniform(0.25, 0.7) * (grey - grey.mean()) + rng.uniform(80, 190)
-        for pupil, upper, lower in ((468, 159, 145), (473, 386, 374)) if rng.random() < 0.5 else ():
-            if (opening := float(np.linalg.norm(landmarks[upper, :2] - landmarks[lower, :2]))) > 3:
-                cv2.circle(grey, np.rint(landmarks[pupil, :2]).astype(int).tolist(), round(opening / 4), 235, -1)
+        if rng.random() < 0.5:
+            _draw_bright_pupils(grey, landmarks)
     return cv2.merge([grey] * 3)
 
 
-def _film(pixels: Pixels, rng: np.random.Generator) -> Image:
+def _draw_bright_pupils(grey: Floats, landmarks: Floats) -> None:
+    for pupil, upper_lid, lower_lid in ((468, 159, 145), (473, 386, 374)):
+        opening_px = float(np.linalg.norm(landmarks[upper_lid, :2] - landmarks[lower_lid, :2]))
+        if opening_px > 3:
+            cv2.circle(grey, np.rint(landmarks[pupil, :2]).astype(int).tolist(), round(opening_px / 4), 235, -1)
+
+
+def _add_camera_artefacts(pixels: Pixels, rng: np.random.Generator) -> Image:
     """What a camera adds: blur or sharpening, noise and compression."""
-    if (lens := rng.random()) < 0.2:
+    draw = rng.random()
+    if draw < 0.2:
         pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.5, 1.3))
-    elif lens < 0.55:
+    elif draw < 0.55:
         pixels = pixels + rng.uniform(0.3, 1.5) * (pixels - cv2.GaussianBlur(pixels, (0, 0), rng.uniform(1, 2.5)))
     if rng.random() < 0.4:
         pixels = pixels + cv2.merge([rng.standard_normal(pixels.shape[:2], np.float32) * rng.uniform(1, 5)] * 3)
@@ -164,11 +190,13 @@ def _film(pixels: Pixels, rng: np.random.Generator) -> Image:
 
 
 def skin_colour(pixels: Pixels, landmarks: Floats) -> Floats:
+    """(3,) BGR: the median over some points of bare skin."""
     xs, ys = np.clip(landmarks[_CHEEKS, :2].astype(int), 0, np.array(pixels.shape[1::-1]) - 1).T
     return np.median(pixels[ys, xs], axis=0)
 
 
 def clouds(size: tuple[int, int], rng: np.random.Generator, detail: int, colour: Floats) -> Pixels:
+    """Smooth random shades of a colour, with `detail` patches across. `size` is (width, height)."""
     coarse = rng.uniform(0.6, 1.4, (detail // 4 + 2, detail, 1)) * colour
     return cv2.resize(coarse.astype(np.float32), size)
 
@@ -178,4 +206,5 @@ def _tint(pixels: Pixels, gains: Floats) -> Pixels:
 
 
 def blend(under: Pixels, over: Pixels, share: Any) -> Pixels:
+    """`over` laid on `under`, with the opacity `share`: (h, w) float32, 0-1."""
     return cv2.blendLinear(over, under, share, 1 - share)

@@ -1,4 +1,4 @@
-"""From a learnt layer to a model: KJRE's basis and heads for the 17 AUs, and the aids."""
+"""From a trained backbone to a model: KJRE's basis and heads for the 17 AUs, and the auxiliary heads."""
 
 from dataclasses import asdict
 
@@ -8,7 +8,6 @@ from models.gather import HIDDEN
 from models.rows import INTENSITIES, OUTPUTS, Rows
 from rtau.adaptation.anchors import with_anchor
 from rtau.estimator.smoother import smooth_clip
-from rtau.face.feature_sets import FACE_2
 from rtau.learn.basis import fit_basis
 from rtau.learn.head import fit_heads
 from rtau.learn.refit import make_anchor
@@ -23,7 +22,8 @@ from rtau.training.frames import SEGMENT_SMOOTH_S
 
 BASIS = BasisSettings(size=256, max_sweeps=8)
 HEAD = HeadSettings("censored", ridge=0.05, nonneg=0, gain=False)
-FRAMES, CLIPS = 30_000, 200  # of the labelled rows and of the videos, for KJRE
+MAX_FRAMES = 30_000  # of the labelled rows, for KJRE
+MAX_CLIPS = 200
 
 # A network hedges, so its scores spread less than the labels do. Each becomes gain * score + offset, which stretches
 # plain movements and leaves traces low. The offsets of the hidden parts set how often a bare face is doubted.
@@ -41,52 +41,80 @@ STRETCH = {
 
 
 def units_of(backbone: Backbone, rows: Rows, chosen: np.ndarray) -> np.ndarray:
+    """(chosen, units): the backbone's units for these rows, in batches that bound the memory."""
     batches = np.array_split(chosen, len(chosen) // 2048 + 1)
     return np.concatenate([view_of(rows.features[batch], "layer", backbone) for batch in batches])
 
 
 def freeze(backbone: Backbone, weights: np.ndarray, bias: np.ndarray, rows: Rows, trained: str) -> Model:
-    """`weights` and `bias` are the network's own head, whose scores stand in for the labels. `trained` picks rows."""
+    """The model on a backbone.
+
+    `weights` and `bias` are the network's own head, whose scores stand in for the labels. `trained` is a query that
+    picks the rows to learn from.
+    """
     gains, offsets = np.array([STRETCH.get(name, (1, 0)) for name in OUTPUTS], np.float32).T
-    weights, bias, rng = gains[:, None] * weights, gains * bias + offsets, np.random.default_rng(0)
-    labelled = rng.permutation(rows.where(f"labelled and kind != {HIDDEN} and {trained}"))[:FRAMES]
-    clips = rows.clips(f"set in ('pedfe', 'talk') and {trained}")
-    clips = [clips[at] for at in rng.permutation(len(clips))[:CLIPS]]
+    weights = gains[:, None] * weights
+    bias = gains * bias + offsets
+
+    labelled, clips = _draw_rows(rows, trained)
     units = units_of(backbone, rows, np.concatenate([labelled, *clips]))
     scores = units @ weights.T + bias
-    mean, scale = (part.astype(np.float32) for part in fit_scaler(units))
-    z, levels = (units - mean) / scale, np.maximum(scores[:, : len(AUS)], 0)
+    mean, scale = (array.astype(np.float32) for array in fit_scaler(units))
+    z = (units - mean) / scale
+    intensities = np.maximum(scores[:, : len(AUS)], 0)
     resting = np.flatnonzero(np.nansum(rows.targets[labelled, : len(AUS)], axis=1) == 0)
 
-    segments: list[list[np.ndarray]] = [[] for _ in range(len(AUS) + 1)]  # of each AU, and last of their total
-    first = len(labelled)
-    for clip in clips:
-        own = levels[first : first + len(clip)].astype(float)
-        smooth = smooth_clip(rows.table.time.to_numpy()[clip], own, np.full(len(AUS), SEGMENT_SMOOTH_S))
-        for found, column in zip(segments, [*smooth.T, smooth.sum(axis=1)], strict=True):
-            found += [first + run for run in find_segments(column)]
-        first += len(clip)
-    known = np.s_[: len(labelled)]
-    fit = fit_basis(z[known], levels[known].sum(axis=1), *stack_segments(z, segments.pop()), BASIS)
-    labels, codes = np.where(np.arange(len(z))[:, None] < len(labelled), levels, np.nan), fit.encode(z)
-    heads = fit_heads(codes, labels, HEAD, segments)
-
-    rest, settings = np.median(heads.predict(codes[resting]), axis=0), {"basis": asdict(BASIS), "head": asdict(HEAD)}
-    head_group = HeadGroup(
-        AUS,
-        "layer",
-        mean,
-        scale,
-        heads.weights,
-        heads.bias,
-        rest,
-        fit.basis,
-        fit.encoder,
-        settings=settings,
-        feature_set=FACE_2.name,
+    count = len(labelled)
+    clip_times = [rows.table.time.to_numpy()[clip] for clip in clips]
+    *au_segments, total_segments = _rising_segments(intensities, clip_times, first_row=count)
+    fit = fit_basis(z[:count], intensities[:count].sum(axis=1), *stack_segments(z, total_segments), BASIS)
+    codes = fit.encode(z)
+    labels = intensities.copy()
+    labels[count:] = np.nan  # of the clips, only the order counts
+    heads = fit_heads(codes, labels, HEAD, au_segments)
+    au_heads = HeadGroup(
+        names=AUS,
+        view="layer",
+        mean=mean,
+        scale=scale,
+        weights=heads.weights,
+        bias=heads.bias,
+        rest=np.median(heads.predict(codes[resting]), axis=0),
+        basis=fit.basis,
+        encoder=fit.encoder,
+        settings={"basis": asdict(BASIS), "head": asdict(HEAD)},
     )
-    others = np.s_[len(AUS) :]
-    rest = np.median(scores[resting], axis=0) * (np.arange(len(OUTPUTS)) < len(INTENSITIES))
-    folded = weights[others] * scale, bias[others] + weights[others] @ mean
-    auxiliary_heads = HeadGroup(OUTPUTS[others], "layer", mean, scale, *folded, rest[others], feature_set=FACE_2.name)
-    return Model((with_anchor(head_group, make_anchor(z, labels, HEAD)),), backbone, auxiliary_heads=auxiliary_heads)
+
+    auxiliary = slice(len(AUS), None)
+    is_intensity = np.arange(len(OUTPUTS)) < len(INTENSITIES)
+    rest = np.median(scores[resting], axis=0) * is_intensity
+    auxiliary_heads = HeadGroup(
+        names=OUTPUTS[auxiliary],
+        view="layer",
+        mean=mean,
+        scale=scale,
+        weights=weights[auxiliary] * scale,
+        bias=bias[auxiliary] + weights[auxiliary] @ mean,
+        rest=rest[auxiliary],
+    )
+    return Model((with_anchor(au_heads, make_anchor(z, labels, HEAD)),), backbone, auxiliary_heads=auxiliary_heads)
+
+
+def _draw_rows(rows: Rows, trained: str) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Some labelled rows, and the rows of some whole clips."""
+    rng = np.random.default_rng(0)
+    labelled = rng.permutation(rows.where(f"labelled and kind != {HIDDEN} and {trained}"))[:MAX_FRAMES]
+    clips = rows.clips(f"set in ('pedfe', 'talk') and {trained}")
+    return labelled, [clips[index] for index in rng.permutation(len(clips))[:MAX_CLIPS]]
+
+
+def _rising_segments(intensities: np.ndarray, clip_times: list[np.ndarray], first_row: int) -> list[list[np.ndarray]]:
+    """The runs of rows along which each AU rises, and last their total. The clips lie end to end from `first_row`."""
+    segments: list[list[np.ndarray]] = [[] for _ in range(len(AUS) + 1)]
+    for times in clip_times:
+        clip = intensities[first_row : first_row + len(times)].astype(float)
+        smoothed = smooth_clip(times, clip, np.full(len(AUS), SEGMENT_SMOOTH_S))
+        for found, column in zip(segments, [*smoothed.T, smoothed.sum(axis=1)], strict=True):
+            found += [first_row + run for run in find_segments(column)]
+        first_row += len(times)
+    return segments

@@ -43,22 +43,40 @@ NOTES = [
 
 
 def train_without(data: Path, work: Path, fold: int | None) -> None:
-    if (path := model_file(work, fold)).exists():
+    """Write the model that leaves out `fold`, or for None the one on all folds, unless it is there."""
+    path = model_file(work, fold)
+    if path.exists():
         return
-    rows, trained = load_rows(data, shard_files(work)), "fold >= 0" + ("" if fold is None else f" and fold != {fold}")
-    if not (network := path.with_suffix(".network.npz")).exists():
-        from models.network import learn_layer
+    rows = load_rows(data, shard_files(work))
+    trained = "fold >= 0" if fold is None else f"fold >= 0 and fold != {fold}"
+    network_file = path.with_suffix(".network.npz")
+    if not network_file.exists():
+        from models.network import train_backbone
 
-        backbone, weights, bias = learn_layer(rows, rows.where(f"labelled and {trained}"))
-        with atomic(network) as draft:
-            np.savez(draft, head_weights=weights, head_bias=bias, **backbone.arrays())
-    arrays = dict(np.load(network))
-    head = arrays.pop("head_weights"), arrays.pop("head_bias")
-    freeze(Backbone(**arrays), *head, rows, trained).save(path)
+        backbone, weights, bias = train_backbone(rows, rows.where(f"labelled and {trained}"))
+        with atomic(network_file) as temporary:
+            np.savez(temporary, head_weights=weights, head_bias=bias, **backbone.arrays())
+    arrays = dict(np.load(network_file))
+    weights = arrays.pop("head_weights")
+    bias = arrays.pop("head_bias")
+    freeze(Backbone(**arrays), weights, bias, rows, trained).save(path)
     print(f"Wrote {path}", flush=True)
 
 
-def record(data: Path, rows: Rows) -> dict:
+def gather_and_train(data: Path, work: Path) -> None:
+    """Fill WORK with the features and the models, on two processes."""
+    labels = read_labels(data, TRAINING_FILES)
+    labelled = set(zip(labels.video, labels.frame, strict=True))
+    videos_by_shard = shards(data)
+    paths = [work / "features" / f"{name}.npz" for name in videos_by_shard]
+    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # for the workers, which have a core each
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(partial(gather, data, labelled), videos_by_shard.values(), paths))
+        list(pool.map(partial(train_without, data, work), [None, *range(FOLDS)]))
+
+
+def training_record(data: Path, rows: Rows) -> dict:
+    """The card's entry on what the model was trained on."""
     frames = rows.table.query(f"fold >= 0 and kind == {SEEN}")
     return {
         "rtau_version": __version__,
@@ -70,33 +88,34 @@ def record(data: Path, rows: Rows) -> dict:
     }
 
 
+def model_with_card(data: Path, work: Path) -> Model:
+    """The model that was trained on all folds, with the figures of those that each left one out."""
+    rows = load_rows(data, shard_files(work))
+    model = Model.load(model_file(work, None))
+    figures = Figures(data, rows, model, held_out(work))
+    weak_aus = ", ".join(figures.weak()) or "none"
+    notes = [f"Weak AUs, with an ICC below {WEAK_ICC} on the photographs: {weak_aus}.", *NOTES]
+    return replace(model, card={"training": training_record(data, rows), "tables": figures.tables(), "notes": notes})
+
+
+def write_card_to_page(card: str) -> None:
+    """Replace the block of plain text in the README."""
+    page = re.sub(r"(?s)(?<=```text\n).*?(?=\n```)", lambda _: card, PAGE.read_text(encoding="utf-8"))
+    with atomic(PAGE) as temporary:
+        temporary.write_text(page, encoding="utf-8")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets and label files")
     parser.add_argument("work", type=Path, help="a folder for the steps, which take 2.5 GB")
-    data, work = vars(parser.parse_args()).values()
-    labels, groups = read_labels(data, TRAINING_FILES), shards(data)
-    labelled, paths = (
-        set(zip(labels.video, labels.frame, strict=True)),
-        [work / "features" / f"{name}.npz" for name in groups],
-    )
-    os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # for the workers, which have a core each
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        list(pool.map(partial(gather, data, labelled), groups.values(), paths))
-        list(pool.map(partial(train_without, data, work), [None, *range(FOLDS)]))
-
-    rows, model = load_rows(data, shard_files(work)), Model.load(model_file(work, None))
-    figures = Figures(data, rows, model, held_out(work))
-    notes = [
-        f"Weak AUs, with an ICC below {WEAK_ICC} on the photographs: {', '.join(figures.weak()) or 'none'}.",
-        *NOTES,
-    ]
-    model = replace(model, card={"training": record(data, rows), "tables": figures.tables(), "notes": notes})
+    arguments = parser.parse_args()
+    gather_and_train(arguments.data, arguments.work)
+    model = model_with_card(arguments.data, arguments.work)
     model.save(DEFAULT_MODEL, overwrite=True)
-    page, text = PAGE.read_text(encoding="utf-8"), card_text(model)
-    with atomic(PAGE) as draft:
-        draft.write_text(re.sub(r"(?s)(?<=```text\n).*?(?=\n```)", lambda _: text, page), encoding="utf-8")
-    print(text)
+    card = card_text(model)
+    write_card_to_page(card)
+    print(card)
 
 
 if __name__ == "__main__":

@@ -15,18 +15,23 @@ INTENSITIES = (*AUS, *MOUTH_AUS)
 OUTPUTS = (*INTENSITIES, *AUXILIARY_OUTPUTS)
 FOLDS = 4
 TRAINING_FILES = ("labels.csv", "talk.csv", "fairface-train.csv")
-_TOUCHED, _GONE = 0.21, 0.6  # shares of a part that is painted over: its labels no longer hold; it is hidden
+_TOUCHED_SHARE = 0.21  # once more of a part is painted over, its labels no longer hold
+_HIDDEN_SHARE = 0.6  # once this much is, it is hidden
 
 
 @dataclass(frozen=True)
 class Rows:
-    """`table` has `gather`'s columns, the labels, `set`, `labelled`, and `fold`: -1 if never trained on."""
+    """Faces with their features and targets, a row each.
+
+    `table` has a shard's columns, the labels, `set`, `labelled`, and `fold`: -1 if never trained on.
+    """
 
     table: pd.DataFrame
     features: np.ndarray  # (rows, ...) float16, under `face-2`
     targets: np.ndarray  # (rows, OUTPUTS), NaN where nothing is known
 
     def where(self, query: str) -> np.ndarray:
+        """The numbers of the rows that match a pandas query."""
         return np.flatnonzero(self.table.eval(query, engine="python"))
 
     def clips(self, query: str) -> list[np.ndarray]:
@@ -35,7 +40,8 @@ class Rows:
         return [clip.index.to_numpy() for _, clip in frames.groupby("video")]
 
 
-def read_labels(data: Path, files=(*TRAINING_FILES, "fairface-check.csv")) -> pd.DataFrame:
+def read_labels(data: Path, files: tuple[str, ...] = (*TRAINING_FILES, "fairface-check.csv")) -> pd.DataFrame:
+    """The label files as one table, with the column `file`, and with the mouth actions that are kept apart."""
     labels = pd.concat([pd.read_csv(data / file).assign(file=file) for file in files])
     mouths = pd.read_csv(data / "pedfe-mouth.csv").set_index(["video", "frame"])
     labels = labels.set_index(["video", "frame"]).fillna(mouths[list(MOUTH_AUS)]).reset_index()
@@ -44,39 +50,73 @@ def read_labels(data: Path, files=(*TRAINING_FILES, "fairface-check.csv")) -> pd
 
 
 def load_rows(data: Path, shards: list[Path]) -> Rows:
-    tables, features, gone = [], [], []
+    """The faces in these shards, joined with their labels."""
+    tables = []
+    features = []
+    gone = []
     for path in shards:
         with np.load(path) as shard:
             columns = {name: shard[name] for name in ("video", "frame", "time", "kind", "mirrored")}
-            tables.append(
-                pd.DataFrame(columns | dict(zip(ImageConditions._fields, shard["conditions"].T, strict=True)))
-            )
+            conditions = dict(zip(ImageConditions._fields, shard["conditions"].T, strict=True))
+            tables.append(pd.DataFrame(columns | conditions))
             features.append(shard["features"])
             gone.append(shard["gone"])
-    labels = read_labels(data)
-    table = pd.concat(tables).merge(labels.drop(columns="subject"), "left", ["video", "frame"])
-    table = table.merge(pd.read_csv(data / "fairface" / "people.csv").drop(columns="subject"), "left", "video")
-    table = table.fillna({"marks": "", "gaze": "N"}).assign(
-        set=table.video.str.split("/").str[0], labelled=table.file.notna()
-    )
-    performers = "P" + table.video.str.extract(r"pedfe/(\d+)_")[0]
-    table["subject"] = table.video.map(labels.groupby("video").subject.first()).fillna(performers)
-    trained = labels[labels.file.isin(TRAINING_FILES)]
-    dealt = [sorted(set(each.subject)) for _, each in trained.groupby(trained.video.str.split("/").str[0])]
-    folds = {subject: at % FOLDS for subjects in dealt for at, subject in enumerate(subjects)}
-    table["fold"] = table.subject.map(folds).fillna(-1).astype(int)
+    table = _with_labels(pd.concat(tables), data)
     return Rows(table, np.concatenate(features), _targets(table, np.concatenate(gone)))
 
 
+def _with_labels(table: pd.DataFrame, data: Path) -> pd.DataFrame:
+    labels = read_labels(data)
+    people = pd.read_csv(data / "fairface" / "people.csv")
+    table = table.merge(labels.drop(columns="subject"), how="left", on=["video", "frame"])
+    table = table.merge(people.drop(columns="subject"), how="left", on="video")
+    table = table.fillna({"marks": "", "gaze": "N"})
+    table["set"] = _data_set(table.video)
+    table["labelled"] = table.file.notna()
+    pedfe_subject = "P" + table.video.str.extract(r"pedfe/(\d+)_")[0]  # for its clips that have no labels
+    table["subject"] = table.video.map(labels.groupby("video").subject.first()).fillna(pedfe_subject)
+    table["fold"] = table.subject.map(_folds(labels)).fillna(-1).astype(int)
+    return table
+
+
+def _data_set(videos: pd.Series) -> pd.Series:
+    return videos.str.split("/").str[0]
+
+
+def _folds(labels: pd.DataFrame) -> dict[str, int]:
+    """The fold of each subject who is trained on. Each data set's subjects are dealt out in turn."""
+    trained = labels[labels.file.isin(TRAINING_FILES)]
+    folds = {}
+    for _, data_set in trained.groupby(_data_set(trained.video)):
+        for index, subject in enumerate(sorted(set(data_set.subject))):
+            folds[subject] = index % FOLDS
+    return folds
+
+
 def _targets(table: pd.DataFrame, gone: np.ndarray) -> np.ndarray:
-    worse, both = gone[:, 0], gone[:, 1]
+    """(rows, OUTPUTS), from the labels and from what is painted over, which is as `ShardRow.gone`."""
+    worse_side = gone[:, 0]
+    both_sides = gone[:, 1]
+    is_touched = worse_side > _TOUCHED_SHARE
+
     intensities = table[list(INTENSITIES)].to_numpy(np.float32, copy=True)
-    for at, part in enumerate(PARTS):
-        intensities[np.ix_(worse[:, at] > _TOUCHED, [part in parts_of(name) for name in INTENSITIES])] = np.nan
-    marked = np.column_stack([table.marks.str.contains(f"no{part}") for part in PARTS])
-    hidden = np.where(marked | (both >= _GONE) | (worse == 1), 1, np.where(worse > _TOUCHED, np.nan, 0))
-    looks = {way: table.gaze.str.contains(way).to_numpy(float) for way in "LRUDC"}
+    for index, part in enumerate(PARTS):
+        shows_in_part = [part in parts_of(name) for name in INTENSITIES]
+        intensities[np.ix_(is_touched[:, index], shows_in_part)] = np.nan
+
+    is_marked = np.column_stack([table.marks.str.contains(f"no{part}") for part in PARTS])
+    is_hidden = is_marked | (both_sides >= _HIDDEN_SHARE) | (worse_side == 1)
+    hidden = np.where(is_hidden, 1, np.where(is_touched, np.nan, 0))
+
+    gaze = _gaze_targets(table)
+    gaze[worse_side[:, PARTS.index("eyes")] > 0] = np.nan
+    return np.hstack([intensities, hidden, gaze], dtype=np.float32)
+
+
+def _gaze_targets(table: pd.DataFrame) -> np.ndarray:
+    """(rows, 3): right and down, from -1 to 1, and eye contact. LABELLING.md explains the letters."""
+    looks = {letter: table.gaze.str.contains(letter).to_numpy(float) for letter in "LRUDC"}
     right = (looks["R"] - looks["L"]) * np.where(table.mirrored, -1, 1)
     gaze = np.column_stack([right, looks["D"] - looks["U"], looks["C"]])
-    gaze[(table.gaze == "N") | (worse[:, 1] > 0)] = np.nan
-    return np.hstack([intensities, hidden, gaze], dtype=np.float32)
+    gaze[table.gaze == "N"] = np.nan
+    return gaze

@@ -2,96 +2,125 @@
 
 import cv2
 import numpy as np
+from numpy.random import Generator
 
-from models.augment import blend, clouds, cut_out, skin_colour
+from models.augment import Pixels, blend, clouds, cut_out, skin_colour
 from rtau.face.anatomy import PART_POINTS
+from rtau.results import PARTS, Floats, Image
 
-_OUTLINE = [33, 263, 234, 454, 152, 168]
+_OUTLINE = [33, 263, 234, 454, 152, 168]  # the landmarks by which a host is aligned with a face
+_MOUTH = PARTS.index("mouth")
 
 
-def transplant(image, landmarks, host, host_landmarks, rng):
+def transplant(image: Image, landmarks: Floats, host: Image, host_landmarks: Floats, rng: Generator) -> Image:
     """A face that was cut out on black, among the hair, neck and room of `host`, and in the host's colour."""
-    if (face := cut_out(image)) is None:
+    face = cut_out(image)
+    if face is None:
         return image
-    move, _ = cv2.estimateAffinePartial2D(host_landmarks[_OUTLINE, :2], landmarks[_OUTLINE, :2], method=cv2.LMEDS)
-    scene = cv2.warpAffine(host, move, image.shape[1::-1], borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
+    size = image.shape[1::-1]
+    to_face, _ = cv2.estimateAffinePartial2D(host_landmarks[_OUTLINE, :2], landmarks[_OUTLINE, :2], method=cv2.LMEDS)
+    scene = cv2.warpAffine(host, to_face, size, borderMode=cv2.BORDER_REPLICATE).astype(np.float32)
     inside = cv2.erode(face, np.ones((3, 3)))
-    wide = rng.uniform(0.1, 0.2) * np.ptp(landmarks[:, 0])
+    blur_px = rng.uniform(0.1, 0.2) * np.ptp(landmarks[:, 0])
 
-    def shading(pixels):
+    def shading(pixels: Pixels) -> Pixels:
         coarse = cv2.resize(pixels * inside[..., None], (32, 32), interpolation=cv2.INTER_AREA)
-        return cv2.GaussianBlur(coarse, (0, 0), wide * 32 / len(image)) + 0.5
+        return cv2.GaussianBlur(coarse, (0, 0), blur_px * 32 / len(image)) + 0.5
 
     pixels = image.astype(np.float32)
-    pixels *= cv2.resize(shading(scene) / shading(pixels), image.shape[1::-1]).clip(0.2, 5)
+    pixels *= cv2.resize(shading(scene) / shading(pixels), size).clip(0.2, 5)
     return blend(scene, pixels, cv2.blur(inside, (5, 5))).clip(0, 255).astype(np.uint8)
 
 
-def hide(image, landmarks, other, rng):
-    """The picture with something over it or with an edge cut off, and its landmarks. `other` lends its pixels.
+def hide(image: Image, landmarks: Floats, other: Image, rng: Generator) -> tuple[Image, Floats, Floats]:
+    """Put something over one part of the face, or cut off an edge of the picture. `other` may lend its pixels.
 
-    Also, for each part, the share of it that is gone on its worse side and on both.
+    Returns:
+        The picture, its landmarks, and (2, PARTS): the share of each part that is gone on its worse side and on both.
     """
-    height, width = image.shape[:2]
-    size, part = float(np.ptp(landmarks[:, 0])), rng.choice(3, p=[0.22, 0.33, 0.45])
-    centre = landmarks[np.ravel(PART_POINTS[part]), :2].mean(axis=0) + rng.normal(0, 0.07 * size, 2)
-    gone, kind = np.zeros((height, width), np.uint8), rng.random()
-    if kind < 0.22:
-        line = int(np.clip(centre[1] + size * rng.uniform(-0.12, 0.2) * (-1 if part == 2 else 1), 24, height - 24))
-        kept = slice(line) if part == 2 else slice(line, None)
-        gone[:] = 1
-        gone[kept] = 0
-        shares = _shares(gone, landmarks)
-        return np.ascontiguousarray(image[kept]), landmarks - np.array([0, kept.start or 0, 0], np.float32), shares
-    if kind < 0.55:
-        cover = _hand(gone, centre, size, skin_colour(image, landmarks) * rng.uniform(0.65, 1.25), rng)
+    face_width = float(np.ptp(landmarks[:, 0]))
+    part = rng.choice(len(PARTS), p=[0.22, 0.33, 0.45])
+    centre = landmarks[np.ravel(PART_POINTS[part]), :2].mean(axis=0) + rng.normal(0, 0.07 * face_width, 2)
+    draw = rng.random()
+    if draw < 0.22:
+        reach = face_width * rng.uniform(-0.12, 0.2)
+        return _cut_off(image, landmarks, centre[1], reach, from_below=part == _MOUTH)
+
+    gone = np.zeros(image.shape[:2], np.uint8)
+    if draw < 0.55:
+        skin = skin_colour(image, landmarks) * rng.uniform(0.65, 1.25)
+        cover = _draw_hand(gone, centre, face_width, skin, rng)
     else:
-        if kind < 0.68 and part == 2:  # a mask
-            edge = landmarks[[rng.choice([6, 195, 4]), 345, 323, 397, 379, 152, 150, 172, 93, 116], :2]
-            cv2.fillPoly(gone, [np.rint(edge).astype(np.int32)], 1)
+        if draw < 0.68 and part == _MOUTH:
+            _draw_face_mask(gone, landmarks, rng)
         else:
-            box = centre.tolist(), (size * rng.uniform(0.35, 1.4), size * rng.uniform(0.15, 0.55)), rng.normal(0, 10)
-            if rng.random() < 0.5:
-                cv2.ellipse(gone, box, 1, -1)
-            else:
-                cv2.fillPoly(gone, [cv2.boxPoints(box).astype(np.int32)], 1)
-        cover = _material(other, (width, height), rng)
-    share = cv2.blur(gone.astype(np.float32), (3, 3))
-    return (
-        blend(image.astype(np.float32), cover, share).clip(0, 255).astype(np.uint8),
-        landmarks,
-        _shares(gone, landmarks),
-    )
+            _draw_object(gone, centre, face_width, rng)
+        cover = _material(other, image.shape[1::-1], rng)
+    opacity = cv2.blur(gone.astype(np.float32), (3, 3))
+    covered = blend(image.astype(np.float32), cover, opacity).clip(0, 255).astype(np.uint8)
+    return covered, landmarks, _shares_gone(gone, landmarks)
 
 
-def _hand(gone, centre, size, skin, rng):
-    """Four shaded fingers side by side, drawn into `gone`. Returns their colours."""
+def _cut_off(image: Image, landmarks: Floats, y: float, reach: float, from_below: bool) -> tuple[Image, Floats, Floats]:
+    """Crop the bottom or the top, to `reach` pixels past the height `y`. The result is as `hide`'s."""
+    edge = int(np.clip(y - reach if from_below else y + reach, 24, len(image) - 24))
+    kept = slice(0, edge) if from_below else slice(edge, None)
+    gone = np.ones(image.shape[:2], np.uint8)
+    gone[kept] = 0
+    moved = landmarks - np.array([0, kept.start, 0], np.float32)
+    return np.ascontiguousarray(image[kept]), moved, _shares_gone(gone, landmarks)
+
+
+def _draw_face_mask(gone: np.ndarray, landmarks: Floats, rng: Generator) -> None:
+    top = rng.choice([6, 195, 4])  # how high it sits on the nose
+    outline = landmarks[[top, 345, 323, 397, 379, 152, 150, 172, 93, 116], :2]
+    cv2.fillPoly(gone, [np.rint(outline).astype(np.int32)], 1)
+
+
+def _draw_object(gone: np.ndarray, centre: Floats, face_width: float, rng: Generator) -> None:
+    """An oval or a rectangle."""
+    width = face_width * rng.uniform(0.35, 1.4)
+    height = face_width * rng.uniform(0.15, 0.55)
+    box = (centre.tolist(), (width, height), rng.normal(0, 10))
+    if rng.random() < 0.5:
+        cv2.ellipse(gone, box, 1, -1)
+    else:
+        cv2.fillPoly(gone, [cv2.boxPoints(box).astype(np.int32)], 1)
+
+
+def _draw_hand(gone: np.ndarray, centre: Floats, face_width: float, skin: Floats, rng: Generator) -> Pixels:
+    """Draw four shaded fingers side by side into `gone`, and give their colours."""
     angle = rng.uniform(0, np.pi)
-    along, across = np.array([np.cos(angle), np.sin(angle)]), np.array([-np.sin(angle), np.cos(angle)])
-    thick = size * rng.uniform(0.11, 0.17)
+    along = np.array([np.cos(angle), np.sin(angle)])
+    across = np.array([-np.sin(angle), np.cos(angle)])
+    thickness = face_width * rng.uniform(0.11, 0.17)
     shade = np.ones(gone.shape, np.float32)
     for finger in range(4):
-        middle = centre + across * (finger - 1.5) * thick
-        tip = middle - along * size * rng.uniform(0.2, 0.5) + across * (finger - 1.5) * thick * rng.uniform(0, 0.3)
-        ends = [np.rint(end).astype(int).tolist() for end in (tip, middle + along * size)]
-        cv2.line(gone, *ends, 1, round(thick) + 1)
-        cv2.line(shade, *ends, rng.uniform(0.35, 0.8), round(thick) + 1)
-        cv2.line(shade, *ends, rng.uniform(0.9, 1.1), max(round(0.75 * thick), 1))
-    shade = cv2.GaussianBlur(shade, (0, 0), max(thick * rng.uniform(0.05, 0.15), 0.5))
-    return (0.6 * skin + 0.4 * clouds(gone.shape[::-1], rng, 8, skin)).astype(np.float32) * shade[..., None]
+        offset = across * (finger - 1.5) * thickness
+        middle = centre + offset
+        tip = middle - along * face_width * rng.uniform(0.2, 0.5) + offset * rng.uniform(0, 0.3)
+        ends = [np.rint(end).astype(int).tolist() for end in (tip, middle + along * face_width)]
+        cv2.line(gone, *ends, 1, round(thickness) + 1)
+        cv2.line(shade, *ends, rng.uniform(0.35, 0.8), round(thickness) + 1)
+        cv2.line(shade, *ends, rng.uniform(0.9, 1.1), max(round(0.75 * thickness), 1))
+    shade = cv2.GaussianBlur(shade, (0, 0), max(thickness * rng.uniform(0.05, 0.15), 0.5))
+    mottled = 0.6 * skin + 0.4 * clouds(gone.shape[::-1], rng, 8, skin)
+    return mottled.astype(np.float32) * shade[..., None]
 
 
-def _material(other, size, rng):
-    if (kind := rng.random()) < 0.25:
+def _material(other: Image, size: tuple[int, int], rng: Generator) -> Pixels:
+    """What a cover is made of: flat grey, a mottled colour, or a corner of another picture."""
+    draw = rng.random()
+    if draw < 0.25:
         return np.full((*size[::-1], 3), rng.choice([0, 20, 128, 240]), np.float32)
-    if kind < 0.6:
+    if draw < 0.6:
         colour = rng.uniform(20, 230) * rng.uniform(0.7, 1.3, 3)
         return (0.7 * colour + 0.3 * clouds(size, rng, rng.integers(3, 20), colour)).astype(np.float32)
     corner = np.rot90(other, rng.integers(4))[: len(other) // 3, : len(other) // 2]
     return cv2.resize(np.ascontiguousarray(corner), size).astype(np.float32)
 
 
-def _shares(gone, landmarks):
-    xs, ys = np.moveaxis(landmarks[PART_POINTS, :2].astype(int).clip(0, np.array(gone.shape[::-1]) - 1), -1, 0)
-    sides = gone[ys, xs].mean(axis=2)
-    return np.stack([sides.max(axis=1), sides.mean(axis=1)])
+def _shares_gone(gone: np.ndarray, landmarks: Floats) -> Floats:
+    points = landmarks[PART_POINTS, :2].astype(int).clip(0, np.array(gone.shape[::-1]) - 1)
+    by_side = gone[points[..., 1], points[..., 0]].mean(axis=2)  # (PARTS, 2)
+    return np.stack([by_side.max(axis=1), by_side.mean(axis=1)])

@@ -44,18 +44,23 @@ def run(package, tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.mark.slow
 def test_the_webcam_script_falls_back_to_the_bundled_clip(run):
-    said, notes = run("webcam.py")
-    assert "bundled clip" in notes
-    assert "AU45 eye closure" in said.splitlines()[0] and "AU12 lip corner puller" in said.splitlines()[-1]
+    printed, errors = run("webcam.py")
+    assert "bundled clip" in errors
+    assert "AU45 eye closure" in printed.splitlines()[0]
+    assert "AU12 lip corner puller" in printed.splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_a_program_with_its_own_mediapipe_reads_the_smile(run):
     pytest.importorskip("mediapipe")
     smiles = [float(line.split()[-1]) for line in run("own_mediapipe.py").out.splitlines()]
-    assert len(smiles) > 10 and smiles[-1] > 2
+    assert len(smiles) > 10
+    assert smiles[-1] > 2
 
 
+@pytest.mark.slow
 def test_shut_eyes_move_the_menu_on_and_a_smile_chooses(run, ffmpeg):
     order = " ".join("111000011" + "2" * 9)  # rest, shut eyes, rest and a smile
     chain = f"select='eq(n,39)+eq(n,239)+eq(n,339)',loop=5:3,shuffleframes={order},setpts=N/5/TB"
@@ -63,6 +68,7 @@ def test_shut_eyes_move_the_menu_on_and_a_smile_chooses(run, ffmpeg):
     assert run("hands_free_menu.py", "menu.mp4").out.splitlines()[-2:] == ["[tea] coffee juice water", "You chose tea."]
 
 
+@pytest.mark.slow
 def test_the_attentive_face_answers_eye_contact_a_smile_and_a_nod(run, pictures, monkeypatch):
     turn = turner(pictures["ahead"])
     nod = [turn(0, degrees) for degrees in [0] * 8 + [10, 14, 10, 0, -10, -14, -10, 0] * 2 + [0] * 9]
@@ -71,17 +77,21 @@ def test_the_attentive_face_answers_eye_contact_a_smile_and_a_nod(run, pictures,
         video.write(image)
     video.release()
     monkeypatch.delenv("DISPLAY", raising=False)
-    said = run("attentive.py", "nod.avi").out
-    assert "Hello!" in said and "Nice smile" in said and "One tea" in said
+    printed = run("attentive.py", "nod.avi").out
+    assert "Hello!" in printed
+    assert "Nice smile" in printed
+    assert "One tea" in printed
 
 
 @pytest.mark.parametrize("videos", [[], ["a.mp4", "b.mp4"]])
+@pytest.mark.slow
 def test_the_study_ends_in_a_table_and_a_plot(run, package, videos):
     for video in videos:
         shutil.copy(next(package.rglob("*.mp4")), video)
     run("study.py", *videos)
     means = pd.read_csv("study.csv")
-    assert len(means) == (len(videos) or 1) and (means["AU12_r"] > 1).all()
+    assert len(means) == (len(videos) or 1)
+    assert (means["AU12_r"] > 1).all()
     assert PIL.Image.open("study.png").format == "PNG"
 
 

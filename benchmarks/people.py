@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.rows import Rows, load_rows
+from models.rows import FeatureTable, load_rows
 from models.work import held_out, shard_files
 from rtau import Model, Profile
 from rtau.adaptation.preview import preview_refit
@@ -52,7 +52,7 @@ class Comparison(NamedTuple):
     adapted_readings: np.ndarray
 
 
-def clip_of(rows: Rows, row_indices: np.ndarray) -> Clip:
+def clip_of(rows: FeatureTable, row_indices: np.ndarray) -> Clip:
     table = rows.table.iloc[row_indices]
     return Clip(
         Path(table.video.iloc[0]),
@@ -65,7 +65,7 @@ def clip_of(rows: Rows, row_indices: np.ndarray) -> Clip:
     )
 
 
-def case_of(rows: Rows, row_indices: np.ndarray, model: Model) -> Case:
+def case_of(rows: FeatureTable, row_indices: np.ndarray, model: Model) -> Case:
     clip = clip_of(rows, row_indices)
     return Case(row_indices, clip, rows.targets[row_indices, : len(AUS)], read(model, clip))
 
@@ -104,7 +104,7 @@ def compare_calibrated(model: Model, cases: list[Case]) -> Iterator[Comparison]:
             yield compare("PEDFE, calibrated", case, model, profile)
 
 
-def compare_refitted(rows: Rows, model: Model, cases: list[Case]) -> Iterator[Comparison]:
+def compare_refitted(rows: FeatureTable, model: Model, cases: list[Case]) -> Iterator[Comparison]:
     on_all_clips = refitted(model, [case.clip for case in cases])
     for case in cases:
         yield compare("PEDFE, a person's clips together", case, on_all_clips)
@@ -119,7 +119,7 @@ def compare_refitted(rows: Rows, model: Model, cases: list[Case]) -> Iterator[Co
             yield Comparison(name, case.labels[is_held], read(model, held), adapted_readings)
 
 
-def compare_on_person(rows: Rows, model: Model, clips: list[np.ndarray], every: int) -> Iterator[Comparison]:
+def compare_on_person(rows: FeatureTable, model: Model, clips: list[np.ndarray], every: int) -> Iterator[Comparison]:
     """`clips` holds the row indices of each of the person's clips."""
     cases = [case_of(rows, row_indices, model) for row_indices in clips]
     if cases[0].clip.video.parts[0] == "talk":
@@ -129,7 +129,7 @@ def compare_on_person(rows: Rows, model: Model, clips: list[np.ndarray], every: 
         yield from compare_refitted(rows, model, cases[::every])
 
 
-def labelled_clips_by_person(rows: Rows) -> dict[tuple[str, int], list[np.ndarray]]:
+def labelled_clips_by_person(rows: FeatureTable) -> dict[tuple[str, int], list[np.ndarray]]:
     """The row indices of each clip that has a fully labelled frame, by subject and fold."""
     people = defaultdict(list)
     for row_indices in rows.clips("fold >= 0"):

@@ -14,7 +14,7 @@ import pandas as pd
 
 import rtau
 from models.gather import SEEN
-from models.rows import Rows, load_rows
+from models.rows import FeatureTable, load_rows
 from models.work import held_out, shard_files
 from rtau.estimator.smoother import smooth_clip
 from rtau.learn.metrics import pcc
@@ -32,18 +32,18 @@ SMOOTH_S = 0.05
 SMOOTHED_FRAMES = 9  # around a labelled frame: all that the smoother weighs
 
 
-def frames_of(rows: Rows, query: str) -> pd.DataFrame:
+def frames_of(rows: FeatureTable, query: str) -> pd.DataFrame:
     """The videos' own frames that match a query, with a `clock` that runs through them all."""
     frames = rows.table.iloc[rows.where(f"kind == {SEEN} and ({query})")]
     video_numbers, _ = pd.factorize(frames.video)
     return frames.assign(clock=frames.time + CLIP_GAP_S * video_numbers)
 
 
-def samples_of(rows: Rows, frames: pd.DataFrame) -> list[FrameSample]:
+def samples_of(rows: FeatureTable, frames: pd.DataFrame) -> list[FrameSample]:
     return list(map(FrameSample, frames.clock, rows.features[frames.index]))
 
 
-def lesson_of(rows: Rows, frames: pd.DataFrame, rest: pd.DataFrame, peak: pd.DataFrame) -> Lesson:
+def lesson_of(rows: FeatureTable, frames: pd.DataFrame, rest: pd.DataFrame, peak: pd.DataFrame) -> Lesson:
     """The lesson that marks `rest` and `peak` among one person's frames."""
     marked_videos = frames[frames.video.isin([*rest.video, *peak.video])]
     return make_lesson(samples_of(rows, marked_videos), rest.clock.tolist(), peak.clock.tolist(), HOLD_S)
@@ -56,7 +56,9 @@ def draw_keys(labelled: pd.DataFrame, au: str, seed: int) -> tuple[pd.DataFrame,
     return ordered.iloc[:2], ordered.iloc[2:-2], ordered.iloc[-2:]
 
 
-def correlations(rows: Rows, frames: pd.DataFrame, model: rtau.Model, data_set: str) -> Iterator[tuple[str, float]]:
+def correlations(
+    rows: FeatureTable, frames: pd.DataFrame, model: rtau.Model, data_set: str
+) -> Iterator[tuple[str, float]]:
     """One person teaches each AU as a new gesture. Gives its PCC with their other labels, for each draw of the keys."""
     learner = GestureLearner.of("new", model)
     is_near_a_label = frames.labelled.rolling(SMOOTHED_FRAMES, center=True, min_periods=1).max() > 0
@@ -75,7 +77,7 @@ def correlations(rows: Rows, frames: pd.DataFrame, model: rtau.Model, data_set: 
             yield au, float(np.nan_to_num(pcc(unmarked[au].to_numpy(), unmarked_scores.to_numpy())))
 
 
-def report_correlations(rows: Rows, models: dict[int, rtau.Model], data_set: str) -> None:
+def report_correlations(rows: FeatureTable, models: dict[int, rtau.Model], data_set: str) -> None:
     records = []
     for fold, model in models.items():
         for subject, frames in frames_of(rows, f"fold == {fold}").groupby("subject"):
@@ -86,7 +88,7 @@ def report_correlations(rows: Rows, models: dict[int, rtau.Model], data_set: str
         print(f"{data_set:6}{au}, {lessons.subject.nunique()} people: median PCC {median:.2f} ({low:.2f}-{high:.2f})")
 
 
-def report_winks(rows: Rows, models: dict[int, rtau.Model]) -> None:
+def report_winks(rows: FeatureTable, models: dict[int, rtau.Model]) -> None:
     """How much higher the winking side's AU45 reads. `winkL` is the eye on the picture's left: the person's right."""
     photographs = rows.table.iloc[rows.where(f"kind == {SEEN} and marks.str.contains('wink')")]
     predictors = {fold: Predictor(model) for fold, model in models.items()}

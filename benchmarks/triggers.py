@@ -14,7 +14,7 @@ import pandas as pd
 
 import rtau
 from benchmarks.teach import DESIGN_FOLDS, frames_of, lesson_of, samples_of, start
-from models.rows import Rows, load_rows
+from models.rows import FeatureTable, load_rows
 from models.work import shard_files
 from rtau.estimator.preparation import prepare
 from rtau.estimator.settings import Settings
@@ -61,7 +61,7 @@ class Player:
         self._stages = Stages(prepare(Settings.of(model, triggers=trigger)))
         self._name = trigger.partition(":")[0]
 
-    def fires(self, rows: Rows, frames: pd.DataFrame) -> list[Fire]:
+    def fires(self, rows: FeatureTable, frames: pd.DataFrame) -> list[Fire]:
         """A fire that is still held at the last frame ends there."""
         times = frames.time.tolist()
         offsets = {}  # by onset
@@ -72,7 +72,7 @@ class Player:
                     offsets[episode.onset.time] = times[-1] if episode.offset is None else episode.offset.time
         return [Fire(onset, offset) for onset, offset in offsets.items()]
 
-    def _play(self, rows: Rows, frames: pd.DataFrame) -> Iterator[Result]:
+    def _play(self, rows: FeatureTable, frames: pd.DataFrame) -> Iterator[Result]:
         features = rows.features[frames.index].astype(np.float32)
         conditions = frames[list(ImageConditions._fields)].to_numpy().tolist()
         for index, time in enumerate(frames.time.tolist()):
@@ -89,7 +89,7 @@ class Tally:
         self._fires_in_talk: list[FireInTalk] = []
         self._talk_s = 0.0
 
-    def play_raises(self, player: Player, rows: Rows, person: pd.DataFrame, labels: pd.Series) -> None:
+    def play_raises(self, player: Player, rows: FeatureTable, person: pd.DataFrame, labels: pd.Series) -> None:
         """`labels` holds the highest AU02 of each of the person's clips to play."""
         resting_frame = calmest(person).index[0]
         lead_in = person.loc[[resting_frame] * len(LEAD_IN_TIMES_S)].assign(time=LEAD_IN_TIMES_S)
@@ -98,7 +98,7 @@ class Tally:
             is_posed = video.split("_")[1].endswith("s")  # PEDFE's letter for "simulated"
             self._raises.append(PlayedRaise(label >= CLEAR, is_posed, len(fires)))
 
-    def play_talk(self, player: Player, rows: Rows, frames: pd.DataFrame) -> None:
+    def play_talk(self, player: Player, rows: FeatureTable, frames: pd.DataFrame) -> None:
         for video, clip in frames.groupby("video"):
             self._talk_s += clip.time.max()
             for fire in player.fires(rows, clip):
@@ -135,14 +135,14 @@ def calmest(person: pd.DataFrame) -> pd.DataFrame:
     return labelled.loc[expressiveness.sort_values(kind="stable").index]
 
 
-def performers(pedfe: Rows, fold: int) -> Iterator[tuple[pd.DataFrame, pd.Series]]:
+def performers(pedfe: FeatureTable, fold: int) -> Iterator[tuple[pd.DataFrame, pd.Series]]:
     """Each person's frames, and the label of each clip in which they raise their brows, highest first."""
     for _, person in frames_of(pedfe, f"fold == {fold}").groupby("subject"):
         labels = person.groupby("video").AU02.max().sort_values(ascending=False, kind="stable")
         yield person, labels[labels >= SLIGHT]
 
 
-def built_in(pedfe: Rows, talk: Rows, models: dict[int, rtau.Model], trigger: str = BUILT_IN) -> None:
+def built_in(pedfe: FeatureTable, talk: FeatureTable, models: dict[int, rtau.Model], trigger: str = BUILT_IN) -> None:
     """Each person's raises and talk are played to a trigger on the model of their fold."""
     tally = Tally()
     for fold, model in models.items():
@@ -163,7 +163,7 @@ def teaching_pairs(raises: pd.Series) -> dict[tuple[str, ...], list[str]]:
     return pairs
 
 
-def taught(pedfe: Rows, talk: Rows, models: dict[int, rtau.Model]) -> None:
+def taught(pedfe: FeatureTable, talk: FeatureTable, models: dict[int, rtau.Model]) -> None:
     """Each raise is played to a gesture taught from that person's two strongest others, against the other talkers.
 
     Talk that the labels show to hold a brow raise is no counter-example.

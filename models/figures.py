@@ -7,7 +7,7 @@ import pandas as pd
 
 from models.freeze import units_of
 from models.gather import SEEN, TRANSPLANTED
-from models.rows import FOLDS, INTENSITIES, OUTPUTS, Rows, read_labels
+from models.rows import FOLDS, INTENSITIES, OUTPUTS, FeatureTable, read_labels
 from rtau import Model
 from rtau.estimator.settings import SMOOTH_MS
 from rtau.estimator.smoother import smooth_clip, time_constants
@@ -32,7 +32,7 @@ SETS = {
 class Figures:
     """The card's tables. `final` reads the people who are in no fold, and each of `held_out` the fold it never saw."""
 
-    def __init__(self, data: Path, rows: Rows, final: Model, held_out: dict[int, Model]) -> None:
+    def __init__(self, data: Path, rows: FeatureTable, final: Model, held_out: dict[int, Model]) -> None:
         self._data = data
         self._rows = rows
         self._table = rows.table
@@ -171,7 +171,7 @@ class Figures:
         return {"method": "Doubt on the photographs, by what is model-labelled as covering the face.", "cells": cells}
 
 
-def _scores(rows: Rows, models_by_fold: dict[int, Model]) -> np.ndarray:
+def _scores(rows: FeatureTable, models_by_fold: dict[int, Model]) -> np.ndarray:
     """(rows, OUTPUTS), smoothed along each clip. Only real and transplanted faces are read; the rest are NaN."""
     scores = np.full(rows.targets.shape, np.nan)
     for fold, model in models_by_fold.items():

@@ -5,7 +5,7 @@ from dataclasses import asdict
 import numpy as np
 
 from models.gather import HIDDEN
-from models.rows import INTENSITIES, OUTPUTS, Rows
+from models.rows import INTENSITIES, OUTPUTS, FeatureTable
 from rtau.adaptation.anchors import with_anchor
 from rtau.estimator.smoother import smooth_clip
 from rtau.learn.basis import fit_basis
@@ -40,13 +40,13 @@ STRETCH = {
 # fmt: on
 
 
-def units_of(backbone: Backbone, rows: Rows, chosen: np.ndarray) -> np.ndarray:
+def units_of(backbone: Backbone, rows: FeatureTable, chosen: np.ndarray) -> np.ndarray:
     """(chosen, units): the backbone's units for these rows, in batches that bound the memory."""
     batches = np.array_split(chosen, len(chosen) // 2048 + 1)
     return np.concatenate([view_of(rows.features[batch], "layer", backbone) for batch in batches])
 
 
-def freeze(backbone: Backbone, weights: np.ndarray, bias: np.ndarray, rows: Rows, trained: str) -> Model:
+def freeze(backbone: Backbone, weights: np.ndarray, bias: np.ndarray, rows: FeatureTable, trained: str) -> Model:
     """The model on a backbone.
 
     `weights` and `bias` are the network's own head, whose scores stand in for the labels. `trained` is a query that
@@ -100,7 +100,7 @@ def freeze(backbone: Backbone, weights: np.ndarray, bias: np.ndarray, rows: Rows
     return Model((with_anchor(au_heads, make_anchor(z, labels, HEAD)),), backbone, auxiliary_heads=auxiliary_heads)
 
 
-def _draw_rows(rows: Rows, trained: str) -> tuple[np.ndarray, list[np.ndarray]]:
+def _draw_rows(rows: FeatureTable, trained: str) -> tuple[np.ndarray, list[np.ndarray]]:
     """Some labelled rows, and the rows of some whole clips."""
     rng = np.random.default_rng(0)
     labelled = rng.permutation(rows.where(f"labelled and kind != {HIDDEN} and {trained}"))[:MAX_FRAMES]

@@ -13,7 +13,7 @@ from torch import nn
 from torch.nn import functional
 
 from models.gather import ALTERED
-from models.rows import INTENSITIES, OUTPUTS, Rows
+from models.rows import INTENSITIES, OUTPUTS, FeatureTable
 from rtau.face.anatomy import BROWS, CHEEKS, EYES, HEAD, MOUTH
 from rtau.face.feature_sets import sides_of
 from rtau.face.features import FEATURES, ZONES
@@ -102,7 +102,7 @@ class ExpertEnsemble(nn.Module):
         return together, alone, self.side_head(torch.cat(side_units, 2))
 
 
-def train_backbone(rows: Rows, training: np.ndarray) -> tuple[Backbone, np.ndarray, np.ndarray]:
+def train_backbone(rows: FeatureTable, training: np.ndarray) -> tuple[Backbone, np.ndarray, np.ndarray]:
     """The backbone, and the weights and the bias with which the network read the `OUTPUTS` from its units."""
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
@@ -149,7 +149,7 @@ def _scaler(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, np.maximum(spread, 1e-3)
 
 
-def _sampling_probabilities(rows: Rows, training: np.ndarray) -> np.ndarray:
+def _sampling_probabilities(rows: FeatureTable, training: np.ndarray) -> np.ndarray:
     """Of each row being drawn: more for one that is not made up, and up to thrice for one that shows rare actions."""
     table = rows.table.iloc[training]
     is_shown = rows.targets[training, :_AU_COUNT] >= 1

@@ -17,7 +17,7 @@ import numpy as np
 from models.figures import WEAK_ICC, Figures
 from models.freeze import freeze
 from models.gather import SEEN, gather, shards
-from models.rows import FOLDS, TRAINING_FILES, Rows, load_rows, read_labels
+from models.rows import FOLDS, TRAINING_FILES, FeatureTable, load_rows, read_labels
 from models.work import held_out, model_file, shard_files
 from rtau import Model, __version__
 from rtau.assets import DEFAULT_MODEL
@@ -75,7 +75,7 @@ def gather_and_train(data: Path, work: Path) -> None:
         list(pool.map(partial(train_without, data, work), [None, *range(FOLDS)]))
 
 
-def training_record(data: Path, rows: Rows) -> dict:
+def training_record(data: Path, rows: FeatureTable) -> dict:
     """The card's entry on what the model was trained on."""
     frames = rows.table.query(f"fold >= 0 and kind == {SEEN}")
     return {

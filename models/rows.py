@@ -20,7 +20,7 @@ _HIDDEN_SHARE = 0.6  # once this much is, it is hidden
 
 
 @dataclass(frozen=True)
-class Rows:
+class FeatureTable:
     """Faces with their features and targets, a row each.
 
     `table` has a shard's columns, the labels, `set`, `labelled`, and `fold`: -1 if never trained on.
@@ -49,7 +49,7 @@ def read_labels(data: Path, files: tuple[str, ...] = (*TRAINING_FILES, "fairface
     return labels
 
 
-def load_rows(data: Path, shards: list[Path]) -> Rows:
+def load_rows(data: Path, shards: list[Path]) -> FeatureTable:
     """The faces in these shards, joined with their labels."""
     tables = []
     features = []
@@ -62,7 +62,7 @@ def load_rows(data: Path, shards: list[Path]) -> Rows:
             features.append(shard["features"])
             gone.append(shard["gone"])
     table = _with_labels(pd.concat(tables), data)
-    return Rows(table, np.concatenate(features), _targets(table, np.concatenate(gone)))
+    return FeatureTable(table, np.concatenate(features), _targets(table, np.concatenate(gone)))
 
 
 def _with_labels(table: pd.DataFrame, data: Path) -> pd.DataFrame:

@@ -21,10 +21,11 @@ class NoticeRelay:
     def new_lines(self, notices: Iterable[Notice]) -> list[str]:
         """A line for each of `notices`, all that the run holds, which was not among them the last time."""
         current = list(notices)
-        lines = [_line_for_page(notice) for notice in current if notice not in self._sent]
+        lines = [line_for_page(notice) for notice in current if notice not in self._sent]
         self._sent = set(current)
         return lines
 
 
-def _line_for_page(notice: Notice) -> str:
+def line_for_page(notice: Notice) -> str:
+    """A notice as one line, without any advice that cannot be followed on the page."""
     return notice.text if notice.code in _ADVICE_FOR_COMMANDS else str(notice)

@@ -12,6 +12,7 @@ from rtau.model.profile import Profile
 from rtau.server.camera_session import CameraSession
 from rtau.server.gestures import without_gesture
 from rtau.server.messages import setup_message
+from rtau.server.notice_relay import line_for_page
 from rtau.server.protocol import ProtocolError, Reply, Request
 from rtau.server.upload import Upload
 from rtau.server.video_session import VideoSession
@@ -154,9 +155,9 @@ class Tab:
         self._change_model(model, reply)
         reply.head["taught"] = {"name": name, "trigger": record["trigger"]["text"]}
         reply.add_note(report(model))
-        caution = check.caution(name)
-        if caution:
-            reply.add_note(caution, "warning")
+        notice = check.notice(name)
+        if notice is not None:
+            reply.add_note(line_for_page(notice), "warning")
 
     def _change_session(self, session: CameraSession | VideoSession | None) -> None:
         old_session = self._session

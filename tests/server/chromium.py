@@ -53,8 +53,10 @@ def visiting(browser, url, query=""):
         page.goto(url + query)
         expect(page.locator("#bars").get_by_role("meter")).to_have_count(17)
         yield page
-        assert [fault for fault in faults if not EXPECTED_FAULTS.search(fault)] == []
-        assert [address for address in requested if not address.removeprefix("blob:").startswith(url)] == []
+        unexpected = [fault for fault in faults if not EXPECTED_FAULTS.search(fault)]
+        assert not unexpected, unexpected
+        foreign = [address for address in requested if not address.removeprefix("blob:").startswith(url)]
+        assert not foreign, foreign
 
 
 def use_actor(page, pictures):

@@ -127,3 +127,17 @@ def test_a_suspended_server_is_noticed_within_three_seconds_and_stop_still_works
         server.terminate()
         _, errors = server.communicate(timeout=60)
         assert errors == ""
+
+
+def test_a_request_on_a_socket_that_is_closing_is_reported_as_lost_and_not_sent(page):
+    page.evaluate("""() => {
+      const { send } = WebSocket.prototype;
+      WebSocket.prototype.send = function (data) {
+        window.socket = this;
+        send.call(this, data);
+      };
+    }""")
+    page.get_by_label("sides").check()
+    button(page, "Start camera")
+    page.evaluate("socket.close(), document.querySelector('#options input').click()")
+    expect_note(page, "The connection ended before")  # had it been sent, the browser would have logged an error

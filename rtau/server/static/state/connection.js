@@ -41,7 +41,8 @@ export class Connection {
    */
   async ask(head, payload = new Uint8Array()) {
     if (this.status === "down") throw new ConnectionLost();
-    this.#socket.send(encodeRequest(head, payload));
+    // A socket that has begun to close takes nothing more. Once it has closed, this request is rejected.
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(encodeRequest(head, payload));
     this.#pendingReply = Promise.withResolvers();
     return this.#pendingReply.promise;
   }

@@ -25,7 +25,8 @@ def sidecar_path(file: PathLike) -> Path:
 
 def pending_path(file: PathLike) -> Path:
     """No longer than `sidecar_path`, so that any name that can have the one can have the other."""
-    return Path(file).parent / f".{Path(file).name}.meta.new"
+    path = Path(file)
+    return path.parent / f".{path.name}.meta.new"
 
 
 def sidecar_bytes(file: PathLike) -> bytes:

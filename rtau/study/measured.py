@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+import pandas as pd
+
 from rtau.files.sidecar import Sidecar
 from rtau.notices import Notice
 from rtau.study import notes
@@ -24,6 +26,7 @@ class MeasuredTrial:
         columns: those of its table that were read.
         outputs: the AUs and taught gestures of its table.
         faces: the measures of each face. The first is the subject.
+        events: as in `TrialTable`.
         findings: what its table shows to be wrong with it, alone and among the other tables.
     """
 
@@ -32,13 +35,22 @@ class MeasuredTrial:
     columns: tuple[str, ...] = ()
     outputs: list[str] = field(default_factory=list)
     faces: list[FaceMeasures] = field(default_factory=list)
+    events: pd.DataFrame | None = field(default=None, compare=False)
     findings: tuple[Notice, ...] = ()
 
     @classmethod
     def of(cls, table: TrialTable) -> "MeasuredTrial":
         faces = [measure(table, face_id) for face_id in table.face_ids]
         findings = tuple(notes.about_table(table))
-        return cls(table.trial, table.sidecar, tuple(table.table.columns), table.outputs, faces, findings)
+        return cls(
+            table.trial,
+            sidecar=table.sidecar,
+            columns=tuple(table.columns),
+            outputs=table.outputs,
+            faces=faces,
+            events=table.events,
+            findings=findings,
+        )
 
     @property
     def notices(self) -> list[Notice]:

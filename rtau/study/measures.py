@@ -71,7 +71,7 @@ def _presence(table: TrialTable, rows: Mask) -> Floats:
 
 def _channel_measures(table: TrialTable, rows: Mask) -> dict[str, float]:
     """The mean and the standard deviation of each value that is no intensity, such as the head's pose or the gaze."""
-    names = [name for name in table.table.columns if _is_summed_up(name)]
+    names = [name for name in table.columns if _is_summed_up(name)]
     values = table.numbers(names)[rows]
     means = _mean(values)
     deviations = np.sqrt(_mean((values - means) ** 2))

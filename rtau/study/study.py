@@ -18,7 +18,7 @@ from rtau.study.listing import list_trials, open_index
 from rtau.study.measured import MeasuredTrial, with_differences
 from rtau.study.summary import compared_rows, find_baseline, leading_labels, summarise, with_change
 from rtau.study.trial import LEADING, TIMES, TRIAL_TIME, Trial
-from rtau.study.trial_table import TrialTable, read_events
+from rtau.study.trial_table import TrialTable
 
 log = logging.getLogger(__name__)
 
@@ -117,13 +117,15 @@ class Study:
     @cached_property
     def events(self) -> pd.DataFrame:
         """A row for each event in the trials' events files, led by its trial's labels, as in `events.csv`."""
+        labels = []
         parts = []
         for position, measured in enumerate(self.measured()):
-            trial = measured.trial
-            events = read_events(trial.table) if trial.table else None
-            if events is not None and not events.empty:
-                parts.append(pd.DataFrame(leading_labels(trial, position), events.index).join(events))
-        return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*LEADING, *EVENT_COLUMNS])
+            if measured.events is not None and not measured.events.empty:
+                labels += [leading_labels(measured.trial, position)] * len(measured.events)
+                parts.append(measured.events)
+        if not parts:
+            return pd.DataFrame(columns=[*LEADING, *EVENT_COLUMNS])
+        return pd.DataFrame(labels).join(pd.concat(parts, ignore_index=True))
 
     def compare(self, column: str, *, all_trials: bool = False) -> pd.DataFrame:
         """Compare the conditions on one measure, as the report does. Each subject counts once in a condition.

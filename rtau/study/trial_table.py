@@ -49,12 +49,17 @@ class TrialTable:
         table = read_table(trial.table, None if landmarks else _is_not_landmark)
         if table.empty:
             raise InputError(f"{trial.table} has no rows")
-        return cls(trial, table, read_sidecar(trial.table), read_events(trial.table))
+        return cls(trial, table, read_sidecar(trial.table), _read_events(trial.table))
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The names of the columns that were read."""
+        return self.table.columns.tolist()
 
     @cached_property
     def outputs(self) -> list[str]:
         """The AUs and taught gestures."""
-        return [name.removesuffix("_r") for name in self.table.columns if name.endswith("_r")]
+        return [name.removesuffix("_r") for name in self.columns if name.endswith("_r")]
 
     @cached_property
     def intensities(self) -> Floats:
@@ -130,7 +135,7 @@ def trial_time(timestamps: Floats, trial: Trial) -> Floats:
     return np.round(timestamps - trial.zero, TIME_DIGITS) + 0.0
 
 
-def read_events(table: Path) -> pd.DataFrame | None:
+def _read_events(table: Path) -> pd.DataFrame | None:
     """The events that rtau wrote beside `table`, if it did, and if they are of the same run's settings."""
     path = beside(table, EVENTS)
     if not path.is_file() or not read_sidecar(path) or path in outdated(table):

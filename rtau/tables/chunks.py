@@ -5,13 +5,14 @@ file each row is, for messages.
 """
 
 import csv
-import json
 import re
+from array import array
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 
 from rtau.errors import InputError
@@ -19,6 +20,7 @@ from rtau.extras import require
 from rtau.files import PathLike
 from rtau.files.spreadsheets import MAX_LINE_CHARACTERS, Sheet, from_text, read_lines, read_sheet
 from rtau.tables.formats import suffix_format
+from rtau.tables.json_lines import JsonLinesParser, NumberedLine, json_object
 
 MAX_TABLE_ROWS = 10_000_000
 CHUNK_CELLS = 500_000
@@ -30,7 +32,7 @@ TEXT_COLUMNS = ("source", "video", "subject", "condition")
 Chunks = Iterator[pd.DataFrame]
 Selector = Callable[[Sequence[str]], dict[str, int]]  # from a header: the columns to read, each with its place in it
 
-_NumberedRow = tuple[int, list[Any]]  # the number of a line, and its cells
+_BLANK_NUMBERS = ["", "nan", "null"]
 _QUOTED_CELL = re.compile(rb'"[^"]*"')
 
 
@@ -38,14 +40,17 @@ def read_chunks(path: PathLike) -> Chunks:
     """Every column of a table that rtau wrote, as stored: `TEXT_COLUMNS` as text, and the others as floats or NaN."""
     match suffix_format(path):
         case "jsonl":
-            chunks = json_lines_chunks(path, _every_column)
+            return _with_floats(path, json_lines_chunks(path, _every_column))
         case "parquet":
-            chunks = parquet_chunks(path, _every_column)
-        case _:
-            chunks = csv_chunks(path, _every_column, strip=False)
+            return _with_floats(path, parquet_chunks(path, _every_column))
+    return csv_chunks(path, _every_column, strip=False)
+
+
+def _with_floats(path: PathLike, chunks: Chunks) -> Chunks:
     for chunk in chunks:
+        uncast = [name for name, dtype in chunk.dtypes.items() if name not in TEXT_COLUMNS and dtype != np.float64]
         try:
-            yield chunk.astype({name: float for name in chunk.columns if name not in TEXT_COLUMNS})
+            yield chunk.astype(dict.fromkeys(uncast, float)) if uncast else chunk
         except (ValueError, TypeError) as error:
             raise InputError(f"cannot read {path}: it has text where there must be a number") from error
 
@@ -62,7 +67,7 @@ def _every_column(header: Sequence[str]) -> dict[str, int]:
 def csv_chunks(path: PathLike, select: Selector, *, strip: bool = True) -> Chunks:
     """A CSV as programs write it: a header, then full rows with commas. Any other raises `InputError`.
 
-    `strip` drops the spaces around cells, which OpenFace writes.
+    All columns but `TEXT_COLUMNS` are floats. `strip` drops the spaces around cells, which OpenFace writes.
     """
     irregular = InputError(f"cannot read {path}: it is damaged, or another program has saved it again")
     try:
@@ -107,24 +112,28 @@ def _rows_by_commas(file: BinaryIO, width: int) -> float | None:
 
 
 def _parse_csv(file: BinaryIO, width: int, places: dict[str, int], strip: bool) -> Chunks:
-    names = {place: name for name, place in places.items()}
-    numeric = [place for place, name in names.items() if name not in TEXT_COLUMNS]
+    names = _in_file_order(places)
+    texts = [name for name in names if name in TEXT_COLUMNS]
+    dtypes = {place: str if name in texts else float for name, place in places.items()}
+    blanks = {place: _BLANK_NUMBERS for name, place in places.items() if name not in texts}
     with pd.read_csv(
         file,
         header=None,
         names=range(width),
         index_col=False,
-        usecols=list(names),
-        dtype={place: float if place in numeric else str for place in names},
+        usecols=list(places.values()),
+        dtype=dtypes if texts else float,  # a type for each column costs pandas more than parsing a short table does
         keep_default_na=False,
-        na_values={place: ["", "nan", "null"] for place in numeric},
+        na_values=blanks if texts else _BLANK_NUMBERS,
         skipinitialspace=strip,
         chunksize=_chunk_rows(width),
         low_memory=False,
     ) as reader:
-        for numbered in reader:
-            chunk = numbered.rename(columns=names)
-            yield chunk.assign(**{name: _unguarded(chunk[name], strip) for name in TEXT_COLUMNS if name in places})
+        for chunk in reader:
+            chunk.columns = names
+            for name in texts:
+                chunk[name] = _unguarded(chunk[name], strip)
+            yield chunk.copy()  # which joins the numbers into one array, so that no later step goes column by column
 
 
 def _unguarded(cells: pd.Series, strip: bool) -> pd.Series:
@@ -136,60 +145,57 @@ def spreadsheet_chunks(path: PathLike, select: Selector) -> Chunks:
     """A CSV as people and spreadsheets save it. This is slower, but it forgives more, and names the line of a fault."""
     sheet = read_sheet(path, REQUIRED_COLUMNS, max_rows=MAX_TABLE_ROWS, every_cell=True)
     places = select(sheet.header)
-    for rows in _batches(iter(sheet), _chunk_rows(len(sheet.header) * PYTHON_CELL_COST)):
-        cells = _by_line(rows, range(len(sheet.header)), dtype=object)
-        yield pd.DataFrame({name: _sheet_column(sheet, name, cells[place]) for name, place in places.items()})
+    rows = iter(sheet)
+    size = _chunk_rows(len(sheet.header))
+    yield _sheet_chunk(sheet, islice(rows, size), places)
+    while len(chunk := _sheet_chunk(sheet, islice(rows, size), places)):
+        yield chunk
 
 
-def _sheet_column(sheet: Sheet, name: str, cells: pd.Series) -> pd.Series:
-    if name in TEXT_COLUMNS:
-        return cells
-    to_number = sheet.whole if name == "frame" else sheet.number
-    numbers: dict[str, float] = {}  # a few thousand different cells make up most of a column
-    for line, cell in zip(cells.index.tolist(), cells.tolist(), strict=True):
-        if cell not in numbers:
-            numbers[cell] = to_number(line, name, cell)
-    return pd.Series([numbers[cell] for cell in cells.tolist()], cells.index, float)
+def _sheet_chunk(sheet: Sheet, rows: Iterator[tuple[int, list[str]]], places: dict[str, int]) -> pd.DataFrame:
+    """Each row's numbers go into one array as it is read, which is much faster than keeping its cells for later."""
+    numeric = {name: place for name, place in places.items() if name not in (*TEXT_COLUMNS, "frame")}
+    texts: dict[str, list[str]] = {name: [] for name in places if name in TEXT_COLUMNS}
+    parsed: dict[str, float] = {}  # a few thousand different cells make up most of a table
+    lines = []
+    numbers = array("d")
+    for line, cells in rows:
+        lines.append(line)
+        numbers.append(sheet.whole(line, "frame", cells[places["frame"]]))
+        for name, place in numeric.items():
+            cell = cells[place]
+            if cell not in parsed:
+                parsed[cell] = sheet.number(line, name, cell)
+            numbers.append(parsed[cell])
+        for name, column in texts.items():
+            column.append(cells[places[name]])
+    names = ["frame", *numeric]
+    chunk = pd.DataFrame(np.array(numbers).reshape(len(lines), len(names)), _line_index(lines), names)
+    return chunk.assign(**texts)[list(places)]
 
 
 def json_lines_chunks(path: PathLike, select: Selector) -> Chunks:
     """A JSON object on each line. The first one's keys are the header, and each of the others must have them too."""
-    first = next(_json_objects(path), None)
+    first = next(_filled_lines(path), None)
     if first is None:
         raise InputError(f"{path} is empty")
-    header = list(first[1])
+    header = list(json_object(path, *first))
     places = select([name.strip() for name in header])
-    keys = [header[place] for place in places.values()]
-    for rows in _batches(_json_rows(path, keys), _chunk_rows(len(header) * PYTHON_CELL_COST)):
-        yield _by_line(rows, list(places))
+    parser = JsonLinesParser(path, header, keys={header[place] for place in places.values()})
+    filled = _filled_lines(path)
+    size = _chunk_rows(len(header) * PYTHON_CELL_COST)
+    while lines := list(islice(filled, size)):
+        chunk = parser.parse(lines)
+        chunk.columns = _in_file_order(places)
+        chunk.index = _line_index([line for line, _ in lines])
+        yield chunk
 
 
-def _json_rows(path: PathLike, keys: list[str]) -> Iterator[_NumberedRow]:
-    for line, row in _json_objects(path):
-        try:
-            yield line, list(map(row.__getitem__, keys))
-        except KeyError:
-            raise _bad_json(path, line) from None
-
-
-def _json_objects(path: PathLike) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each object with the number of its line, which `pandas.read_json` would not tell for a fault."""
-    decode = json.JSONDecoder(parse_int=float).decode  # so that no integer is too large for a column
+def _filled_lines(path: PathLike) -> Iterator[NumberedLine]:
     filled = ((line, text) for line, text in enumerate(read_lines(path), 1) if not text.isspace())
-    for count, (line, text) in enumerate(filled, 1):
-        if count > MAX_TABLE_ROWS:
-            raise _too_long(path)
-        try:
-            row = decode(text)
-        except (ValueError, RecursionError):
-            raise _bad_json(path, line) from None
-        if not isinstance(row, dict):
-            raise _bad_json(path, line)
-        yield line, row
-
-
-def _bad_json(path: PathLike, line: int) -> InputError:
-    return InputError(f"{path} line {line}: not a JSON object with every column; mend or delete it")
+    yield from islice(filled, MAX_TABLE_ROWS)
+    if next(filled, None):
+        raise _too_long(path)
 
 
 def parquet_chunks(path: PathLike, select: Selector) -> Chunks:
@@ -222,16 +228,12 @@ def _parquet_batches(stored: Any, select: Selector) -> Chunks:
         yield pd.DataFrame(columns=list(places), dtype=float)
 
 
-def _batches(rows: Iterator[_NumberedRow], size: int) -> Iterator[list[_NumberedRow]]:
-    """Lists of `size` rows, and a last one with the rest. There is one even if there are no rows."""
-    yield list(islice(rows, size))
-    while batch := list(islice(rows, size)):
-        yield batch
+def _in_file_order(places: dict[str, int]) -> list[str]:
+    return sorted(places, key=places.__getitem__)
 
 
-def _by_line(rows: list[_NumberedRow], columns: Sequence[object], dtype: type | None = None) -> pd.DataFrame:
-    lines = pd.Index([line for line, _ in rows], int, name="line")
-    return pd.DataFrame([cells for _, cells in rows], lines, columns, dtype)
+def _line_index(lines: list[int]) -> pd.Index:
+    return pd.Index(lines, int, name="line")
 
 
 def _chunk_rows(width: int) -> int:

@@ -3,9 +3,11 @@
 import logging
 import math
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -149,22 +151,22 @@ class _TableBuilder:
 
 
 def _checked_columns(path: PathLike, chunk: pd.DataFrame, is_ours: bool) -> dict[str, NDArray[Any]]:
-    _require_columns(path, chunk)
+    names = chunk.columns.tolist()
+    _require_columns(path, names)
+    texts = [name for name in names if name in TEXT_COLUMNS]
+    numbers = _checked_numbers(path, chunk.drop(columns=texts) if texts else chunk, is_ours)
     columns: dict[str, NDArray[Any]] = {}
-    for name, cells in chunk.items():
-        if name in TEXT_COLUMNS:
-            columns[name] = cells.map(str, na_action="ignore").to_numpy(object)
-        else:
-            columns[name] = _checked_numbers(path, cells, is_ours)
-        if name == "frame" and "face_id" not in chunk:
+    for name in names:
+        columns[name] = chunk[name].map(str, na_action="ignore").to_numpy(object) if name in texts else numbers[name]
+        if name == "frame" and "face_id" not in names:
             columns["face_id"] = np.zeros(len(chunk))
     _blank_unmeasured(columns)
     return columns
 
 
-def _require_columns(path: PathLike, chunk: pd.DataFrame) -> None:
-    missing = [name for name in REQUIRED_COLUMNS if name not in chunk]
-    if not any(name.endswith("_r") for name in chunk.columns):
+def _require_columns(path: PathLike, names: list[str]) -> None:
+    missing = [name for name in REQUIRED_COLUMNS if name not in names]
+    if not any(name.endswith("_r") for name in names):
         missing.append("of intensities, such as AU12_r")
     if missing:
         raise InputError(f"{path} has no column {missing[0]}; give a table that rtau or OpenFace made from a video")
@@ -180,41 +182,67 @@ def _blank_unmeasured(columns: dict[str, NDArray[Any]]) -> None:
             values[no_gaze if channel.option == "gaze" else no_face] = math.nan
 
 
-def _checked_numbers(path: PathLike, cells: pd.Series, is_ours: bool) -> Floats:
-    """A column as floats, or an error that names its first bad cell."""
-    name = str(cells.name)
-    if cells.dtype.kind in "biuf":
-        values = cells.to_numpy(float, copy=True)
-    else:  # as text, since a time span or a date would become a count of ticks
-        cells = cells.astype(object).map(str, na_action="ignore")
-        values = pd.to_numeric(cells, errors="coerce").to_numpy(float, copy=True)
-    if name.endswith("_r") and not is_ours:
-        values[(values < 0) & (values >= -OPENFACE_UNDERSHOOT)] = 0
-    is_blank = cells.isna().to_numpy()
-    is_valid, rule = _validity(name, values)
-    if name not in _NEVER_BLANK:
-        is_valid |= is_blank
-    if not is_valid.all():
-        row = int(is_valid.argmin())
-        found = "missing" if is_blank[row] else quoted(str(cells.iloc[row]).removesuffix(".0"))
-        raise InputError(f"{path} {cells.index.name} {cells.index[row]}: {name} is {found}, but it must be {rule}")
-    return values
+def _checked_numbers(path: PathLike, cells: pd.DataFrame, is_ours: bool) -> dict[str, Floats]:
+    """Each column as floats, or an error that names the first bad cell of the first bad column.
 
-
-def _validity(name: str, values: Floats) -> tuple[NDArray[np.bool_], str]:
-    """Which values the column may hold, and its rule in words.
-
-    The ranges catch a spreadsheet that took a decimal point for a thousands separator.
+    The columns are checked as one (rows, columns) array, since pandas' cost for each would outweigh a short table.
     """
+    names = cells.columns.tolist()
+    values = _as_floats(cells)
+    if not is_ours:
+        is_intensity = np.array([name.endswith("_r") for name in names])
+        values[is_intensity & (values < 0) & (values >= -OPENFACE_UNDERSHOOT)] = 0
+    rules = [_rule(name) for name in names]
+    is_blank = cells.isna().to_numpy()
+    may_be_blank = np.array([name not in _NEVER_BLANK for name in names])
+    is_valid = _obeys(values, rules) | (is_blank & may_be_blank)
+    if not is_valid.all():
+        column, row = np.argwhere(~is_valid.T)[0]
+        found = "missing" if is_blank[row, column] else quoted(str(cells.iloc[row, column]).removesuffix(".0"))
+        place = f"{path} {cells.index.name} {cells.index[row]}"
+        raise InputError(f"{place}: {names[column]} is {found}, but it must be {rules[column].words}")
+    return dict(zip(names, values.T, strict=True))
+
+
+def _as_floats(cells: pd.DataFrame) -> Floats:
+    """(rows, columns), with NaN for a cell that is no number."""
+    parsed = {}
+    for name, dtype in cells.dtypes.items():
+        if dtype.kind not in "biuf":  # as text, since a time span or a date would become a count of ticks
+            texts = cells[name].astype(object).map(str, na_action="ignore")
+            parsed[name] = pd.to_numeric(texts, errors="coerce")
+    numbers = cells.assign(**parsed) if parsed else cells
+    return numbers.to_numpy(float, copy=True)
+
+
+@dataclass(frozen=True)
+class _CellRule:
+    """Which numbers a column may hold. `words` says it in an error."""
+
+    low: float
+    high: float
+    is_whole: bool
+    words: str
+
+
+def _rule(name: str) -> _CellRule:
+    """The ranges catch a spreadsheet that took a decimal point for a thousands separator."""
     if name == "success" or is_flag(name):
-        return (values == 0) | (values == 1), "0 or 1"
+        return _CellRule(0, 1, is_whole=True, words="0 or 1")
     if name in COUNT_COLUMNS:
-        return (values >= 0) & (values <= MAX_COUNT) & (np.floor(values) == values), "a whole number from 0 up"
+        return _CellRule(0, MAX_COUNT, is_whole=True, words="a whole number from 0 up")
     if name == "timestamp":
-        return np.isfinite(values), "a number of seconds"
+        return _CellRule(-sys.float_info.max, sys.float_info.max, is_whole=False, words="a number of seconds")
     channel = channel_of(name)
     low, high = (channel.low, channel.high) if channel else (0, 1)
-    return (values >= low) & (values <= high), f"from {low:.3g} to {high:.3g}; check the decimal mark"
+    return _CellRule(low, high, is_whole=False, words=f"from {low:.3g} to {high:.3g}; check the decimal mark")
+
+
+def _obeys(values: Floats, rules: list[_CellRule]) -> NDArray[np.bool_]:
+    """Which of `values` (rows, columns) the rule of their column allows."""
+    in_range = (values >= [rule.low for rule in rules]) & (values <= [rule.high for rule in rules])
+    may_have_fraction = np.array([not rule.is_whole for rule in rules])
+    return in_range & (may_have_fraction | (np.floor(values) == values))
 
 
 def _is_finished(path: PathLike, sidecar: Sidecar, rows: int) -> bool:

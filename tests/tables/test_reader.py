@@ -40,6 +40,31 @@ def test_json_lines_read_the_same_as_written_and_as_edited(feed, run, tmp_path):
     assert_frame_equal(read_table(path), written, check_exact=True)
 
 
+def json_line(**cells):
+    """A line as rtau writes it, with `cells` as they are spelled."""
+    cells = {"frame": 1, "timestamp": 0, "confidence": 1, "success": 1, **cells}
+    return "{" + ",".join(f'"{name}":{cell}' for name, cell in cells.items()) + "}\n"
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.from_regex(r"-?(0|[1-9][0-9]{0,9})(\.[0-9]{1,9})?", fullmatch=True), min_size=1, max_size=2))
+def test_a_json_number_is_read_to_the_nearest_float(tmp_path, cells):
+    (tmp_path / "t.jsonl").write_text("".join(json_line(timestamp=cell, AU12_r="null") for cell in cells))
+    assert read_table(tmp_path / "t.jsonl")["timestamp"].tolist() == [float(cell) for cell in cells]
+
+
+@pytest.mark.parametrize("cell", ["01", "1.", ".5", "+1", "nul", ""])
+def test_a_number_that_json_does_not_allow_is_named_even_in_a_column_that_is_not_read(tmp_path, cell):
+    (tmp_path / "t.jsonl").write_text(json_line(AU12_r=1, other=1) + json_line(AU12_r=1, other=cell))
+    with pytest.raises(InputError, match="line 2:"):
+        read_table(tmp_path / "t.jsonl")
+
+
+def test_json_keys_that_changed_places_keep_their_values(tmp_path):
+    (tmp_path / "t.jsonl").write_text(json_line(AU01_r=1, AU02_r=2) + json_line(AU02_r=2, AU01_r=1))
+    assert read_table(tmp_path / "t.jsonl")["AU01_r"].tolist() == [1, 1]
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_tables_of_format_version_1_open(table, format):
     stored = read_table(STORED / f"table.{format}")

@@ -104,7 +104,7 @@ class Augmenter:
             tracked = self._tracker.track(picture, region, afresh=afresh)
             if tracked is None:
                 continue
-            described = self._extractor.describe(aligned_crop(picture, tracked.landmarks), tracked.landmarks)
+            described = self._extractor.describe(aligned_crop(picture, tracked.points), tracked.points)
             features = FACE_2.features(described, tracked).astype(np.float16)
             yield original._replace(
                 kind=kind, mirrored=mirrored, gone=gone, features=features, conditions=described.conditions

@@ -190,8 +190,8 @@ def gather(data: Path) -> list[FaceExample]:
 
         for alteration, picture, found in versions:
             if found is not None:
-                face = extractor.describe(aligned_crop(picture, found.landmarks), found.landmarks)
-                head = head_picture(picture, found.landmarks)
+                face = extractor.describe(aligned_crop(picture, found.points), found.points)
+                head = head_picture(picture, found.points)
                 examples.append(FaceExample(source, person, number, alteration, face.features, face.conditions, head))
     return examples
 

@@ -137,4 +137,4 @@ class SubjectSplit:
         return Draw.of(replace(training, clips=clips), self._only_common_aus(self.test))
 
     def _only_common_aus(self, corpus: Corpus) -> Corpus:
-        return replace(corpus, labels=corpus.labels.only(self.is_common_au))
+        return replace(corpus, labels=corpus.labels.with_outputs(self.is_common_au))

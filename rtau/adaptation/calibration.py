@@ -98,10 +98,10 @@ class Calibrator:
         self._update_people(frame)
         request = self._request
         if request is not None and request is not self._started_request:
-            self._span = Span(frame.now + request.start, frame.now + request.end)
+            self._span = Span(frame.clock_time + request.start, frame.clock_time + request.end)
             self._started_request = request
             self._samples.clear()
-        if self._span is not None and frame.now > self._span.end:
+        if self._span is not None and frame.clock_time > self._span.end:
             self._finish_gathering()
 
     def add(self, time: float, face: ScoredFace) -> bool:
@@ -134,7 +134,7 @@ class Calibrator:
             self._notices.add(_UNUSED)
 
     def _update_people(self, frame: ObservedFrame) -> None:
-        if frame.fresh:
+        if frame.starts_afresh:
             self._start_again()
         for observation in frame.faces:
             if observation.id not in self._people:

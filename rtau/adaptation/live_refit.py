@@ -43,7 +43,7 @@ class LiveRefit(Refit):
         self._worker = ThreadPoolExecutor(1, "rtau-refit")
 
     def begin_frame(self, frame: ObservedFrame) -> None:
-        if frame.fresh:  # ids begin again, and face 0 keeps its refit as it keeps its profile
+        if frame.starts_afresh:  # ids begin again, and face 0 keeps its refit as it keeps its profile
             for face_id in self._buffers.keys() - {0}:
                 self._forget(face_id)
         for face_id in frame.selection.forgotten:
@@ -52,9 +52,8 @@ class LiveRefit(Refit):
             self._collect()
 
     def add(self, frame: ObservedFrame, face: ScoredFace) -> bool:
-        is_separate_image = bool(frame.stamp.source)  # those are no video of a person
-        if not face.doubt and not is_separate_image:
-            self._learn_from(frame.now, face)
+        if not face.doubt and not frame.is_separate_image:  # those are no video of a person
+            self._learn_from(frame.clock_time, face)
         return super().add(frame, face)
 
     def finish(self) -> None:

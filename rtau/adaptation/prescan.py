@@ -64,8 +64,8 @@ def prescan(recording: Rereadable, reader: ReaderSettings) -> PreScan:
             for observation in observed.faces:
                 times[observation.id].append(frame.time)
                 face = score_face(observation, predictor, observed.size)
-                windows[observation.id].follow(observed.now, face)
-        identities = list(observer.known)
+                windows[observation.id].follow(observed.clock_time, face)
+        identities = list(observer.identities)
 
     people = []
     for identity in identities:

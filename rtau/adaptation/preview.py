@@ -34,7 +34,7 @@ def preview_refit(frozen: Model, frames: Iterable[ObservedFrame]) -> Refit:
             if observation.id not in buffers:
                 buffers[observation.id] = RefitBuffer(frozen)
             buffer = buffers[observation.id]
-            buffer.add(frame.now, face)
+            buffer.add(frame.clock_time, face)
             if buffer.is_batch_due:
                 due_buffers.append(buffer)
         for buffer in due_buffers[:1]:  # one person a frame, as live, so that both cut the same batches

@@ -14,13 +14,13 @@ from rtau.adaptation.rest import STRETCH_S
 from rtau.adaptation.sample import NeutralFace, describe_place, sample_frames
 from rtau.adaptation.video import Excerpt, ReaderSettings, Rereadable
 from rtau.errors import BaselineError, InputError, RtauError, SettingError
+from rtau.files.media import is_image, is_video
 from rtau.model.profile import Profile
 from rtau.notices import Notice, NoticeLog
 from rtau.results import Frame
 from rtau.spans import WHOLE, Span
 from rtau.tracking.identity import Identity
 from rtau.tracking.matching import best_match
-from rtau.video.names import is_image, is_video
 
 
 class NotAtRestError(BaselineError):

@@ -116,7 +116,7 @@ def sample_frames(source: Iterable[Frame], name: str, reader: ReaderSettings, sp
                 observed = observer.observe(frame)
                 for observation in observed.faces:
                     samples[observation.id].add(score_face(observation, predictor, observed.size))
-        identities = {identity.id: identity for identity in observer.known}
+        identities = {identity.id: identity for identity in observer.identities}
 
     if last_time < span.start:
         end = f"at {last_time:.2f} s, " if last_time >= 0 else ""

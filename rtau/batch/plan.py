@@ -24,7 +24,7 @@ from rtau.tables.derived_files import EVENTS, VIDEO, beside
 from rtau.tables.formats import FORMATS, suffix_format
 from rtau.tables.storage import STANDARD_OUTPUT
 from rtau.tables.table import TableOutput
-from rtau.video.discovery import Entry, discover
+from rtau.video.discovery import NamedInput, discover
 
 log = logging.getLogger(__name__)
 
@@ -130,7 +130,7 @@ def plan_study(request: StudyRequest, out: str, options: BatchOptions, format: s
 
 
 def _plan_one_table(
-    entries: Sequence[Entry], inputs: Sequence[str], out: str, options: BatchOptions, format: str | None
+    entries: Sequence[NamedInput], inputs: Sequence[str], out: str, options: BatchOptions, format: str | None
 ) -> BatchPlan:
     if len(entries) != 1:
         raise SettingError(f"the inputs make {len(entries)} tables, but -o {out} takes one; name a folder instead")
@@ -142,7 +142,7 @@ def _plan_one_table(
     return BatchPlan([_plain_job(entries[0], Path(out), replace(options, format=format))], inputs)
 
 
-def _plain_job(entry: Entry, table: Path, options: BatchOptions) -> TableJob:
+def _plain_job(entry: NamedInput, table: Path, options: BatchOptions) -> TableJob:
     return TableJob(entry.path, table, options, {"video": entry.path.as_posix()}, derived=options.derived)
 
 
@@ -245,7 +245,7 @@ def _labels(number: int, trial: TrialRequest) -> dict[str, Cell]:
     return {**labels, **trial.own}
 
 
-def _discover(inputs: Sequence[str], out: str) -> list[Entry]:
+def _discover(inputs: Sequence[str], out: str) -> list[NamedInput]:
     """What the inputs stand for. An annotated video of rtau's is an input only if it is named."""
     if "" in inputs:  # Path would read it as the current folder
         raise SettingError("an input is an empty name; give a video, an image or a folder")

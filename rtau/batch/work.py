@@ -21,7 +21,7 @@ from rtau.study.notes import bounded
 from rtau.tables.derived_files import VIDEO, beside
 from rtau.tables.events import EventsOutput
 from rtau.tables.table import TableOutput
-from rtau.video.sources import Source
+from rtau.video.base import Source
 
 log = logging.getLogger(__name__)
 

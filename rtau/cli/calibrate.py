@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from rtau.adaptation.neutral import NeutralAuto, NeutralSpan
     from rtau.adaptation.video import Excerpt, ReaderSettings
     from rtau.model.profile import Profile
-    from rtau.video.sources import Source
+    from rtau.video.base import Source
 
 # On a camera.
 COUNTDOWN_S = 3
@@ -54,9 +54,9 @@ def command(
     from rtau.assets import DEFAULT_MODEL
     from rtau.estimator.settings import Settings
     from rtau.files.atomic import refuse_overwrite
+    from rtau.files.media import is_image, is_video
     from rtau.files.output_lock import OutputLock
     from rtau.notices import NoticeLog
-    from rtau.video.names import is_image, is_video
     from rtau.video.sources import frames
 
     refuse_overwrite([output], [source, DEFAULT_MODEL])

@@ -18,7 +18,7 @@ def command(model_file: str | None) -> None:
 
     from rtau.cli.card import card_text
     from rtau.model.frozen import Model
-    from rtau.video.sources import list_cameras
+    from rtau.video.cameras import list_cameras
 
     model = Model.load(model_file)
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)

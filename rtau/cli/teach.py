@@ -43,7 +43,7 @@ def command(
     from rtau.assets import DEFAULT_MODEL
     from rtau.files.atomic import refuse_overwrite
     from rtau.files.output_lock import OutputLock
-    from rtau.teaching.teach import describe_last_trigger, report, teach
+    from rtau.teaching.teach import describe_last_lesson, describe_last_trigger, teach
 
     refuse_overwrite([output], [source, *other, DEFAULT_MODEL])
     may_replace = overwrite or _only_adds(name, settings["model"], output)
@@ -59,7 +59,7 @@ def command(
             **settings,
         )
         lock.write(model.packed())
-    click.echo(report(model))
+    click.echo(describe_last_lesson(model))
     click.echo(describe_last_trigger(model))
     click.echo(f"Wrote {output}")
 

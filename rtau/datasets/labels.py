@@ -54,7 +54,7 @@ class Labels:
             values=self.values[indices],
         )
 
-    def only(self, outputs: list[bool]) -> "Labels":
+    def with_outputs(self, outputs: list[bool]) -> "Labels":
         """The outputs that a mask picks. Every row stays, even one that is left without a label."""
         return replace(self, names=tuple(compress(self.names, outputs)), values=self.values[:, outputs])
 
@@ -131,7 +131,7 @@ class _MergedRows:
             values=values,
             subjects_named=subjects_named,
         )
-        return labels.only([not np.isnan(column).all() for column in values.T])
+        return labels.with_outputs([not np.isnan(column).all() for column in values.T])
 
     def _merge(self, row: int, line: int, intensities: list[float]) -> None:
         row_start = row * len(self._columns)

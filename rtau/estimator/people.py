@@ -8,11 +8,11 @@ from rtau.notices import Notice, NoticeLog
 from rtau.results import Floats
 from rtau.tracking.observer import Observation, ObservedFrame
 
-_WAITING = Notice(
+_BYSTANDER_NOT_READ = Notice(
     "bystander-not-read",
     "another face is in view while the person being read is hidden, and is not read in their place",
 )
-_OVERSHADOWED = Notice(
+_LARGER_FACE = Notice(
     "larger-face", "a larger face came into view, but the first person is still read", "set the roi, or read more faces"
 )
 
@@ -41,7 +41,7 @@ class People:
 
     def match(self, frame: ObservedFrame) -> list[Person]:
         """The person whom each of the frame's observations shows."""
-        if frame.fresh:  # ids begin again with another video or image
+        if frame.starts_afresh:  # ids begin again with another video or image
             self.known = {}
         people = []
         for observation in frame.faces:
@@ -52,10 +52,10 @@ class People:
         selection = frame.selection
         for face_id in selection.forgotten:
             self.known.pop(face_id, None)
-        if selection.waiting:
-            self._notices.add(_WAITING)
-        elif selection.overshadowed:
-            self._notices.add(_OVERSHADOWED)
+        if selection.bystander_not_read:
+            self._notices.add(_BYSTANDER_NOT_READ)
+        elif selection.larger_face_seen:
+            self._notices.add(_LARGER_FACE)
         return people
 
     def _welcome(self, observation: Observation, frame: ObservedFrame) -> None:
@@ -64,6 +64,6 @@ class People:
         is_one_too_many = face_id >= self._max_faces
         is_unexpected = bool(frame.selection.absent) and observation.neutral_id is None
         if is_one_too_many or is_unexpected:
-            change = f"the person changed at {frame.stamp.time:.2f} s"
+            change = f"the person changed at {frame.empty_result.time:.2f} s"
             text = f"{change}: someone else is read as face {face_id}, and nothing carries over"
             self._notices.add(Notice("person-changed", text))

@@ -85,34 +85,36 @@ class Stages:
             return False
         oldest, _ = self._waiting[0]
         newest, _ = self._waiting[-1]
-        return newest.now - oldest.now >= self._lag_s - _ROUNDING_S or len(self._waiting) > MAX_WAITING_FRAMES
+        return (
+            newest.clock_time - oldest.clock_time >= self._lag_s - _ROUNDING_S
+            or len(self._waiting) > MAX_WAITING_FRAMES
+        )
 
     def pop(self) -> Result:
         """The result of the oldest frame."""
         frame, readings = self._waiting.popleft()
-        stamp = frame.stamp
-        is_separate_image = bool(stamp.source)
-        episodes = self._end_events_of_lost_people(readings, stamp.time)
-        if is_separate_image:
+        empty = frame.empty_result
+        episodes = self._end_events_of_lost_people(readings, empty.time)
+        if frame.is_separate_image:
             episodes = []
         faces = []
         changes = []
         for reading in readings:
             face = self._report(reading)
             face, own_episodes = find_events(
-                reading.person.events, self.event_rules, stamp.time, face, is_separate_image
+                reading.person.events, self.event_rules, empty.time, face, frame.is_separate_image
             )
             faces.append(face)
             episodes += own_episodes
             changes += reading.changes
         return Result(
-            frame=stamp.frame,
-            time=stamp.time,
+            frame=empty.frame,
+            time=empty.time,
             faces=tuple(faces),
             events=events_of(episodes),
-            source=stamp.source,
-            arrived=stamp.arrived,
-            dropped=stamp.dropped,
+            source=empty.source,
+            arrived=empty.arrived,
+            dropped=empty.dropped,
             changes=tuple(changes),
             absent=frame.selection.absent,
             episodes=tuple(episodes),
@@ -131,11 +133,13 @@ class Stages:
         predictor = self.refit.predictor_for(person.id) or self._frozen_predictor
         scored = score_face(observation, predictor, frame.size)
 
+        number = frame.empty_result.frame
+        time = frame.empty_result.time
         changes = []
         if self.refit.add(frame, scored):
-            changes.append(Change("refit", frame.stamp.frame, frame.stamp.time, person.id))
-        if self.calibrator.add(frame.now, scored):
-            changes.append(Change("calibration", frame.stamp.frame, frame.stamp.time, person.id))
+            changes.append(Change("refit", number, time, person.id))
+        if self.calibrator.add(frame.clock_time, scored):
+            changes.append(Change("calibration", number, time, person.id))
         reading = Reading(person, scored, self.calibrator.profile_of(person.id), changes)
 
         values = np.empty(self._width)
@@ -145,7 +149,7 @@ class Stages:
         for stage, columns in self._stages:
             if stage.smoothing:
                 values[columns] = stage.measure(reading)
-        person.smoother.push(frame.now, values, restart=observation.changed)
+        person.smoother.push(frame.clock_time, values, restart=observation.is_discontinuous)
         return reading
 
     def _report(self, reading: Reading) -> Face:
@@ -175,7 +179,7 @@ class Stages:
 
     def _end_events_of_lost_people(self, readings: list[Reading], time: float) -> list[Episode]:
         """Lost are those in the last result who are not in this one, or who are in it after a cut."""
-        staying = [reading.person for reading in readings if not reading.scored.observation.changed]
+        staying = [reading.person for reading in readings if not reading.scored.observation.is_discontinuous]
         episodes = []
         for person in self._shown:
             if person not in staying:

@@ -9,7 +9,7 @@ from rtau.results import Box, Floats
 class Landmarks(NamedTuple):
     """A face's landmarks in one picture, with all else that the landmark network says of it."""
 
-    landmarks: Floats  # (478, 3) pixels
+    points: Floats  # (478, 3) pixels
     box: Box  # the points' bounding box
     region: Region  # the crop in which to look for the face next
     activations: Floats  # (ACTIVATIONS,) from the network's inner layers

@@ -53,7 +53,7 @@ class Video:
     """One person's clear frames: unbroken stretches, end to end."""
 
     z: Floats  # (n, D) scaled
-    circumstances: Floats  # (n, C) covariates, such as the head's turn and the light, in units of a change that matters
+    covariates: Floats  # (n, C) covariates, such as the head's turn and the light, in units of a change that matters
     stretches: list[Indices]  # the rows of each
 
     def steady(self, values: Floats) -> Floats:

@@ -117,7 +117,7 @@ def refit(
         segment_frames, lengths = stack_segments(video.z, segments)
         basis_fit = _adapt_basis(basis_fit, frozen, anchor, segment_frames, lengths, settings)
 
-    not_movement = errors(steady_scores, names, video.steady(total), video.circumstances)
+    not_movement = errors(steady_scores, names, video.steady(total), video.covariates)
     targets = np.where(scores < PLAIN_LEVEL, scores - not_movement, scores)
     heads = _adapt_heads(frozen, anchor, basis_fit, video, steady_scores, targets)
 

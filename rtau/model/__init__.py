@@ -1,0 +1,1 @@
+"""The frozen model, its file and its predictor. Start at `frozen.py`."""

@@ -73,10 +73,6 @@ class Model:
         """The model whose auxiliary heads serve this one: itself if it has any, or else the default model."""
         return self if self.auxiliary_heads else default_model()
 
-    @property
-    def feature_set(self) -> str:
-        return FACE_2.name
-
     @classmethod
     def load(cls, path: PathLike | None = None) -> "Model":
         """Read a model that this or an earlier release wrote. The file holds only numbers and JSON, never code.

@@ -1,0 +1,1 @@
+"""From a source through an estimator to outputs. Start at `session.py`."""

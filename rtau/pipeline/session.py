@@ -19,7 +19,9 @@ from rtau.notices import Notice
 from rtau.pipeline.markers import Markers
 from rtau.results import Frame, Output, Result, Run
 from rtau.spans import WHOLE, Span
-from rtau.video.sources import Source, frames, paced, read_ahead
+from rtau.video.base import Source
+from rtau.video.sources import frames
+from rtau.video.threads import paced, read_ahead
 
 
 def with_look_ahead(settings: Settings) -> Settings:

@@ -20,8 +20,8 @@ from rtau.server.protocol import Reply, Request
 from rtau.server.recorder import Recording
 from rtau.server.resting import refuse_smile
 from rtau.teaching.gesture_names import check_name
-from rtau.teaching.lesson import Footage
-from rtau.teaching.prompts import Coach
+from rtau.teaching.lesson import SampleCollector
+from rtau.teaching.prompts import PromptSequence
 from rtau.teaching.teach import add_gesture
 
 MAX_RECORDED_FRAMES = 216_000  # two hours at 30 frames a second
@@ -32,7 +32,7 @@ SOURCE_NAME = "browser camera"  # in the sidecar
 @dataclass(frozen=True)
 class _LessonUnderWay:
     gesture: str
-    coach: Coach
+    prompt_sequence: PromptSequence
 
 
 class CameraSession:
@@ -59,9 +59,9 @@ class CameraSession:
     def activity(self) -> dict[str, object] | None:
         """What it is doing besides reading frames, as the page is told."""
         if self._lesson:
-            coach = self._lesson.coach
-            prompt = {"kind": coach.prompt.kind, "text": coach.prompt.text}
-            return {"name": "teaching", "prompt": prompt, "progress": coach.share}
+            prompt_sequence = self._lesson.prompt_sequence
+            prompt = {"kind": prompt_sequence.prompt.kind, "text": prompt_sequence.prompt.text}
+            return {"name": "teaching", "prompt": prompt, "progress": prompt_sequence.progress}
         if self._is_calibrating:
             return {"name": "calibrating", "prompt": {"kind": "rest", "text": "Relax your face"}}
         if self._recording:
@@ -118,7 +118,7 @@ class CameraSession:
         """Begin a lesson, whose prompts go to the page in `activity`."""
         self._require_idle()
         gesture = check_name(request.get("name", str), self._settings.model)
-        self._lesson = _LessonUnderWay(gesture, Coach(gesture, Footage(FACE_2.name)))
+        self._lesson = _LessonUnderWay(gesture, PromptSequence(gesture, SampleCollector(FACE_2.name)))
 
     def stop(self, request: Request, reply: Reply) -> None:
         """End a recording, or give up a lesson."""
@@ -192,14 +192,14 @@ class CameraSession:
 
     def _add_to_lesson(self, lesson: _LessonUnderWay, result: Result) -> Model | None:
         try:
-            lesson.coach.see(self._estimator.observed, result)
+            lesson.prompt_sequence.update(self._estimator.observed, result)
         except Exception:
             self._lesson = None  # a lesson that fails is over
             raise
-        if not lesson.coach.done:
+        if not lesson.prompt_sequence.done:
             return None
         self._lesson = None
-        return add_gesture(self._settings.model, lesson.gesture, lesson.coach.lesson())
+        return add_gesture(self._settings.model, lesson.gesture, lesson.prompt_sequence.lesson())
 
 
 def _frame_of(request: Request) -> Frame:

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 
 from rtau.errors import InputError, RtauError, SettingError
 from rtau.estimator.settings import Settings
+from rtau.files.media import is_video
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
 from rtau.server.camera_session import CameraSession
@@ -16,10 +17,9 @@ from rtau.server.notice_relay import line_for_page
 from rtau.server.protocol import ProtocolError, Reply, Request
 from rtau.server.upload import Upload
 from rtau.server.video_session import VideoSession
-from rtau.teaching.gesture_check import Check
-from rtau.teaching.teach import report
+from rtau.teaching.gesture_check import GestureValidation
+from rtau.teaching.teach import describe_last_lesson
 from rtau.text import encodable
-from rtau.video.names import is_video
 
 log = logging.getLogger(__name__)
 
@@ -149,12 +149,12 @@ class Tab:
         """Go on with the model that a lesson has just made, unless its gesture failed the check."""
         record = model.card["taught"][-1]
         name = record["name"]
-        check = Check(**record["check"])
+        check = GestureValidation(**record["check"])
         if not check.learnt:
             raise InputError(f"{name} was not learnt: {check}. Show it alike each time, and press Teach again.")
         self._change_model(model, reply)
         reply.head["taught"] = {"name": name, "trigger": record["trigger"]["text"]}
-        reply.add_note(report(model))
+        reply.add_note(describe_last_lesson(model))
         notice = check.notice(name)
         if notice is not None:
             reply.add_note(line_for_page(notice), "warning")

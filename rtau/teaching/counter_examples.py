@@ -14,8 +14,9 @@ from rtau.limits import MAX_OTHER_SECONDS
 from rtau.notices import Notice, NoticeLog
 from rtau.results import Progress
 from rtau.spans import Span, parse_span
-from rtau.teaching.lesson import Footage, FrameSample, with_a_face
-from rtau.video.sources import Source, frames
+from rtau.teaching.lesson import FrameSample, SampleCollector, with_a_face
+from rtau.video.base import Source
+from rtau.video.sources import frames
 
 CounterExample = PathLike | tuple[float, float]
 MAX_STILLS = 2000  # of one folder
@@ -93,7 +94,7 @@ def _track(source: Source, limit_s: float, settings: Settings, progress: Progres
     """The samples of a recording's first `limit_s`. At least one has a face."""
     if source.live:
         raise SettingError(f"{source.name} is live, but a counter-example must be a recording")
-    footage = Footage(FACE_2.name)
+    collector = SampleCollector(FACE_2.name)
     with Estimator.of(settings) as estimator:
         for count, frame in enumerate(source):
             has_enough_stills = source.stills and count == MAX_STILLS
@@ -102,9 +103,9 @@ def _track(source: Source, limit_s: float, settings: Settings, progress: Progres
                 NoticeLog().add(Notice("counter-examples-cut", text))
                 break
             progress("Reading the counter-examples", count + 1, source.count)
-            if source.stills or footage.is_due(frame.time):
+            if source.stills or collector.is_due(frame.time):
                 [result] = estimator.feed(frame)
-                footage.add(estimator.observed, result)
-    if not with_a_face(footage.samples):
+                collector.add(estimator.observed, result)
+    if not with_a_face(collector.samples):
         raise InputError(f"no face was found in the counter-example {source.name}")
-    return footage.samples
+    return collector.samples

@@ -15,7 +15,7 @@ MAX_FOLDS = 5  # of more repetitions than this, several are left out at a time
 
 
 @dataclass(frozen=True)
-class Check:
+class GestureValidation:
     """How well a gesture was learnt, in intensities of frames that were left out. A model's card holds these fields."""
 
     repetitions: int
@@ -42,10 +42,6 @@ class Check:
             return Notice("gesture-not-distinct", text, "if it was not among them, choose a more distinct gesture")
         return None
 
-    def caution(self, name: str) -> str:
-        """The notice as one line, or ""."""
-        return str(self.notice(name) or "")
-
     def __str__(self) -> str:
         other = "" if self.other is None else f" and other movements up to {self.other:.1f}"
         return (
@@ -57,10 +53,10 @@ class Check:
 def describe_lesson(record: dict[str, Any]) -> str:
     """One line on an entry of a card's `taught`."""
     verb = "Personalised" if record["personalised"] else "Learnt"
-    return f"{verb} {record['name']}: {Check(**record['check'])}."
+    return f"{verb} {record['name']}: {GestureValidation(**record['check'])}."
 
 
-def cross_validate(learner: GestureLearner, lesson: Lesson, counter_scores: Floats) -> Check:
+def cross_validate(learner: GestureLearner, lesson: Lesson, counter_scores: Floats) -> GestureValidation:
     """Read each repetition of a prepared lesson while it is left out.
 
     Keys are dealt to the folds in order of time, so a peak is left out with the rest next to it. `counter_scores` is
@@ -79,7 +75,7 @@ def cross_validate(learner: GestureLearner, lesson: Lesson, counter_scores: Floa
             peak_scores.append(intensities(gesture, lesson.features[lesson.peak[key]]).mean())
 
     contrasts = np.subtract(peak_scores, rest_scores)
-    return Check(
+    return GestureValidation(
         repetitions=len(contrasts),
         recognised=int(np.sum(contrasts >= MIN_CONTRAST)),
         rest=round(float(np.mean(rest_scores)), 2),

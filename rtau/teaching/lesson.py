@@ -78,7 +78,7 @@ class Lesson:
         )
 
 
-class Footage:
+class SampleCollector:
     """Collects the samples of a video or a camera, frame by frame."""
 
     def __init__(self, feature_set: str) -> None:

@@ -13,8 +13,17 @@ from rtau.face.feature_sets import FACE_2
 from rtau.notices import Notice, NoticeLog
 from rtau.results import Progress
 from rtau.spans import Span
-from rtau.teaching.lesson import MAX_RISE_S, MIN_KEYS, Footage, FrameSample, Lesson, make_lesson, with_a_face, within
-from rtau.video.sources import Source
+from rtau.teaching.lesson import (
+    MAX_RISE_S,
+    MIN_KEYS,
+    FrameSample,
+    Lesson,
+    SampleCollector,
+    make_lesson,
+    with_a_face,
+    within,
+)
+from rtau.video.base import Source
 
 MAX_KEYS = 20  # of each kind
 HOLD_S = 0.045  # at 25 or 30 frames a second, a key frame and its two neighbours
@@ -97,7 +106,7 @@ def _track(
     """The samples within the spans, and the time of the last frame read: the video's end, if it ends before they do."""
     stop_s = max(span.end for span in spans)
     expected_frames = int(min(stop_s * (source.fps or 0), source.count or 0))
-    footage = Footage(FACE_2.name)
+    collector = SampleCollector(FACE_2.name)
     last_time = 0.0
     with Estimator.of(settings) as estimator:
         for frame in source:
@@ -106,10 +115,10 @@ def _track(
                 break
             progress("Tracking the face", frame.number, expected_frames or None)
             is_wanted = any(span.start <= frame.time <= span.end for span in spans)
-            if is_wanted and footage.is_due(frame.time):
+            if is_wanted and collector.is_due(frame.time):
                 [result] = estimator.feed(frame)
-                footage.add(estimator.observed, result)
-    return footage.samples, last_time
+                collector.add(estimator.observed, result)
+    return collector.samples, last_time
 
 
 def _check_counter_spans(spans: list[Span], samples: list[FrameSample], video: str, end_s: float) -> None:

@@ -9,9 +9,9 @@ from rtau.estimator.settings import Settings
 from rtau.face.feature_sets import FACE_2
 from rtau.results import Result
 from rtau.spans import Span
-from rtau.teaching.lesson import MIN_KEYS, Footage, Lesson, make_lesson, with_a_face, within
+from rtau.teaching.lesson import MIN_KEYS, Lesson, SampleCollector, make_lesson, with_a_face, within
 from rtau.tracking.observer import ObservedFrame
-from rtau.video.sources import Source
+from rtau.video.base import Source
 
 REPETITIONS = 3
 STEP_S = 2.5  # for each rest and each peak
@@ -28,21 +28,21 @@ class Prompt(NamedTuple):
     text: str
 
 
-class Coach:
+class PromptSequence:
     """The timed prompts of a live lesson, and the frames that answer them.
 
-    Show `prompt`, and pass each frame to `see` until it is `done`. It runs on the frames' clock, from the first face.
+    Show `prompt`, and pass each frame to `update` until it is `done`. Its clock starts with the first face.
     """
 
-    def __init__(self, name: str, footage: Footage) -> None:
+    def __init__(self, name: str, collector: SampleCollector) -> None:
         self._steps = _steps(name)
-        self._footage = footage
+        self._collector = collector
         self._first_frame_time: float | None = None
         self._first_face_time: float | None = None
         self._now = 0.0
 
     @property
-    def share(self) -> float:
+    def progress(self) -> float:
         """How much of the lesson has passed, 0-1."""
         if self._first_face_time is None:
             return 0.0
@@ -51,17 +51,17 @@ class Coach:
 
     @property
     def done(self) -> bool:
-        return self.share == 1
+        return self.progress == 1
 
     @property
     def prompt(self) -> Prompt:
         """What the person should do now."""
         if self._first_face_time is None:
             return Prompt("wait", "Look at the camera")
-        step = int(self.share * len(self._steps))
+        step = int(self.progress * len(self._steps))
         return self._steps[min(step, len(self._steps) - 1)]
 
-    def see(self, observed: ObservedFrame, result: Result) -> None:
+    def update(self, observed: ObservedFrame, result: Result) -> None:
         """Take in one frame. If no face has appeared after `MAX_WAIT_S`, that is an `InputError`."""
         self._now = max(self._now, result.time)
         if self._first_frame_time is None:
@@ -72,8 +72,8 @@ class Coach:
         if self._first_face_time is None:
             if result.time - self._first_frame_time > MAX_WAIT_S:
                 raise InputError(f"no face was seen for {MAX_WAIT_S:g} s; face the camera in good light, and try again")
-        elif self._footage.is_due(result.time):
-            self._footage.add(observed, result)
+        elif self._collector.is_due(result.time):
+            self._collector.add(observed, result)
 
     def lesson(self) -> Lesson:
         """What was shown. A step in which no face was seen is left out."""
@@ -83,10 +83,10 @@ class Coach:
         rest = self._key_times("rest", start, hold_s)
         peak = self._key_times("peak", start, hold_s)
         counter_span = Span(end - OTHER_STEPS * STEP_S, end)
-        return make_lesson(self._footage.samples, rest, peak, hold_s, [counter_span])
+        return make_lesson(self._collector.samples, rest, peak, hold_s, [counter_span])
 
     def _key_times(self, kind: str, start: float, hold_s: float) -> list[float]:
-        faces = with_a_face(self._footage.samples)
+        faces = with_a_face(self._collector.samples)
         times = []
         for step, prompt in enumerate(self._steps):
             time = start + (step + KEY_SHARE) * STEP_S
@@ -102,18 +102,18 @@ class Coach:
 
 def prompted_lesson(source: Source, name: str, settings: Settings, show: Callable[[str], object]) -> Lesson:
     """Run the prompts on a live source. `show` is called with the text of each new one."""
-    coach = Coach(name, Footage(FACE_2.name))
+    prompt_sequence = PromptSequence(name, SampleCollector(FACE_2.name))
     shown = None
     with Estimator.of(settings) as estimator:
         for frame in source:
             [result] = estimator.feed(frame)
-            coach.see(estimator.observed, result)
-            if coach.done:
+            prompt_sequence.update(estimator.observed, result)
+            if prompt_sequence.done:
                 break
-            if coach.prompt != shown:
-                shown = coach.prompt
+            if prompt_sequence.prompt != shown:
+                shown = prompt_sequence.prompt
                 show(shown.text)
-    return coach.lesson()
+    return prompt_sequence.lesson()
 
 
 def _steps(name: str) -> list[Prompt]:

@@ -131,7 +131,7 @@ def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
     return replace(model, head_groups=_with_gesture(model.head_groups, gesture), card={**model.card, "taught": records})
 
 
-def report(model: Model) -> str:
+def describe_last_lesson(model: Model) -> str:
     """One line on the lesson that has just made `model`."""
     return describe_lesson(_records(model)[-1])
 

@@ -90,7 +90,7 @@ class FaceTracker:
         track.switch_check.see_frame(before, track.face_features.features, track.region, track.was_hidden)
 
     def _extract_features(self, picture: Picture, track: Track) -> None:
-        points = track.landmarks.landmarks
+        points = track.landmarks.points
         track.crop = aligned_crop(picture, points)
         extractor = self._extractors.take()
         track.face_features = extractor.describe(track.crop, points)
@@ -110,7 +110,7 @@ class FaceTracker:
         for track in tracks:
             check = track.switch_check
             if check is None or has_arrival or check.is_due(time):
-                head = head_picture(picture, track.landmarks.landmarks)
+                head = head_picture(picture, track.landmarks.points)
                 face = track.face_features
                 track.embedding = default_embedder().embed(face.features, face.conditions, head)
                 is_confirmed = check is not None and check.verify(track.embedding, track.region, time)

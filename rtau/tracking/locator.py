@@ -88,7 +88,7 @@ class FaceLocator:
             else:
                 track = Track(face, time)
                 self.tracks.append(track)
-            track.given_points = face.landmarks
+            track.given_points = face.points
             track.motion.update(face.region, time)
 
         visible = self._visible()

@@ -23,7 +23,7 @@ class Observation(NamedTuple):
     """One tracked face in one frame. It knows no model. One that was stored has only the first four fields."""
 
     id: int  # the person's
-    changed: bool  # it does not follow from the last observation of them, if there was one
+    is_discontinuous: bool  # it does not follow from the last observation of them, if there was one
     features: Mapping[str, Floats]  # by the feature set's name
     conditions: ImageConditions
     head: Head = Head(np.eye(3), (0.0, 0.0, 0.0), 1.0, Intrinsics(1.0, 0.0, 0.0))
@@ -36,12 +36,17 @@ class Observation(NamedTuple):
 class ObservedFrame(NamedTuple):
     """What was observed in one frame, without its picture."""
 
-    stamp: Result  # its number and times, and no faces yet
-    now: float  # seconds on a clock that always advances
-    fresh: bool  # it has nothing to do with the frame before
+    empty_result: Result  # its number and times, and no faces yet
+    clock_time: float  # seconds on a clock that always advances
+    starts_afresh: bool  # it has nothing to do with the frame before
     faces: list[Observation]  # in order of id
     size: tuple[int, int] = (0, 0)  # width and height in pixels
     selection: SelectionStatus = SelectionStatus()
+
+    @property
+    def is_separate_image(self) -> bool:
+        """Whether it is a picture on its own, and no frame of a video."""
+        return bool(self.empty_result.source)
 
 
 class Observer:
@@ -74,7 +79,7 @@ class Observer:
         self._expected: Sequence[Identity] = ()
 
     @property
-    def known(self) -> list[Identity]:
+    def identities(self) -> list[Identity]:
         """Everyone who is remembered from this video so far."""
         return self._tracker.gallery.identities
 
@@ -89,24 +94,26 @@ class Observer:
         camera = Intrinsics.of(width, height, self._fov)
         given = None if landmarks is None else parse_landmarks(landmarks, width, height)
 
-        is_still_image = bool(frame.source)
-        starts_afresh = self._clock.tick(frame.time, independent=is_still_image)
+        is_separate_image = bool(frame.source)
+        starts_afresh = self._clock.tick(frame.time, independent=is_separate_image)
         now = self._clock.now
         if starts_afresh:
             self._tracker.reset(self._expected)
 
         faces = []
-        if is_still_image:
+        if is_separate_image:
             for face_id, track in enumerate(self._tracker.find_faces(picture, given)):
-                faces.append(self._observation(track, camera, face_id, changed=True))
+                faces.append(self._observation(track, camera, face_id, is_discontinuous=True))
         else:
             for identity, track in self._tracker.update(picture, now, given).items():
                 assert identity.id is not None  # every target has one
-                changed = track.identified_at == now
-                faces.append(self._observation(track, camera, identity.id, changed, identity.neutral_id))
+                is_discontinuous = track.identified_at == now
+                faces.append(self._observation(track, camera, identity.id, is_discontinuous, identity.neutral_id))
 
-        stamp = Result(frame.number, frame.time, (), source=frame.source, arrived=frame.arrived, dropped=frame.dropped)
-        return ObservedFrame(stamp, now, starts_afresh, faces, (width, height), self._tracker.selector.status)
+        empty_result = Result(
+            frame.number, frame.time, (), source=frame.source, arrived=frame.arrived, dropped=frame.dropped
+        )
+        return ObservedFrame(empty_result, now, starts_afresh, faces, (width, height), self._tracker.selector.status)
 
     def reset(self) -> None:
         """The next frame begins another video."""
@@ -125,14 +132,14 @@ class Observer:
         self.close()
 
     def _observation(
-        self, track: Track, camera: Intrinsics, face_id: int, changed: bool, neutral_id: int | None = None
+        self, track: Track, camera: Intrinsics, face_id: int, is_discontinuous: bool, neutral_id: int | None = None
     ) -> Observation:
         face = track.face_features
         if self._mirrored:
             face = face._replace(features=face.features[::-1].copy())
 
         if track.given_points is None:
-            points = track.landmarks.landmarks
+            points = track.landmarks.points
             centre = face.centre
         else:
             points = track.given_points
@@ -140,7 +147,7 @@ class Observer:
 
         return Observation(
             id=face_id,
-            changed=changed,
+            is_discontinuous=is_discontinuous,
             features={
                 feature_set.name: feature_set.features(face, track.landmarks) for feature_set in self._feature_sets
             },

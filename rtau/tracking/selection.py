@@ -24,8 +24,8 @@ class SelectionStatus(NamedTuple):
 
     absent: tuple[int, ...] = ()  # the ids of those who are hidden or away, as far as there is room for them
     forgotten: tuple[int, ...] = ()  # ids that will never come back
-    waiting: bool = False  # a face is in view, but the free places are kept for people whom it was seen with
-    overshadowed: bool = False  # a face has come into view that is larger than a target
+    bystander_not_read: bool = False  # a face is in view, but free places are kept for those it was seen with
+    larger_face_seen: bool = False  # a face has come into view that is larger than a target
 
 
 class TargetSelector:
@@ -43,7 +43,7 @@ class TargetSelector:
         self._gallery = gallery
         ids = [identity.id for identity in gallery.identities if identity.id is not None]
         self._next_id = max(ids, default=-1) + 1
-        self._is_overshadowed = False
+        self._larger_face_seen = False
         self._review_at = -math.inf
 
         self.targets: list[Identity] = []
@@ -69,8 +69,8 @@ class TargetSelector:
         self.status = SelectionStatus(
             absent=_ids(missed),
             forgotten=forgotten,
-            waiting=has_room and bool(bystanders),
-            overshadowed=self._is_overshadowed,
+            bystander_not_read=has_room and bool(bystanders),
+            larger_face_seen=self._larger_face_seen,
         )
         if is_review_due and self.targets:
             self._review_at = time + _REVIEW_INTERVAL_S
@@ -123,12 +123,12 @@ class TargetSelector:
         unmoved = [target for target in self.targets if not in_view[target].has_moved]
         smallest_unmoved_px = min((target.region.side for target in unmoved), default=math.inf)
         if not unmoved and any(track.region.side > LARGER * smallest_px for track in bystanders):
-            self._is_overshadowed = True
+            self._larger_face_seen = True
 
         last_rank = self.targets[-1].rank
         if any(other.rank < last_rank and other not in in_view for other in self._gallery.identities):
             rival_px = smallest_px / LARGER  # someone earlier may come back
-        elif self._is_overshadowed:
+        elif self._larger_face_seen:
             rival_px = LARGER * smallest_unmoved_px  # the warning is given, so only a picture's rival matters
         else:
             rival_px = LARGER * smallest_px

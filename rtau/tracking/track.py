@@ -132,5 +132,5 @@ class Track:
 
 
 def _gap_px(face: Landmarks, above: int, below: int) -> float:
-    coordinate = face.landmarks.item
+    coordinate = face.points.item
     return math.hypot(coordinate(above, 0) - coordinate(below, 0), coordinate(above, 1) - coordinate(below, 1))

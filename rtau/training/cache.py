@@ -79,7 +79,7 @@ class TrackCache:
             times += [frame.time] * (number - len(times))
             for face in self._observer.observe(frame).faces:
                 numbers.append(number)
-                changed.append(face.changed)
+                changed.append(face.is_discontinuous)
                 features.append(face.features[FACE_2.name].astype(np.float16))
                 conditions.append(face.conditions)
         return TrackedVideo(

@@ -18,7 +18,7 @@ from rtau.results import Floats, Progress, Result, silent
 from rtau.tracking.clock import Clock
 from rtau.tracking.observer import Observation, ObservedFrame
 from rtau.training.cache import TrackCache, TrackedVideo
-from rtau.video.sources import discover
+from rtau.video.discovery import discover
 
 log = logging.getLogger(__name__)
 

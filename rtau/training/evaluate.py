@@ -127,8 +127,8 @@ def fit_predict(
     constants = [output_levels[0] if len(output_levels) else 0.0 for output_levels in levels]
     predicted = np.tile(constants, (len(test.labels), 1))
 
-    training = replace(training, labels=training.labels.only(varies))
-    test = replace(test, labels=test.labels.only(varies))
+    training = replace(training, labels=training.labels.with_outputs(varies))
+    test = replace(test, labels=test.labels.with_outputs(varies))
     if find_method(plan.method).linear:
         model = train(training, plan, progress)
         predicted[:, varies] = replay(model, test, progress=progress)
@@ -179,7 +179,7 @@ def _readable_by(model: Model, labels: Labels) -> Labels:
     if len(unreadable) == len(labels.names):
         raise InputError(f"{cause}; give a --model that does, or train on these labels with --folds")
     log.warning("%s; scoring the rest", cause)
-    labels = labels.only([name in outputs for name in labels.names])
+    labels = labels.with_outputs([name in outputs for name in labels.names])
     return labels.take(np.isfinite(labels.values).any(axis=1))
 
 

@@ -87,7 +87,7 @@ def learnable(labels: Labels) -> Labels:
         raise faults[labels.names[0]]
     for name, fault in faults.items():
         log.warning("leaving out %s. %s", name, fault)
-    return labels.only([name not in faults for name in labels.names])
+    return labels.with_outputs([name not in faults for name in labels.names])
 
 
 def train(corpus: Corpus, plan: TrainingPlan, progress: Progress = silent) -> Model:

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Entry:
+class NamedInput:
     """One input of a run, with the name of its outputs."""
 
     path: Path  # a video, an image, a folder that stands for its images, or something that will fail to open
@@ -43,7 +43,7 @@ def walk(folder: Path, exclude: PathLike | None = None) -> list[Path]:
     return sorted(visible_files(folder, exclude, on_error=_warn_of_skipped_folder), key=natural_key)
 
 
-def discover(paths: Iterable[PathLike], *, exclude: PathLike | None = None) -> list[Entry]:
+def discover(paths: Iterable[PathLike], *, exclude: PathLike | None = None) -> list[NamedInput]:
     """An entry for each file, for each video under each folder, and for each folder's images taken together.
 
     Names mirror the tree below the folder that all inputs share, and differ by more than case. A missing path and a
@@ -64,7 +64,7 @@ def discover(paths: Iterable[PathLike], *, exclude: PathLike | None = None) -> l
             inputs.setdefault(_absolute(found), found)
     root_parts = _shared_parts(input_folders)
     names = _distinct_names([_name_choices(path, root_parts) for path in inputs])
-    return [Entry(path, name) for path, name in zip(inputs.values(), names, strict=True)]
+    return [NamedInput(path, name) for path, name in zip(inputs.values(), names, strict=True)]
 
 
 def _warn_of_skipped_folder(error: OSError) -> None:

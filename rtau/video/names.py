@@ -4,9 +4,6 @@ import re
 from numbers import Integral
 from pathlib import PurePath
 
-from rtau.files.media import is_image as is_image
-from rtau.files.media import is_video as is_video
-
 
 def is_url(source: object) -> bool:
     """Whether this is text that begins like `rtsp://`. A scheme has two letters or more, so `C://` is a drive."""

@@ -11,12 +11,8 @@ from rtau.files import PathLike
 from rtau.files.media import is_image
 from rtau.limits import MAX_FRAME_PIXELS
 from rtau.video.base import Source
-from rtau.video.cameras import list_cameras, open_camera
-from rtau.video.discovery import Entry, discover
+from rtau.video.cameras import open_camera
 from rtau.video.names import camera_number, is_url
-from rtau.video.threads import paced, read_ahead
-
-__all__ = ["Entry", "Source", "discover", "frames", "list_cameras", "paced", "read_ahead"]
 
 
 def frames(

@@ -27,8 +27,8 @@ from rtau.results import Floats
 from rtau.version import __version__
 from rtau.view.fonts import font_for, main_font
 from rtau.view.plot_columns import labelled_columns, shortened
-from rtau.view.style import DOUBT, FACES, face_colour
-from rtau.view.timeline import Mask, Timeline, Trace
+from rtau.view.style import DOUBT_COLOUR, FACE_COLOURS, face_colour
+from rtau.view.timeline import FaceRows, Mask, Timeline
 
 WIDTH_INCHES = 11
 DOTS_PER_INCH = 120
@@ -135,7 +135,9 @@ def _height_inches(lanes: int, timeline: Timeline) -> float:
     return margins_inches + lanes * lane_inches
 
 
-def _draw_face(axes: Axes, trace: Trace, lanes: Sequence[_Lane], colour: str, *, stills: bool, is_alone: bool) -> None:
+def _draw_face(
+    axes: Axes, trace: FaceRows, lanes: Sequence[_Lane], colour: str, *, stills: bool, is_alone: bool
+) -> None:
     """Clear readings in colour and doubtful ones in grey. With other faces about, only the confidence is shaded."""
     doubtful = trace.doubtful
     # A grey stretch takes in the clear reading on either side, so that the lines meet.
@@ -150,10 +152,10 @@ def _draw_face(axes: Axes, trace: Trace, lanes: Sequence[_Lane], colour: str, *,
     bottom = lanes[-1].floor
     top = lanes[0].ceiling if is_alone else lanes[-1].ceiling
     spans = _doubtful_spans(trace, stills)
-    axes.broken_barh(spans, (bottom, top - bottom), color=DOUBT, alpha=0.2, linewidth=0, zorder=0.5)
+    axes.broken_barh(spans, (bottom, top - bottom), color=DOUBT_COLOUR, alpha=0.2, linewidth=0, zorder=0.5)
 
 
-def _heights(trace: Trace, lanes: Sequence[_Lane], shown: Mask) -> tuple[Floats, Floats]:
+def _heights(trace: FaceRows, lanes: Sequence[_Lane], shown: Mask) -> tuple[Floats, Floats]:
     """The x (points,) and y (lanes, points) to draw, with NaN for the rows that are not `shown`."""
     heights = []
     for lane in lanes:
@@ -178,7 +180,7 @@ def _draw_lines(axes: Axes, x: Floats, heights: Floats, colour: str, stills: boo
     )
 
 
-def _doubtful_spans(trace: Trace, stills: bool) -> list[tuple[float, float]]:
+def _doubtful_spans(trace: FaceRows, stills: bool) -> list[tuple[float, float]]:
     """The left edge and the width of each doubtful stretch, which reaches halfway to the rows beside it."""
     x, marks = trace.thinned(np.where(trace.doubtful, np.float32(1), np.nan))
     edges = np.flatnonzero(np.diff(np.isfinite(marks), prepend=False, append=False)).reshape(-1, 2)
@@ -219,10 +221,10 @@ def _label_time(axes: Axes, timeline: Timeline) -> None:
 
 def _add_legend(axes: Axes, timeline: Timeline) -> None:
     keys: list[Line2D | Patch] = []
-    if 1 < len(timeline.faces) <= len(FACES):  # beyond that, the colours repeat
+    if 1 < len(timeline.faces) <= len(FACE_COLOURS):  # beyond that, the colours repeat
         keys += [Line2D([], [], color=face_colour(face_id), label=f"face {face_id}") for face_id in timeline.faces]
     if any(trace.doubtful.any() for trace in timeline.faces.values()):
-        keys.append(Patch(facecolor=(DOUBT, 0.25), edgecolor=GREY, label="doubtful"))
+        keys.append(Patch(facecolor=(DOUBT_COLOUR, 0.25), edgecolor=GREY, label="doubtful"))
     axes.legend(handles=keys, loc="lower right", bbox_to_anchor=(1, 1), ncols=9, frameon=False, borderaxespad=0)
 
 

@@ -13,20 +13,20 @@ def bgr(colour: str) -> Colour:
 
 
 # No face is amber or grey, because those mean doubt.
-FACES = ("#22b8cf", "#f06595", "#69c93c", "#9775fa", "#fa5252", "#4c8dff", "#20c997", "#da77f2")
-DOUBT = "#f5a623"
+FACE_COLOURS = ("#22b8cf", "#f06595", "#69c93c", "#9775fa", "#fa5252", "#4c8dff", "#20c997", "#da77f2")
+DOUBT_COLOUR = "#f5a623"
 
 PAPER = bgr("#12151b")  # the background
 WELL = bgr("#1e232c")  # the background of a bar or a lane
 RULE = bgr("#39414f")  # scale marks
 INK = bgr("#eef1f5")  # text
 FAINT = bgr("#98a2b3")  # lesser text
-AMBER = bgr(DOUBT)
+AMBER = bgr(DOUBT_COLOUR)
 
 
 def face_colour(face_id: int) -> str:
     """The colour, as "#rrggbb", in which a face is drawn everywhere."""
-    return FACES[face_id % len(FACES)]
+    return FACE_COLOURS[face_id % len(FACE_COLOURS)]
 
 
 def mix(colour: Colour, background: Colour, opacity: float) -> Colour:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from rtau.results import MAX_INTENSITY, Face
 from rtau.view.overlay import readout
-from rtau.view.style import DOUBT, face_colour, label
+from rtau.view.style import DOUBT_COLOUR, face_colour, label
 
 NAME_CELLS = 26
 VALUE_CELLS = 5
@@ -52,7 +52,9 @@ def _heading(faces: Sequence[Face], bar_cells: int) -> Text:
             title = f"face {face.id}, doubtful: {face.doubt}"
         else:
             title = f"face {face.id}, confidence {face.quality:.2f}"
-        heading.append(_fixed_width(title, bar_cells + VALUE_CELLS, DOUBT if face.doubt else face_colour(face.id)))
+        heading.append(
+            _fixed_width(title, bar_cells + VALUE_CELLS, DOUBT_COLOUR if face.doubt else face_colour(face.id))
+        )
     return heading
 
 
@@ -65,7 +67,7 @@ def _output_row(name: str, faces: Sequence[Face], bar_cells: int, is_ascii: bool
     for face in faces:
         intensity = face.aus[name]
         full_cells = round(bar_cells * intensity / MAX_INTENSITY)
-        row.append(full_mark * full_cells, f"dim {DOUBT}" if face.doubt else face_colour(face.id))
+        row.append(full_mark * full_cells, f"dim {DOUBT_COLOUR}" if face.doubt else face_colour(face.id))
         row.append(f"{empty_mark * (bar_cells - full_cells)} {intensity:.1f} ", "dim")
     return row
 

@@ -31,7 +31,7 @@ Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Trace:
+class FaceRows:
     """One face's rows of a table in order of time, with a blank one in the middle of every gap."""
 
     table: pd.DataFrame
@@ -66,7 +66,7 @@ class Timeline:
     """Where each row of a table lies on the x axis. Several recordings or images lie one after another."""
 
     table: pd.DataFrame
-    faces: dict[int, Trace]  # by face id
+    faces: dict[int, FaceRows]  # by face id
     ends: tuple[float, float]  # of the x axis
     unit: str  # of x: "seconds", "minutes", "hours", "frames" or "images"
     parts: dict[float, str]  # from the x at which a part begins to its name; empty for a table of one recording
@@ -144,7 +144,7 @@ def _time_unit(length_seconds: float) -> tuple[str, int]:
     return "seconds", 1
 
 
-def _face_traces(table: pd.DataFrame, rows: Rows, x: Floats, follows_gap: Mask) -> Iterator[tuple[int, Trace]]:
+def _face_traces(table: pd.DataFrame, rows: Rows, x: Floats, follows_gap: Mask) -> Iterator[tuple[int, FaceRows]]:
     """Each face's id and trace. `x` and `follows_gap` have a value for each of `rows`."""
     # This count rises by 1 from a frame to the next, and by more across a gap. So a face's line is broken wherever
     # the count rises by more than 1 between two of its rows, whether the face was away or the frames were missing.
@@ -159,7 +159,7 @@ def _face_traces(table: pd.DataFrame, rows: Rows, x: Floats, follows_gap: Mask) 
         own_x = x[is_own]
         gap_middles = (own_x[after_gaps - 1] + own_x[after_gaps]) / 2
         own_x = np.insert(own_x, after_gaps, gap_middles)
-        yield face_id, Trace(table, np.insert(rows[is_own], after_gaps, NO_ROW), own_x)
+        yield face_id, FaceRows(table, np.insert(rows[is_own], after_gaps, NO_ROW), own_x)
 
 
 def _differs_from_previous(values: NDArray[Any]) -> Mask:

@@ -74,8 +74,10 @@ class Player:
         """The intensities of the last frame."""
         for count in range(round(seconds * FPS)):
             frame = self._observed[numbers[count % len(numbers)]]
-            faces = [frame.faces[0]._replace(id=face_id, changed=False)]
-            [result] = self.stages.feed(frame._replace(now=self._step / FPS, fresh=fresh and count == 0, faces=faces))
+            faces = [frame.faces[0]._replace(id=face_id, is_discontinuous=False)]
+            [result] = self.stages.feed(
+                frame._replace(clock_time=self._step / FPS, starts_afresh=fresh and count == 0, faces=faces)
+            )
             self._step += 1
         return result.faces[0].aus
 

@@ -14,7 +14,7 @@ def face(find_landmarks, pictures):
     """The two arguments of a feature set's function."""
     picture = as_picture(pictures["smile"])
     found = find_landmarks(picture)
-    return FeatureExtractor().describe(aligned_crop(picture, found.landmarks), found.landmarks), found
+    return FeatureExtractor().describe(aligned_crop(picture, found.points), found.points), found
 
 
 @every_feature_set

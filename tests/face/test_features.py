@@ -15,7 +15,7 @@ from rtau.face.picture import as_picture
 def face(find_landmarks, pictures):
     """The aligned crop and the landmarks of a smiling face."""
     picture = as_picture(pictures["smile"])
-    landmarks = find_landmarks(picture).landmarks
+    landmarks = find_landmarks(picture).points
     return aligned_crop(picture, landmarks), landmarks
 
 

@@ -7,8 +7,8 @@ import pytest
 import rtau
 from rtau.errors import InputError
 from rtau.face.feature_sets import FACE_2
-from rtau.teaching.lesson import Footage
-from rtau.teaching.prompts import Coach
+from rtau.teaching.lesson import SampleCollector
+from rtau.teaching.prompts import PromptSequence
 from rtau.teaching.teach import add_gesture
 
 FPS = 5
@@ -31,14 +31,14 @@ def follow(frames):
 
     def follow(**answers):
         answers = {"wait": "rest", "rest": "rest", **answers}
-        coach = Coach("grin", Footage(FACE_2.name))
+        prompt_sequence = PromptSequence("grin", SampleCollector(FACE_2.name))
         prompts = []
-        while not coach.done:
-            prompts.append(coach.prompt)
+        while not prompt_sequence.done:
+            prompts.append(prompt_sequence.prompt)
             a_second_ago = prompts[max(len(prompts) - 1 - FPS, 0)]
             observed, result = frames[answers[a_second_ago.kind]]
-            coach.see(observed, replace(result, time=100 + len(prompts) / FPS))
-        return coach.lesson()
+            prompt_sequence.update(observed, replace(result, time=100 + len(prompts) / FPS))
+        return prompt_sequence.lesson()
 
     return follow
 

@@ -92,10 +92,10 @@ def test_faces_keep_their_tracks_when_they_cross(make_locator, head, pictures):
 def test_tracking_goes_on_when_the_frame_size_changes(make_locator, pictures):
     locator = make_locator()
     (track,) = locate_in_turn(locator, [as_picture(pictures["smile"])])
-    before = track.landmarks.landmarks
+    before = track.landmarks.points
     doubled = as_picture(cv2.resize(pictures["smile"], None, fx=2, fy=2))
     assert locate_in_turn(locator, [doubled], start=0.03) == [track]
-    np.testing.assert_allclose(track.landmarks.landmarks[:, :2] / 2, before[:, :2], atol=8)
+    np.testing.assert_allclose(track.landmarks.points[:, :2] / 2, before[:, :2], atol=8)
 
 
 @pytest.mark.slow

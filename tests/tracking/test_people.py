@@ -282,7 +282,7 @@ def test_people_are_matched_between_two_readings(sitters):
     with Observer() as one, Observer() as another:
         observe(one, [sitter.neutral for sitter in sitters[:3]])
         observe(another, [sitters[1].smiling, sitters[4].smiling])
-        assert [best_match(person, one.known) for person in another.known] == [one.known[1], None]
+        assert [best_match(person, one.identities) for person in another.identities] == [one.identities[1], None]
 
 
 def test_independent_images_are_all_face_0():
@@ -298,7 +298,7 @@ def test_passers_by_are_forgotten_before_the_participant(sitters, first, monkeyp
     monkeypatch.setattr(gallery, "MAX_ABSENT", 2)
     with Observer() as observer:
         frames = observe(observer, [sitter.neutral for sitter in sitters] + [first.smiling])
-        assert [identity.id for identity in observer.known] == [0, 4, 5]
+        assert [identity.id for identity in observer.identities] == [0, 4, 5]
     assert [frame.faces[0].id for frame in frames] == [0, 1, 2, 3, 4, 5, 0]
     assert [face_id for frame in frames for face_id in frame.selection.forgotten] == [1, 2, 3]
 
@@ -314,7 +314,7 @@ def test_no_result_or_setting_holds_an_embedding(clip):
     session = Session(clip, Settings.of(neutral="auto"))
     results = iter(session)
     result = next(results)
-    (person,) = session.estimator._observer.known
+    (person,) = session.estimator._observer.identities
     results.close()
     assert person.embeddings[0][:8].tobytes() not in pickle.dumps((result, session.run, session.estimator.settings))
-    assert not session.estimator._observer.known
+    assert not session.estimator._observer.identities

@@ -64,7 +64,7 @@ def test_a_place_is_kept_from_a_bystander_however_long_its_owner_is_hidden(stage
     bystander = stage.person(300, side=90)
     stage.show(0, participant, bystander)
     assert stage.show(3600, bystander) == []
-    assert stage.selector.status.waiting
+    assert stage.selector.status.bystander_not_read
 
 
 @pytest.mark.parametrize(("away_s", "is_read"), [(1, False), (3, True)])
@@ -80,7 +80,7 @@ def test_a_larger_face_does_not_replace_a_live_one_but_is_reported(stage):
     participant = stage.person(0)
     stage.show(0, participant)
     assert stage.show(5, participant, stage.person(300, side=200)) == [participant]
-    assert stage.selector.status.overshadowed
+    assert stage.selector.status.larger_face_seen
 
 
 def test_a_picture_gives_way_to_a_larger_live_face_for_good(stage):

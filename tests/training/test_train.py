@@ -25,7 +25,7 @@ STORED = Path(__file__).parents[1] / "data"
 @pytest.fixture(scope="module")
 def sample():
     labels = read_labels(STORED / "sample_labels.csv", SAMPLE_CLIP.parent)
-    labels = labels.only([name in ("AU12", "AU25") for name in labels.names])
+    labels = labels.with_outputs([name in ("AU12", "AU25") for name in labels.names])
     return load_corpus(replace(labels, subjects=("Mrs Private",) * len(labels)))
 
 
@@ -66,5 +66,5 @@ def test_a_card_of_version_1_still_tells_its_subjects(sample):
 
 def test_folds_on_the_default_models_own_data_do_not_use_its_features(data, caplog):
     labels = read_labels(data / "labels.csv").take(np.arange(12))
-    evaluate_plan(TrainingPlan(), labels.only([name == "AU12" for name in labels.names]), 2)
+    evaluate_plan(TrainingPlan(), labels.with_outputs([name == "AU12" for name in labels.names]), 2)
     assert "plain features" in caplog.text

@@ -8,7 +8,8 @@ import pytest
 
 from rtau.errors import InputError
 from rtau.video import cameras
-from rtau.video.sources import frames, list_cameras
+from rtau.video.cameras import list_cameras
+from rtau.video.sources import frames
 from tests.rig import until
 from tests.video.notices import notice_codes
 

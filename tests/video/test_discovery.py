@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rtau.errors import SettingError
-from rtau.video.sources import discover
+from rtau.video.discovery import discover
 
 
 def make(folder, *names):

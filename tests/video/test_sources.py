@@ -14,7 +14,8 @@ import pytest
 from PIL import Image
 
 from rtau.errors import InputError, SettingError
-from rtau.video.sources import frames, paced, read_ahead
+from rtau.video.sources import frames
+from rtau.video.threads import paced, read_ahead
 
 KINDS = ["file", "image", "folder", "sequence", "camera", "stream", "paced", "read ahead"]
 

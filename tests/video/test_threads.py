@@ -7,7 +7,8 @@ from rtau.errors import InputError
 from rtau.notices import NoticeLog
 from rtau.results import Frame
 from rtau.video.base import OnDemandFeed, Source
-from rtau.video.sources import frames, paced, read_ahead
+from rtau.video.sources import frames
+from rtau.video.threads import paced, read_ahead
 from tests.rig import until
 
 

@@ -13,7 +13,8 @@ from rtau.files import PathLike
 NumberedLine = tuple[int, str]
 
 # A JSON number of at most 15 digits, which pandas reads to the same float as Python does, or an empty cell.
-_PLAIN_NUMBER = r"-?(?:[1-9][0-9]{0,7}|0)(?:\.[0-9]{1,7}|)|null"
+# The possessive `+` spares the work of being ready to backtrack.
+_PLAIN_NUMBER = r"-?+(?:0|[1-9][0-9]{0,7}+)(?:\.[0-9]{1,7}+|)|null"
 _DECODER = json.JSONDecoder(parse_int=float)  # so that no integer is too large for a column
 
 

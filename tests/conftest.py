@@ -64,7 +64,8 @@ def pictures():
 @pytest.fixture
 def locked(monkeypatch):
     """`locked(path)` makes replacing that file fail, as it does on Windows while Excel has it open."""
-    paths, replace = set(), os.replace
+    paths = set()
+    replace = os.replace
 
     def refusing(source, target):
         if paths & {Path(source).resolve(), Path(target).resolve()}:

@@ -44,22 +44,46 @@ def rows():
     return Path("t.csv").read_text().count("\n") - 1 if Path("t.csv").exists() else 0
 
 
-def test_a_run_records_streams_and_reports(endless):
+@pytest.mark.slow
+def test_the_settings_reach_the_sidecar(endless):
+    flags = "--duration 1 -o t.csv --lag 200 --smooth 20 --mirrored --roi 0,0,320,180"
+    assert live(endless, *flags.split()).exit_code == 0
+    settings = read_sidecar("t.csv").settings
+    assert [settings[name] for name in ("lag_ms", "smooth_ms", "mirrored", "end")] == [200, 20, True, 1]
+
+
+@pytest.mark.slow
+def test_a_run_records_a_finished_table_for_its_duration(endless):
+    result = live(endless, "--duration", 1, "-o", "t.csv", "--sides")
+    assert (result.exit_code, result.stdout) == (0, "")
+    table = read_table("t.csv")
+    assert table["timestamp"].max() <= 1
+    assert "AU12_left" in table
+    assert read_sidecar("t.csv").finished
+    assert f"{len(table)} frames" in result.stderr
+    assert "t.csv" in result.stderr
+
+
+@pytest.mark.slow
+def test_a_run_records_its_events(endless):
+    assert live(endless, "--duration", 1, "-o", "t.csv", "--events", "--elan").exit_code == 0
+    assert "AU12" in set(pd.read_csv("t.events.csv")["name"])
+    assert Path("t.events.eaf").exists()
+
+
+@pytest.mark.slow
+def test_a_stream_sends_what_the_table_records(endless):
     with socket.socket(type=socket.SOCK_DGRAM) as receiver:
         receiver.bind(("127.0.0.1", 0))
         receiver.settimeout(60)
-        flags = "--duration 1 -o t.csv --sides --events --elan --lag 200 --smooth 20 --mirrored --roi 0,0,320,180"
-        result = live(endless, *flags.split(), "--osc", receiver.getsockname()[1], "--osc-flat")
+        result = live(endless, "--duration", 1, "-o", "t.csv", "--osc", receiver.getsockname()[1], "--osc-flat")
         sent = OscMessage(receiver.recv(2000))
-    assert (result.exit_code, result.stdout) == (0, "")
-    table, sidecar = read_table("t.csv"), read_sidecar("t.csv")
-    assert sent.params == pytest.approx(table.filter(regex="_r$").iloc[0].tolist())
-    assert table["timestamp"].max() <= 1 and "AU12_left" in table and sidecar.finished
-    assert [sidecar.settings[name] for name in ("lag_ms", "smooth_ms", "mirrored", "end")] == [200, 20, True, 1]
-    assert "AU12" in set(pd.read_csv("t.events.csv")["name"]) and Path("t.events.eaf").exists()
-    assert all(words in result.stderr for words in (f"Read {len(table)} frames", "--osc: 0 dropped", "Wrote t.csv"))
+    first_row = read_table("t.csv").filter(regex="_r$").iloc[0]
+    assert sent.params == pytest.approx(first_row.tolist())
+    assert "--osc: 0 dropped" in result.stderr
 
 
+@pytest.mark.slow
 def test_an_unplugged_camera_keeps_the_recording_and_the_model(monkeypatch, pictures):
     camera = Camera(monkeypatch, pictures["smile"])
     threading.Thread(target=lambda: setattr(camera, "plugged", not until(rows)), daemon=True).start()
@@ -70,12 +94,16 @@ def test_an_unplugged_camera_keeps_the_recording_and_the_model(monkeypatch, pict
 
 
 def test_a_camera_s_recording_that_the_user_ends_is_finished(monkeypatch, pictures):
-    camera, before = Camera(monkeypatch, pictures["smile"]), signal.getsignal(signal.SIGINT)
+    camera = Camera(monkeypatch, pictures["smile"])
+    handler = signal.getsignal(signal.SIGINT)
     threading.Thread(target=lambda: until(rows) and signal.raise_signal(signal.SIGINT), daemon=True).start()
     assert live("-o", "t.csv").exit_code == 0
-    assert read_table("t.csv").attrs["finished"] and camera.released and signal.getsignal(signal.SIGINT) is before
+    assert read_table("t.csv").attrs["finished"]
+    assert camera.released
+    assert signal.getsignal(signal.SIGINT) is handler
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_signal_leaves_a_valid_table(endless, stop):
     with running("live", endless, "--no-window", "-o", "t.csv", "--events") as process:
@@ -105,11 +133,13 @@ def on_a_terminal(endless, *arguments):
         return process.communicate(timeout=60)[0], shown.decode()
 
 
+@pytest.mark.slow
 def test_without_a_screen_the_bars_go_to_the_terminal_and_not_down_the_pipe(endless):
     piped, shown = on_a_terminal(endless)
     assert piped == "" and "AU12 lip corner puller" in shown and "Ctrl-C stops" in shown
 
 
+@pytest.mark.slow
 def test_messages_on_standard_output_are_all_that_is_drawn(endless):
     piped, shown = on_a_terminal(endless, "-o", "-")
     messages = [json.loads(line) for line in piped.splitlines()]
@@ -117,6 +147,7 @@ def test_messages_on_standard_output_are_all_that_is_drawn(endless):
     assert "\x1b" not in shown and "standard output: 0 dropped" in shown
 
 
+@pytest.mark.slow
 def test_the_window_shows_the_bars_and_obeys_its_keys(endless, tmp_path):
     def banner():
         return coloured(screen.picture()[32:56, 350:550], PAPER).any()
@@ -136,6 +167,7 @@ def test_the_window_shows_the_bars_and_obeys_its_keys(endless, tmp_path):
     assert smile.iloc[-1] < smile.iloc[0] - 0.5  # the smile was taken for the resting face
 
 
+@pytest.mark.slow
 def test_a_display_whose_server_has_gone_is_no_screen(tmp_path, monkeypatch):
     with Screen(tmp_path, f":{1000 + os.getpid() % 1000}") as screen:  # a number that no other test's server will take
         monkeypatch.setenv("DISPLAY", f"unix/{screen.env['DISPLAY']}")

@@ -56,7 +56,8 @@ def talk(ffmpeg, tmp_path_factory):
     """Six seconds at 5 fps: three of the clip's resting face, and three of its smile."""
     path = tmp_path_factory.mktemp("talk") / "talk.webm"
     cut = "select='eq(n,239)+between(n,330,344)',loop=14:1:0,setpts=N/5/TB,scale=480:-2"
-    ffmpeg("-i", SAMPLE_CLIP, "-vf", cut, "-r", 5, "-c:v", "libvpx", "-deadline", "realtime", "-b:v", "1M", path)
+    # Not the real-time deadline, whose pictures depend on how busy the machine is.
+    ffmpeg("-i", SAMPLE_CLIP, "-vf", cut, "-r", 5, "-c:v", "libvpx", "-cpu-used", 4, "-b:v", "1M", path)
     return path
 
 

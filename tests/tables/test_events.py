@@ -17,7 +17,8 @@ STORED = Path(__file__).parents[1] / "data" / "tables_v1"
 
 def test_each_event_is_a_row_from_onset_to_offset(feed, tmp_path):
     feed(EventsOutput(tmp_path / "e.csv"))
-    events, stored = pd.read_csv(tmp_path / "e.csv"), pd.read_csv(STORED / "events.csv")
+    events = pd.read_csv(tmp_path / "e.csv")
+    stored = pd.read_csv(STORED / "events.csv")
     assert list(events) == [*stored, "cut", "rise", "fall", "speed", "confidence"]
     assert events[stored.columns].equals(stored)
     assert read_sidecar(tmp_path / "e.csv").rows == 2

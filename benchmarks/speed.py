@@ -16,7 +16,7 @@ import numpy as np
 
 import rtau
 from benchmarks.common import FPS, Step, clear_frames, machine, show, stock_face_mesh, there_and_back
-from rtau.estimator.stages import Stages
+from rtau.estimator.frame_queue import FrameQueue
 from rtau.face.features import FeatureExtractor
 from rtau.face.networks import Network
 from rtau.face.region import Region
@@ -33,7 +33,7 @@ PARTS = {
     "cutting out the crops": (Region, "cut"),
     "features": (FeatureExtractor, "describe"),
     "the model": (Predictor, "predict"),
-    "events and the result": (Stages, "pop"),
+    "events and the result": (FrameQueue, "pop"),
 }
 
 

@@ -16,9 +16,9 @@ import rtau
 from benchmarks.teach import DESIGN_FOLDS, frames_of, lesson_of, samples_of, start
 from models.rows import FeatureTable, load_rows
 from models.work import shard_files
+from rtau.estimator.frame_queue import FrameQueue
 from rtau.estimator.preparation import prepare
 from rtau.estimator.settings import Settings
-from rtau.estimator.stages import Stages
 from rtau.face.feature_sets import FACE_2
 from rtau.face.features import ImageConditions
 from rtau.results import AUS, Result
@@ -58,7 +58,7 @@ class Player:
     """Plays stored frames to a trigger, as `rtau live` would."""
 
     def __init__(self, model: rtau.Model, trigger: str) -> None:
-        self._stages = Stages(prepare(Settings.of(model, triggers=trigger)))
+        self._queue = FrameQueue(prepare(Settings.of(model, triggers=trigger)))
         self._name = trigger.partition(":")[0]
 
     def fires(self, rows: FeatureTable, frames: pd.DataFrame) -> list[Fire]:
@@ -78,7 +78,7 @@ class Player:
         for index, time in enumerate(frames.time.tolist()):
             is_first = index == 0
             face = Observation(0, is_first, {FACE_2.name: features[index]}, ImageConditions(*conditions[index]))
-            yield from self._stages.feed(ObservedFrame(Result(index, time, ()), time, is_first, [face]))
+            yield from self._queue.feed(ObservedFrame(Result(index, time, ()), time, is_first, [face]))
 
 
 class Tally:

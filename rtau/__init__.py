@@ -61,7 +61,7 @@ __all__ = [
     "teach",
 ]
 
-# Each name is imported when it is first used, so that `import rtau` loads neither MediaPipe nor Numba.
+# Each name is imported when it is first used, so that `import rtau` loads neither LiteRT nor Numba.
 _HOMES = {
     "errors": ("BaselineError", "InputError", "ModelError", "OutputError", "RtauError", "SettingError", "SetupError"),
     "estimator.estimator": ("Estimator",),

@@ -54,6 +54,11 @@ class Channel:
     digits: int = 3
     plotted: bool = False
 
+    def __post_init__(self) -> None:
+        has_default_range = (self.low, self.high) == (0, 1)
+        if self.unit and has_default_range:
+            raise ValueError(f"the channel {self.name} is in {self.unit}, so it needs its `low` and `high`")
+
     @property
     def is_per_output(self) -> bool:
         """Whether it has a column for each of the model's outputs, whatever those are called."""

@@ -53,7 +53,7 @@ _MIDDLE_SHAPES = (
 _LEFT_SHAPES = [f"{name}Left" for name in _SIDED_SHAPES]
 _RIGHT_SHAPES = [f"{name}Right" for name in _SIDED_SHAPES]
 SHAPES = tuple(sorted([*_MIDDLE_SHAPES, *_LEFT_SHAPES, *_RIGHT_SHAPES]))  # ARKit's 52 blend shapes
-# What a model tells the stages besides intensities: log odds, but for the gaze's direction, which runs from -1 to 1.
+# What a model gives besides intensities: log odds, but for the gaze's direction, which runs from -1 to 1.
 AUXILIARY_OUTPUTS = (*(f"hidden_{part}" for part in PARTS), "gaze_right", "gaze_down", "eye_contact")
 
 MAX_INTENSITY = 5.0
@@ -265,7 +265,7 @@ class Face:
         pose: the head's rotation (rx, ry, rz), in radians.
         box: (x, y, width, height) in pixels.
         landmarks: MediaPipe's points, (478, 3) in pixels, with z on the scale of x.
-        codes: the frame's codes φ on the basis of the model's first block.
+        codes: the frame's codes φ on the basis of the model's first head group.
         events: this face's events in this frame.
         blinks: how many since the face was first seen.
         hidden: which of "brows", "eyes" and "mouth" cannot be seen.

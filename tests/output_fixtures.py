@@ -95,7 +95,8 @@ def port():
 @pytest.fixture(autouse=True)
 def lsl_in_isolation(request, tmp_path_factory, monkeypatch):
     """liblsl opens ports on every interface, so its tests run only where there is no other than loopback."""
-    if "lsl" not in request.node.name:
+    opens_streams = request.path.name in ("test_lsl.py", "test_output_contract.py", "test_receivers.py")
+    if not opens_streams or "lsl" not in request.node.name:
         return
     if set(psutil.net_if_addrs()) != {"lo"}:
         pytest.skip("test_lsl.py runs this in a network namespace")

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 import rtau
-from rtau.channels import CHANNELS, OPTIONS, channel_of, parse_include
+from rtau.channels import CHANNELS, OPTIONS, Channel, channel_of, parse_include
 from rtau.cli import main
 from rtau.results import AUS
 from rtau.tables.reader import read_table
@@ -49,6 +49,15 @@ def full_table(short):
 def test_every_channel_reaches_the_table_and_its_reader(full_table):
     columns = {column for channel in CHANNELS for column in channel.columns(AUS)}
     assert columns <= set(read_table(full_table))
+
+
+def test_every_channel_has_values_for_a_clear_face(full_table):
+    assert [name for name, cells in read_table(full_table).items() if cells.isna().any()] == []
+
+
+def test_a_channel_with_a_unit_must_state_its_range():
+    with pytest.raises(ValueError, match="width"):
+        Channel("width", "number", keys=("width",), unit="pixels")
 
 
 def test_optional_channels_change_no_default_column(short, full_table):

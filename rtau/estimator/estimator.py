@@ -1,4 +1,4 @@
-"""`Estimator`: frames in, results out. An `Observer` finds the faces, and `Stages` reads them."""
+"""`Estimator`: frames in, results out. An `Observer` finds the faces, and a `FrameQueue` reads them."""
 
 import math
 import threading
@@ -12,9 +12,9 @@ from typing import Self, Unpack
 from rtau.adaptation.neutral import NeutralAuto, NeutralSpan
 from rtau.errors import SettingError
 from rtau.estimator.events import event_rules
+from rtau.estimator.frame_queue import FrameQueue
 from rtau.estimator.preparation import Preparation, prepare
 from rtau.estimator.settings import Options, Settings
-from rtau.estimator.stages import Stages
 from rtau.events.triggers import Trigger
 from rtau.face.features import compiling_kernels
 from rtau.files import PathLike
@@ -66,7 +66,7 @@ class Estimator:
         self.settings = prepared.settings
         self.notice_log = prepared.notices
         with compiling_kernels():
-            self.stages = Stages(prepared)
+            self._queue = FrameQueue(prepared)
         self._observer = self.settings.reader.observer()
         self._observer.expect(prepared.neutral.people)
         self._observed: ObservedFrame | None = None
@@ -89,12 +89,12 @@ class Estimator:
     @property
     def model(self) -> Model:
         """The model in use. With `refit`, it is the one that was last adapted to the lowest face id."""
-        return self.stages.refit.model or self.settings.model
+        return self._queue.refit.model or self.settings.model
 
     @property
     def neutral(self) -> Profile | None:
         """The resting face in use for the lowest face id that has one, or None if nobody is calibrated."""
-        profiles = self.stages.calibrator.profiles
+        profiles = self._queue.calibrator.profiles
         return profiles[min(profiles)] if profiles else None
 
     @property
@@ -105,7 +105,7 @@ class Estimator:
     @property
     def calibrating(self) -> bool:
         """Whether the seconds that `calibrate` or `neutral` asked for have yet to pass."""
-        return self.stages.calibrator.is_gathering
+        return self._queue.calibrator.is_gathering
 
     @property
     def triggers(self) -> tuple[str, ...]:
@@ -146,11 +146,11 @@ class Estimator:
             self._observed = self._observer.observe(
                 Frame(image, time, self._frame_count + 1, arrived=arrived), landmarks
             )
-            self.stages.push(self._observed)
+            self._queue.push(self._observed)
             self._frame_count += 1
-            self._has_lag_passed = self._has_lag_passed or self.stages.is_result_due
+            self._has_lag_passed = self._has_lag_passed or self._queue.is_result_due
             if self._has_lag_passed:
-                return self.stages.pop()
+                return self._queue.pop()
             return Result(frame=0, time=time, faces=(), arrived=arrived)
 
     def flush(self) -> list[Result]:
@@ -161,7 +161,7 @@ class Estimator:
         """
         with self._frame_lock:
             self._has_lag_passed = False
-            return self.stages.flush()
+            return self._queue.flush()
 
     def calibrate(self, seconds: float = 2.0) -> None:
         """Take each face in the next seconds of video as that person's resting face. Any thread may call this.
@@ -177,7 +177,7 @@ class Estimator:
         """
         if not (isinstance(seconds, Real) and 0 < seconds < math.inf):
             raise SettingError(f"seconds is {seconds!r}, but it must be a number above 0")
-        self.stages.calibrator.request(float(seconds))
+        self._queue.calibrator.request(float(seconds))
 
     def set_triggers(self, triggers: str | Iterable[str]) -> None:
         """Replace all the triggers, from the next result on. One that stays is not disturbed. Any thread may call this.
@@ -197,8 +197,8 @@ class Estimator:
                 raise SettingError(f"a trigger reads {option}, which must be included from the start")
         rules = event_rules(settings)
         with self._rules_lock:
-            subscribed = [trigger for trigger in self.stages.event_rules.triggers if trigger.subscription is not None]
-            self.stages.event_rules = replace(rules, triggers=(*rules.triggers, *subscribed))
+            subscribed = [trigger for trigger in self._queue.event_rules.triggers if trigger.subscription is not None]
+            self._queue.event_rules = replace(rules, triggers=(*rules.triggers, *subscribed))
             self.settings = settings
 
     def reset(self) -> None:
@@ -207,14 +207,14 @@ class Estimator:
             settings = self.settings
             if not isinstance(settings.neutral, NeutralSpan | NeutralAuto):
                 settings = replace(settings, neutral=self.profile_of(0))
-            stages = Stages(prepare(settings, notices=self.notice_log))
-            self.stages.close()
+            queue = FrameQueue(prepare(settings, notices=self.notice_log))
+            self._queue.close()
             self._observer.reset()
             self._frame_count = 0
             self._has_lag_passed = False
             with self._rules_lock:
-                stages.event_rules = self.stages.event_rules
-                self.stages = stages
+                queue.event_rules = self._queue.event_rules
+                self._queue = queue
 
     def close(self) -> None:
         """Free the tracker and the refit's thread. Any thread may call this: a frame in hand is finished first."""
@@ -231,34 +231,34 @@ class Estimator:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    # What follows is for the rest of rtau, and may change.
+    # What follows is for the rest of rtau, and may change. So may `settings` and `notice_log`.
 
     @classmethod
     def of(cls, settings: Settings | Preparation) -> Self:
-        """An estimator with settings that were checked already, or prepared for one recording."""
+        """Internal: an estimator with settings that were checked already, or prepared for one recording."""
         return cls(_prepared=settings if isinstance(settings, Preparation) else prepare(settings))
 
     def feed(self, frame: Frame) -> list[Result]:
-        """In place of `update`: take a source's frame, and give the results whose lag has now passed."""
+        """Internal: in place of `update`, take a source's frame, and give the results whose lag has now passed."""
         with self._reading():
             self._observed = self._observer.observe(frame)
-            return self.stages.feed(self._observed)
+            return self._queue.feed(self._observed)
 
     @property
     def observed(self) -> ObservedFrame:
-        """The faces of the newest frame, with their features. A result trails it by the lag."""
+        """Internal: the faces of the newest frame, with their features. A result trails it by the lag."""
         assert self._observed is not None, "no frame has been read"
         return self._observed
 
     def profile_of(self, face_id: int) -> Profile | None:
-        """The resting face in use for one person."""
-        return self.stages.calibrator.profiles.get(face_id)
+        """Internal: the resting face in use for one person."""
+        return self._queue.calibrator.profiles.get(face_id)
 
     def subscribe(self, trigger: Trigger) -> None:
-        """Add a trigger that has a `subscription`, from the next result on. `set_triggers` leaves it in place."""
+        """Internal: add a trigger that has a `subscription`, from now on. `set_triggers` leaves it in place."""
         with self._rules_lock:
-            rules = self.stages.event_rules
-            self.stages.event_rules = replace(rules, triggers=(*rules.triggers, trigger))
+            rules = self._queue.event_rules
+            self._queue.event_rules = replace(rules, triggers=(*rules.triggers, trigger))
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -276,4 +276,4 @@ class Estimator:
 
     def _release(self) -> None:
         self._observer.close()
-        self.stages.close()
+        self._queue.close()

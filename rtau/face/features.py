@@ -1,4 +1,7 @@
-"""The one feature function, for training and live use: a face's landmarks and pixels in, a row for each side out."""
+"""A face's shape and appearance features: its landmarks and pixels in, a row for each side out.
+
+Training and live use share them. `feature_sets` says what a model reads beside them.
+"""
 
 import math
 from collections.abc import Iterator

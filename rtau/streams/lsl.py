@@ -65,7 +65,7 @@ class LslOutput:
         self.dropped = 0
 
     def open(self, run: Run) -> None:
-        """Open both streams, and warn of who can find them.
+        """As `Output.open`: open both streams, and warn of who can find them.
 
         Raises:
             OutputError: liblsl has no free port.
@@ -107,7 +107,7 @@ class LslOutput:
             self._markers.push_sample([compact_json(event_message(event))], event_time)
 
     def close(self, finished: bool) -> None:
-        """Close both streams."""
+        """As `Output.close`: close both streams."""
         # pylsl closes an outlet when its last reference goes.
         self._samples = None
         self._markers = None

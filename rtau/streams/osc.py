@@ -38,7 +38,7 @@ class OscOutput:
         self.dropped = 0
 
     def open(self, run: Run) -> None:
-        """Open the socket.
+        """As `Output.open`: open the socket.
 
         Raises:
             OutputError: the host cannot be reached.
@@ -58,7 +58,7 @@ class OscOutput:
             self.dropped += 1
 
     def close(self, finished: bool) -> None:
-        """Close the socket."""
+        """As `Output.close`: close the socket."""
         self._sender.close()
 
     def _assign_slots(self, faces: tuple[Face, ...]) -> None:

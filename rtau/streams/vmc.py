@@ -40,7 +40,7 @@ class VmcOutput:
         self.dropped = 0
 
     def open(self, run: Run) -> None:
-        """Open the socket.
+        """As `Output.open`: open the socket.
 
         Raises:
             OutputError: the host cannot be reached.
@@ -58,7 +58,7 @@ class VmcOutput:
             self.dropped += 1
 
     def close(self, finished: bool) -> None:
-        """Close the socket."""
+        """As `Output.close`: close the socket."""
         self._sender.close()
 
     def _messages(self, time: float, pose: AvatarPose) -> Iterator[bytes]:

@@ -53,7 +53,7 @@ class WebSocketOutput:
         self.dropped = 0
 
     def open(self, run: Run) -> None:
-        """Start the server, on a thread of its own.
+        """As `Output.open`: start the server, on a thread of its own.
 
         Raises:
             OutputError: the port is in use, or the address is not this machine's.
@@ -82,7 +82,7 @@ class WebSocketOutput:
         sent.wait(HANDOVER_S)
 
     def close(self, finished: bool) -> None:
-        """Disconnect the clients, and free the port."""
+        """As `Output.close`: disconnect the clients, and free the port."""
         loop = self._loop
         if loop is None:
             return

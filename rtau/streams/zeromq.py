@@ -44,7 +44,7 @@ class ZmqOutput:
         self.dropped = 0
 
     def open(self, run: Run) -> None:
-        """Bind the port.
+        """As `Output.open`: bind the port.
 
         Raises:
             OutputError: the port is in use, or the address is not this machine's.
@@ -72,7 +72,7 @@ class ZmqOutput:
                 self._send_to_the_others(parts)
 
     def close(self, finished: bool) -> None:
-        """Give queued messages a moment to leave, and free the port."""
+        """As `Output.close`: give queued messages a moment to leave, and free the port."""
         socket = self._socket
         self._socket = None
         if socket is not None:

@@ -173,7 +173,7 @@ class Study:
         return list(dict.fromkeys(name for measured in self.measured() for name in measured.outputs))
 
     def tables(self, progress: Progress = silent, *, landmarks: bool = False) -> Iterator[tuple[int, TrialTable]]:
-        """Each table that can be read, after its position in `listing`. It is measured on the way."""
+        """Internal: each table that can be read, after its position in `listing`. It is measured on the way."""
         for position in range(len(self.listing)):
             progress("Reading tables", position, len(self.listing))
             table = self._read(position, landmarks)
@@ -181,7 +181,7 @@ class Study:
                 yield position, table
 
     def measured(self, progress: Progress = silent) -> list[MeasuredTrial]:
-        """Each trial with its measures and notices, in order. Tables that have not been read yet are read."""
+        """Internal: each trial with its measures and notices, in order. Tables are read if need be."""
         if self._measured is None:
             positions = range(len(self.listing))
             for position in positions:

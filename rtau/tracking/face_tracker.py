@@ -166,6 +166,6 @@ class FaceTracker:
         targets = {identity: in_view[identity] for identity in self.selector.targets}
         for track in targets.values():
             if track.landmarks.activations.size == 0:  # the caller's landmarks of one who was a bystander until now
-                self._locator.refit(picture, track)
+                self._locator.place_landmarks(picture, track)
                 self._extract_features(picture, track)
         return targets

@@ -41,7 +41,7 @@ class LandmarkTracker:
                 break
         return landmarks
 
-    def refit(self, picture: Picture, face: Landmarks) -> Landmarks:
+    def place_landmarks(self, picture: Picture, face: Landmarks) -> Landmarks:
         """The network's own landmarks and activations in the crop of a face that is known to be there."""
         fit = self._mesh.fit(picture, face.region, -math.inf)
         if fit is None:

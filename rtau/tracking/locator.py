@@ -93,13 +93,13 @@ class FaceLocator:
 
         visible = self._visible()
         wanted = [track for track in visible if track not in plan.unwanted]
-        self._cores.for_each(lambda track: self.refit(picture, track), wanted)
+        self._cores.for_each(lambda track: self.place_landmarks(picture, track), wanted)
         return visible
 
-    def refit(self, picture: Picture, track: Track) -> None:
+    def place_landmarks(self, picture: Picture, track: Track) -> None:
         """Place our own landmarks where the caller's are, as the features need the network's activations."""
         landmark_tracker = self._landmark_trackers.take()
-        track.landmarks = landmark_tracker.refit(picture, track.landmarks)
+        track.landmarks = landmark_tracker.place_landmarks(picture, track.landmarks)
         self._landmark_trackers.put_back(landmark_tracker)
 
     def relocate(self, picture: Picture, track: Track) -> bool:

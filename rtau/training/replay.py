@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rtau.estimator.frame_queue import FrameQueue
 from rtau.estimator.preparation import prepare
 from rtau.estimator.settings import SMOOTH_MS, Settings
 from rtau.estimator.smoother import smooth_clip, time_constants
-from rtau.estimator.stages import Stages
 from rtau.learn.arrays import Indices
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
@@ -64,10 +64,10 @@ def replay_scores(score: Callable[[Floats], Floats], corpus: Corpus) -> Floats:
 
 def replay_clip(clip: Clip, settings: Settings) -> Iterator[Result]:
     """A result for each row of the clip."""
-    stages = Stages(prepare(settings))
+    queue = FrameQueue(prepare(settings))
     for frame in clip.observed():
-        yield from stages.feed(frame)
-    yield from stages.flush()
+        yield from queue.feed(frame)
+    yield from queue.flush()
 
 
 def _labelled_clips(corpus: Corpus, progress: Progress) -> Iterator[_LabelledClip]:

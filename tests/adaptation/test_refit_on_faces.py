@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import rtau
 from rtau.adaptation import refit_buffer
 from rtau.assets import SAMPLE_CLIP
+from rtau.estimator.frame_queue import FrameQueue
 from rtau.estimator.preparation import prepare
 from rtau.estimator.settings import Settings
-from rtau.estimator.stages import Stages
 from rtau.face.feature_sets import FACE_2
 from rtau.learn import refit as learning
 from rtau.model.predictor import Predictor
@@ -54,19 +54,19 @@ def player(observed):
     made = []
 
     def make(model, refit=True, wait=True):
-        made.append(Player(observed, Stages(prepare(Settings(model, refit=refit), wait_for_refit=wait))))
+        made.append(Player(observed, FrameQueue(prepare(Settings(model, refit=refit), wait_for_refit=wait))))
         return made[-1]
 
     yield make
     for player in made:
-        player.stages.close()
+        player.queue.close()
 
 
 class Player:
-    """Shows observed frames to the stages again and again, as one video."""
+    """Shows observed frames to the queue again and again, as one video."""
 
-    def __init__(self, observed, stages):
-        self.stages = stages
+    def __init__(self, observed, queue):
+        self.queue = queue
         self._observed = observed
         self._step = 0
 
@@ -75,7 +75,7 @@ class Player:
         for count in range(round(seconds * FPS)):
             frame = self._observed[numbers[count % len(numbers)]]
             faces = [frame.faces[0]._replace(id=face_id, is_discontinuous=False)]
-            [result] = self.stages.feed(
+            [result] = self.queue.feed(
                 frame._replace(clock_time=self._step / FPS, starts_afresh=fresh and count == 0, faces=faces)
             )
             self._step += 1
@@ -92,7 +92,7 @@ def test_a_smile_held_for_a_minute_neither_fades_nor_pushes_rest_out(model, play
     refitting = player(model)
     refitting.play(REST, 4)
     held = refitting.play(SMILE, 60)
-    assert refitting.stages.refit.model.card["refitted"] == {"from": model.hash, "accepted": 8}
+    assert refitting.queue.refit.model.card["refitted"] == {"from": model.hash, "accepted": 8}
     assert smile["AU12"] > 1
     assert held == pytest.approx(smile, abs=0.3)
     assert held["AU12"] > smile["AU12"] - 0.1
@@ -122,7 +122,7 @@ def test_a_refit_that_fails_the_acceptance_test_is_dropped(model, player, monkey
     monkeypatch.setattr(learning, "MAX_BUFFER_CHANGE", 0.01)
     refitting = player(model)
     assert refitting.play(REST, 4)["AU04"] > 0.4
-    assert refitting.stages.refit.model is None
+    assert refitting.queue.refit.model is None
 
 
 class HeldFits:
@@ -153,7 +153,7 @@ def test_a_live_frame_loop_neither_waits_for_a_refit_nor_piles_frames_up(model, 
     refitting = player(model, wait=False)
     assert refitting.play(REST, 100)["AU04"] > 0.4
     held_fits.release.set()
-    refitting.stages.flush()
+    refitting.queue.flush()
     assert len(held_fits.frame_counts) == 2
     assert max(held_fits.frame_counts) <= 150
     assert refitting.play(REST, 1)["AU04"] < 0.1
@@ -173,7 +173,7 @@ def test_a_refit_leaves_the_programs_blas_threads_alone(model, player, held_fits
         assert held_fits.started.wait(60)
         assert blas_thread_counts() == programs_own
         held_fits.release.set()
-        refitting.stages.flush()
+        refitting.queue.flush()
         assert blas_thread_counts() == programs_own
 
 

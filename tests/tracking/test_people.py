@@ -306,7 +306,7 @@ def test_passers_by_are_forgotten_before_the_participant(sitters, first, monkeyp
 def test_the_estimator_lets_go_of_those_who_are_forgotten(estimator, sitters, monkeypatch):
     monkeypatch.setattr(gallery, "MAX_ABSENT", 2)
     play(estimator, [sitter.neutral for sitter in sitters])
-    assert set(estimator.stages.people.known) == {0, 4, 5}
+    assert set(estimator._queue.people.known) == {0, 4, 5}
 
 
 @pytest.mark.slow

@@ -29,7 +29,7 @@ MAX_WAITING_FRAMES = 4096  # only a clock that hardly moves gets this far
 _ROUNDING_S = 1e-6
 
 
-class Stages:
+class FrameQueue:
     """A queue of one video's frames. One that is popped after later ones were pushed is smoothed with their help.
 
     Attributes:

@@ -9,6 +9,7 @@ from rtau.batch.cache import is_up_to_date
 from rtau.batch.jobs import Executor, Outcome, TableJob
 from rtau.batch.work import in_this_process
 from rtau.errors import RtauError, SetupError
+from rtau.files import output_lock
 from rtau.results import Progress
 from rtau.tables.derived_files import warn_of_outdated
 from rtau.text import printable
@@ -26,6 +27,8 @@ def do_jobs(
     for position, outcome in outcomes.items():
         if outcome.error:
             announcer.announce(jobs[position], outcome)
+        else:
+            _follow_source(jobs[position])
     positions = [position for position in range(len(jobs)) if position not in outcomes]
     # The longest first, or the last worker could be left alone with it. A video's trials share what is known of it.
     positions.sort(key=lambda position: (-_size_in_bytes(jobs[position]), str(jobs[position].source)))
@@ -53,6 +56,12 @@ def _outcomes_without_work(jobs: Sequence[TableJob]) -> dict[int, Outcome]:
         elif is_up_to_date(job):
             outcomes[position] = Outcome(skipped=True)
     return outcomes
+
+
+def _follow_source(job: TableJob) -> None:
+    """Files that are up to date learn where their video is now. Only so is it noticed if it is recorded over there."""
+    for file in job.files:
+        output_lock.follow_input(file, job.source)
 
 
 def _opening_error(job: TableJob) -> RtauError | None:

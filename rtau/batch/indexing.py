@@ -1,20 +1,25 @@
 """What a folder's index says before and after a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from rtau.batch.jobs import Outcome, TableJob, is_missing
 from rtau.batch.plan import BatchPlan
-from rtau.batch.renaming import holds_its_table, origin_of, span_of
+from rtau.batch.renaming import holds_its_table
 from rtau.notices import Notice
-from rtau.spans import WHOLE
 from rtau.study.index import TRIALS, Index, real_path
-from rtau.study.listing import find_tables, job_record, list_trials, readable_sidecar
+from rtau.study.listing import (
+    find_tables,
+    is_whole_video,
+    job_record,
+    list_trials,
+    readable_sidecar,
+    video_missing,
+    without_replaced,
+)
 from rtau.study.trial import Trial
 from rtau.tables.formats import FORMATS
-
-_VIDEO_MISSING = "video-missing"
 
 
 def pending_trial(job: TableJob) -> Trial:
@@ -30,7 +35,7 @@ def finished_trial(job: TableJob, outcome: Outcome) -> Trial:
     record = job_record(readable_sidecar(table))
     notices = list(record.notices)
     if outcome.error:
-        notices.append(_video_missing(trial))
+        notices.append(video_missing(trial))
         if not job.key or record.key != job.key:
             notices.append(Notice("table-outdated", "its table was made with other settings, or by another release"))
     return replace(trial, key=record.key, notices=tuple(notices))
@@ -57,12 +62,10 @@ def plain_index(folder: Path, earlier: Index, made: Sequence[Trial], fingerprint
     """A plain folder is this run's trials, `made`, and then every other table in it. Each video counts once."""
     if earlier.is_study:  # which the user has asked to replace
         earlier = Index(left_out=find_tables(folder))
-    newer = _NewerTables(made, earlier, fingerprints)
-    trials = list(made)
-    for trial in list_trials(folder, earlier):
-        located = _with_source(trial)
-        if not newer.supersede(located) and not _is_past_failure(located):
-            trials.append(_with_missing_video_noted(located))
+    known_tables = {trial.table for trial in earlier.trials}
+    new_trials = [trial for trial in made if trial.table not in known_tables]
+    older = without_replaced(list_trials(folder, earlier), new_trials)
+    trials = [*made, *(trial for trial in _not_run_again(older, made) if not _is_past_failure(trial))]
     counted = {trial.table for trial in trials}
     sources = {trial.source for trial in trials}
     last_seen = {**earlier.fingerprints, **fingerprints}
@@ -73,37 +76,19 @@ def plain_index(folder: Path, earlier: Index, made: Sequence[Trial], fingerprint
     )
 
 
-class _NewerTables:
-    """This run's trials in a plain folder, which take the place of earlier ones of the same videos."""
-
-    def __init__(self, made: Sequence[Trial], earlier: Index, fingerprints: Mapping[Path, str]) -> None:
-        self._tables = {trial.table for trial in made if trial.table}
-        self._labels = {trial.labels["video"] for trial in made}
-        self._sources = {trial.source for trial in made}
-        known_tables = {trial.table for trial in earlier.trials}
-        new_trials = [trial for trial in made if trial.table and trial.table not in known_tables]
-        self._new_videos = [trial.source for trial in new_trials if trial.source]
-        self._new_contents = {fingerprints[video] for video in self._new_videos}
-
-    def supersede(self, older: Trial) -> bool:
-        if older.table is None:
-            return older.source in self._sources or older.labels["video"] in self._labels
-        if older.table in self._tables:
-            return True
-        if older.source is None or not _is_whole_video(older.table):
-            return False
-        if is_missing(older.source):
-            return self._was_renamed(older, older.table)
-        return older.source in self._sources
-
-    def _was_renamed(self, older: Trial, table: Path) -> bool:
-        """Whether its video, which is gone, has come back under a name that is new to the folder."""
-        origin = origin_of(table)
-        if origin is None:
-            return False
-        if older.key:
-            return origin.fingerprint in self._new_contents
-        return any(map(origin.is_held_by, self._new_videos))  # 0.2 took another kind of fingerprint
+def _not_run_again(older: Sequence[Trial], made: Sequence[Trial]) -> Iterator[Trial]:
+    """The `older` trials of a plain folder, less those of the inputs that this run was given."""
+    tables = {trial.table for trial in made}
+    labels = {trial.labels["video"] for trial in made}
+    sources = {trial.source for trial in made if trial.source}
+    present_sources = {source for source in sources if not is_missing(source)}
+    for trial in older:
+        if trial.table is None:
+            was_run_again = trial.source in sources or trial.labels["video"] in labels
+        else:
+            was_run_again = trial.table in tables or (trial.source in present_sources and is_whole_video(trial.table))
+        if not was_run_again:
+            yield trial
 
 
 def _table_kept_while_away(job: TableJob) -> Path | None:
@@ -114,32 +99,6 @@ def _table_kept_while_away(job: TableJob) -> Path | None:
     return next((table for table in candidates if holds_its_table(replace(job, table=table))), None)
 
 
-def _is_whole_video(table: Path) -> bool:
-    sidecar = readable_sidecar(table)
-    return sidecar is not None and span_of(sidecar) == WHOLE
-
-
-def _with_source(trial: Trial) -> Trial:
-    """A table that no index has placed says itself where its video was."""
-    if trial.source or trial.table is None:
-        return trial
-    origin = origin_of(trial.table)
-    return replace(trial, source=origin.locate(trial.table)) if origin else trial
-
-
 def _is_past_failure(trial: Trial) -> bool:
     """An input that failed in another run is listed for as long as it is there."""
     return trial.table is None and is_missing(trial.source or Path(str(trial.labels["video"])))
-
-
-def _with_missing_video_noted(trial: Trial) -> Trial:
-    if trial.table is None or trial.source is None:
-        return trial
-    notices = [notice for notice in trial.notices if notice.code != _VIDEO_MISSING]
-    if is_missing(trial.source):
-        notices.append(_video_missing(trial))
-    return replace(trial, notices=tuple(notices))
-
-
-def _video_missing(trial: Trial) -> Notice:
-    return Notice(_VIDEO_MISSING, f"{trial.labels['video']} is no longer there, so its table is from an earlier run")

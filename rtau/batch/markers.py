@@ -11,8 +11,9 @@ from rtau.batch import rows
 from rtau.batch.rows import MAX_TRIALS, TrialRequest
 from rtau.batch.stimulus_logs.entries import MS_PER_S, read_log
 from rtau.batch.stimulus_logs.offsets import Offsets, warn_of_unread_column
-from rtau.batch.stimulus_logs.options import LogOptions
-from rtau.batch.stimulus_logs.pairing import SAY_WHO, NamedRecording, Pairing, pair
+from rtau.batch.stimulus_logs.options import SAY_EVERYONE, LogOptions
+from rtau.batch.stimulus_logs.pairing import SAY_WHO, Pairing, pair
+from rtau.batch.stimulus_logs.recordings import NamedRecording
 from rtau.batch.stimulus_logs.skipped import Reason, SkippedRows
 from rtau.errors import InputError
 from rtau.files.spreadsheets import quoted
@@ -179,12 +180,14 @@ def _no_trial_error(
         advice = "check --time-unit, and give as --offset the second of the video at which the log's clock read 0"
         return InputError(f"{paired.entry.place}: no marker lies within its video: {found}; {advice}")
     entry = pairings[0].entry
-    if entry.video:
-        return InputError(f"{entry.place}: no marker is for these recordings; check the log's video and subject")
+    if entry.video or not entry.subject:
+        advice = "check the log's video, subject and session"
+        return InputError(f"{entry.place}: no marker is for these recordings; {advice}")
     choices = rows.listed(
         [quoted(name) for name in dict.fromkeys(found.subject or found.video for found in recordings)]
     )
-    return InputError(f"{entry.place}: the subject {quoted(entry.subject)} fits none of {choices}; {SAY_WHO}")
+    problem = f"the subject {quoted(entry.subject)} fits none of {choices}"
+    return InputError(f"{entry.place}: {problem}; {SAY_WHO}; {SAY_EVERYONE}")
 
 
 def _warn_of_what_is_left_out(

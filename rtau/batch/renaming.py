@@ -4,7 +4,6 @@ A table is named after its trial's labels, but it belongs to a stretch of a vide
 between rows, the tables follow their stretches. A file that is in the way is set aside under another name.
 """
 
-import math
 import os
 from collections import defaultdict
 from collections.abc import Sequence
@@ -17,11 +16,9 @@ from rtau.batch.cache import DERIVED_ENDINGS, is_untouched, provenance_of
 from rtau.batch.jobs import TableJob, is_missing
 from rtau.files import output_lock
 from rtau.files.fingerprint import UNREADABLE
-from rtau.files.origin import Origin
-from rtau.files.sidecar import Sidecar
 from rtau.spans import Span
 from rtau.study.index import Index, real_path
-from rtau.study.listing import find_tables, job_record, readable_sidecar
+from rtau.study.listing import find_tables, job_record, origin_of, readable_sidecar, span_of
 from rtau.tables.derived_files import beside
 
 _Excerpt = tuple[Path | str, Span]  # a video, known by its place, its fingerprint or its label; and seconds of it
@@ -73,18 +70,6 @@ def holds_its_table(job: TableJob) -> bool:
     if sidecar is None or not sidecar.finished:
         return False
     return span_of(sidecar) == job.span and not _is_from_another_video(job.table, job)
-
-
-def span_of(sidecar: Sidecar) -> Span:
-    """The seconds of its video that a table was asked to cover."""
-    start = sidecar.settings.get("start")
-    end = sidecar.settings.get("end")
-    return Span(start if isinstance(start, int | float) else 0, end if isinstance(end, int | float) else math.inf)
-
-
-def origin_of(file: Path) -> Origin | None:
-    provenance = provenance_of(file)
-    return provenance.origin if provenance else None
 
 
 def _match_tables(jobs: Sequence[TableJob], earlier: Index) -> dict[Path, Path]:

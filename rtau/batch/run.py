@@ -24,7 +24,7 @@ from rtau.files.atomic import refuse_overwrite
 from rtau.files.media import is_image, visible_files
 from rtau.files.sidecar_file import sidecar_path
 from rtau.results import Progress, silent
-from rtau.study.index import INDEX, Index, write_index
+from rtau.study.index import ALL_EVENTS, INDEX, SUMMARY, Index, write_index
 from rtau.study.listing import list_trials, open_index
 from rtau.study.study import Study
 from rtau.study.trial import Trial
@@ -100,7 +100,8 @@ def _run_study(plan: BatchPlan, folder: Path, do: _DoJobs, progress: Progress) -
         _check_outputs(plan, renames)
         _protect_only_copy(plan, folder, earlier)
 
-        # From here on tables move and change, so the old index must no longer speak for them.
+        # From here on tables move and change, so the old summary and index must no longer speak for them.
+        _withdraw_folder_files(folder, earlier)
         pending = study_index(plan, [pending_trial(job) for job in jobs], fingerprints)
         write_index(folder, replace(pending, finished=False))
         renames.apply()
@@ -121,6 +122,7 @@ def _run_plain_folder(plan: BatchPlan, folder: Path, do: _DoJobs, progress: Prog
     with output_lock.claim_folder(folder):
         _clean_up_after_killed_runs(jobs)
         _check_outputs(plan, Renames())
+        _withdraw_folder_files(folder, earlier)
     jobs = [with_earlier_derived_files(job) for job in jobs]
     outcomes = do(jobs)
 
@@ -148,6 +150,13 @@ def _publish(plan: BatchPlan, folder: Path, index: Index, progress: Progress) ->
     publish_folder_files(plan, study, progress)
     write_index(folder, index)
     return study
+
+
+def _withdraw_folder_files(folder: Path, earlier: Index) -> None:
+    """Mark what the last run derived from the tables as unfinished, in case this run is stopped before its end."""
+    study_files = [*combined_tables(folder), folder / ALL_EVENTS] if earlier.is_study else []
+    for file in (folder / SUMMARY, *study_files):
+        output_lock.mark_unfinished(file)
 
 
 def _clean_up_after_killed_runs(jobs: Sequence[TableJob]) -> None:

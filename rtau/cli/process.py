@@ -123,7 +123,9 @@ def _take_log_options(named_options: dict[str, Any]) -> dict[str, Any]:
 )
 @click.option("--label-column", metavar="NAME", help="The log's column of conditions.")
 @click.option(
-    "--subject-column", metavar="NAME", help="The log's column of people, if it is not subject or participant."
+    "--subject-column",
+    metavar="NAME",
+    help="The log's column of people, if it is not subject or participant; none if it is for everyone.",
 )
 @click.option("--time-unit", type=click.Choice(["s", "ms"]), help="Of the log's times.  [default: by the header, or s]")
 @click.option(

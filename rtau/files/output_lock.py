@@ -141,12 +141,6 @@ class OutputLock:
         if obstacle:
             raise DivertedError(f"cannot replace {wanted} ({obstacle}), so this is kept as {self.path}")
 
-    def withdraw_old(self) -> None:
-        """Say in the sidecar of the table that is about to be replaced that it is not finished."""
-        stored = stored_sidecar(self.path)
-        if stored and stored.get("finished"):
-            _write_sidecar(self.path, {**stored, "finished": False}, like=self.path)
-
     def update_sidecar(self, sidecar: Mapping[str, object], *, growing: bool) -> None:
         """Write the sidecar again, for a recording that has grown since it was published.
 
@@ -232,7 +226,7 @@ def publish_together(locks: Sequence[OutputLock]) -> None:
 def _commit_all(locks: Sequence[OutputLock]) -> list[OutputError]:
     for lock in locks:
         with suppress(OutputError):  # `commit` meets the same obstacle, and names it
-            lock.withdraw_old()
+            mark_unfinished(lock.path)
     problems = []
     for lock in locks:
         try:
@@ -298,6 +292,25 @@ def move(old: Path, new: Path) -> None:
                 sidecar_path(old).unlink()
         finally:
             lock.release()
+
+
+def mark_unfinished(table: Path) -> None:
+    """Say in the sidecar of a table that is going to be replaced that it is not finished."""
+    stored = stored_sidecar(table)
+    if stored and stored.get("finished"):
+        _write_sidecar(table, {**stored, "finished": False}, like=table)
+
+
+def follow_input(file: Path, source: PathLike) -> None:
+    """Record that the input from which `file` was made is now at `source`. Nothing is written unless it has moved."""
+    stored = stored_sidecar(file)
+    place = relative_path(source, file)
+    if stored is None or not stored.get("origin") or stored["origin"]["path"] == place:
+        return
+    stored["origin"]["path"] = place
+    with writing(file), Lock.on_file(file).if_free() as is_free:
+        if is_free:  # otherwise another run is making it again
+            _write_sidecar(file, stored, like=file)
 
 
 def _copy_sidecar(old: Path, new: Path) -> bool:

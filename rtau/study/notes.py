@@ -28,8 +28,11 @@ class NoteKind:
     unusable: bool
 
 
+_OTHER_KIND = NoteKind("other notes", unusable=False)
+
 # A trial is unusable if much of it is missing, if it may show someone else, or if its numbers are on another scale
-# than the other trials'. Any code that is not listed here is only worth a look.
+# than the other trials', as they are after a calibration that went wrong. Every code that reading a recording can give
+# is listed. Any other, such as one of a later release, is only worth a look.
 KINDS = {
     "failed": NoteKind("failed", unusable=True),
     "table-missing": NoteKind("failed", unusable=True),
@@ -41,14 +44,27 @@ KINDS = {
     "video-unreadable": NoteKind("cut off", unusable=True),
     "trial-cut-off": NoteKind("cut off", unusable=True),
     "table-cut-off": NoteKind("cut off", unusable=True),
+    "image-animated": NoteKind("cut off", unusable=True),  # only its first picture was read
+    "video-damaged": NoteKind("damaged", unusable=True),  # missing frames do not count against the clear share
+    "stream-dropped": NoteKind("damaged", unusable=True),
+    "neutral-not-at-rest": NoteKind("doubtful neutral", unusable=True),
+    "neutral-doubtful": NoteKind("doubtful neutral", unusable=True),
+    "neutral-unused": NoteKind("uncalibrated", unusable=True),  # these three have a neutral in their settings
+    "calibration-refused": NoteKind("uncalibrated", unusable=True),
+    "calibration-no-face": NoteKind("uncalibrated", unusable=True),
     "uncalibrated": NoteKind("uncalibrated", unusable=True),
     "other-model": NoteKind("another model", unusable=True),
     "left-uncalibrated": NoteKind("uncalibrated", unusable=False),  # among calibrated trials it is also "uncalibrated"
     "other-settings": NoteKind("other settings", unusable=False),
     "table-outdated": NoteKind("other settings", unusable=False),
     "video-missing": NoteKind("video missing", unusable=False),
+    "larger-face": _OTHER_KIND,
+    "bystander-not-read": _OTHER_KIND,  # the frames without the subject count against the clear share
+    "clock-jump": _OTHER_KIND,
+    "image-unreadable": _OTHER_KIND,
+    "camera-size": _OTHER_KIND,
+    "camera-rate": _OTHER_KIND,
 }
-_OTHER_KIND = NoteKind("other notes", unusable=False)
 
 
 def kind_of(notice: Notice) -> NoteKind:

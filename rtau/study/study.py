@@ -12,7 +12,7 @@ from rtau.events.finished import EVENT_COLUMNS
 from rtau.files import PathLike
 from rtau.files.spreadsheets import quoted
 from rtau.notices import Notice
-from rtau.results import Progress, silent
+from rtau.results import AUS, Progress, silent
 from rtau.study.compare import compare
 from rtau.study.listing import list_trials, open_index
 from rtau.study.measured import MeasuredTrial, with_differences
@@ -169,8 +169,9 @@ class Study:
 
     @cached_property
     def outputs(self) -> list[str]:
-        """The names of the AUs and taught gestures in any of the tables."""
-        return list(dict.fromkeys(name for measured in self.measured() for name in measured.outputs))
+        """The names of the AUs and taught gestures in any of the tables. Without a table, the usual AUs."""
+        names = dict.fromkeys(name for measured in self.measured() for name in measured.outputs)
+        return list(names or AUS)
 
     def tables(self, progress: Progress = silent, *, landmarks: bool = False) -> Iterator[tuple[int, TrialTable]]:
         """Internal: each table that can be read, after its position in `listing`. It is measured on the way."""

@@ -140,10 +140,10 @@ def test_an_edited_combined_table_of_another_format_stays_and_is_named(process, 
 def test_ctrl_c_while_combining_changes_none_of_the_three_files(process, put, file_states):
     put("a.mp4")
     process(*manifest("a.mp4,P1"))
-    before = {name: file_states("out", f"{name}*") for name in ("summary", "combined", "events")}
+    before = {name: file_states("out", f"{name}.csv") for name in ("summary", "combined", "events")}
     manifest("a.mp4,P1", "a.mp4,P2")
     stop_study_at("Combining")
-    assert {name: file_states("out", f"{name}*") for name in before} == before
+    assert {name: file_states("out", f"{name}.csv") for name in before} == before
 
 
 def test_a_study_that_was_stopped_opens_with_a_warning_and_says_what_is_missing(put, caplog):
@@ -153,6 +153,15 @@ def test_a_study_that_was_stopped_opens_with_a_warning_and_says_what_is_missing(
     (measured,) = rtau.Study.load("out").measured()
     assert [notice.code for notice in measured.notices] == ["not-processed"]
     assert [record.notice.code for record in caplog.records] == ["study-unfinished"]
+
+
+def test_a_study_that_was_stopped_before_its_first_table_has_its_columns(put):
+    put("a.mp4")
+    manifest("a.mp4,P1,baseline")
+    stop_study_at("Frames")
+    study = rtau.Study.load("out")
+    assert study.trials[["AU25_mean", "AU25_change"]].isna().all(axis=None)
+    assert study.compare("AU25_mean").empty
 
 
 def test_a_summary_that_is_locked_costs_no_other_file_and_no_longer_passes_for_finished(process, put, locked):

@@ -8,11 +8,12 @@ import pytest
 
 import rtau
 from rtau.batch.jobs import BatchOptions
-from rtau.batch.plan import plan_inputs
+from rtau.batch.plan import StudyRequest, plan_inputs, plan_study
 from rtau.batch.run import run
 from rtau.batch.work import in_this_process
 from rtau.estimator.settings import Settings
-from tests.batch.studies import counts, left_out, manifest, notice_codes, summary
+from rtau.files.provenance import Objection
+from tests.batch.studies import counts, left_out, manifest, notice_codes, sidecar, summary
 
 pytestmark = pytest.mark.slow
 
@@ -62,6 +63,22 @@ def test_a_trial_whose_video_was_recorded_over_is_refused(process, put, takes, f
     assert file_states("out") == before
 
 
+@pytest.mark.parametrize("out", ["study", "folder/", "table.csv"])
+def test_a_video_that_was_moved_and_then_recorded_over_is_refused(process, put, takes, file_states, out):
+    def arguments(video):
+        return manifest(f"{video},P1", out=out) if out == "study" else (video, "-o", out, "--events")
+
+    put("a.mp4", source=takes[0])
+    process(*arguments("a.mp4"))
+    Path("raw").mkdir()
+    Path("a.mp4").rename("raw/a.mp4")
+    process(*arguments("raw/a.mp4"))
+    put("raw/a.mp4", source=takes[1])
+    before = file_states(".", "*.json")
+    assert Objection.RECORDED_OVER in process(*arguments("raw/a.mp4"), status=1).stderr
+    assert file_states(".", "*.json") == before
+
+
 def test_a_plain_summary_covers_every_table_in_the_folder(process, put):
     put("a.mp4", "b.mp4", "c.mp4", "d.mp4")
     Path("bad.mp4").touch()
@@ -95,6 +112,75 @@ def test_a_renamed_video_counts_once(process, put):
         assert summary("video", "notes") == [["in/b.mp4", ""]]
     assert left_out() == ["a.csv"]
     assert len(rtau.Study.load("out").trials) == 1
+
+
+def loaded(folder="out"):
+    """The table of each trial that `Study.load` finds, with the codes of its notices."""
+    trials = rtau.Study.load(folder).listing
+    return {trial.table.name: [notice.code for notice in trial.notices] for trial in trials}
+
+
+@pytest.mark.parametrize("first_out", ["out/", "out/a.csv"])
+def test_a_renamed_video_that_is_run_into_one_table_counts_once(process, put, first_out):
+    put("a.mp4")
+    process("a.mp4", "-o", first_out)
+    Path("a.mp4").rename("b.mp4")
+    process("b.mp4", "-o", "out/b.csv")
+    assert loaded() == {"b.csv": []}
+
+
+def test_a_video_that_is_run_into_one_table_of_another_format_counts_once(process, put):
+    put("a.mp4")
+    process("a.mp4", "-o", "out/")
+    process("a.mp4", "-o", "out/a.jsonl")
+    assert loaded() == {"a.jsonl": []}
+
+
+def test_a_video_that_was_deleted_since_the_last_run_is_noted_on_loading(process, put, takes):
+    put("a.mp4", source=takes[0])
+    put("b.mp4", source=takes[1])
+    process("a.mp4", "-o", "out/")
+    process("b.mp4", "-o", "out/b.csv")
+    Path("a.mp4").unlink()
+    Path("b.mp4").unlink()
+    assert loaded() == {"a.csv": ["video-missing"], "b.csv": ["video-missing"]}
+
+
+def test_a_table_that_followed_its_renamed_video_does_not_miss_it(process, put):
+    put("a.mp4")
+    process("a.mp4", "-o", "out/")
+    Path("a.mp4").rename("b.mp4")
+    process("b.mp4", "-o", "out/a.csv")
+    assert loaded() == {"a.csv": []}
+
+
+def test_a_table_that_was_replaced_by_another_videos_takes_its_name(process, put, takes):
+    put("a.mp4", source=takes[0])
+    put("b.mp4", source=takes[1])
+    process("a.mp4", "-o", "out/")
+    process("b.mp4", "-o", "out/a.csv", "--overwrite")
+    assert rtau.Study.load("out").trials["video"].tolist() == ["b.mp4"]
+
+
+def stopped(jobs, progress):
+    raise KeyboardInterrupt
+
+
+def test_a_stopped_rerun_of_a_study_leaves_no_file_that_passes_for_finished(process, put):
+    put("a.mp4")
+    process(*manifest("a.mp4,P1"))
+    plan = plan_study(StudyRequest(["study.csv"]), "out", BatchOptions(Settings.of()), format="jsonl")
+    with pytest.raises(KeyboardInterrupt):
+        run(plan, stopped, print)
+    assert [sidecar(f"out/{name}.csv")["finished"] for name in ("summary", "combined", "events")] == [False] * 3
+
+
+def test_a_stopped_rerun_of_a_plain_folder_leaves_its_summary_unfinished(process, put):
+    put("a.mp4", "b.mp4")
+    process("a.mp4", "-o", "out/")
+    with pytest.raises(KeyboardInterrupt):
+        run(plan_inputs(["b.mp4"], "out/", BatchOptions(Settings.of())), stopped, print)
+    assert not sidecar("out/summary.csv")["finished"]
 
 
 def test_a_deleted_video_keeps_its_row_with_a_note_even_beside_a_copy_of_it(process, put):

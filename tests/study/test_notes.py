@@ -17,6 +17,7 @@ def warned(code):
     return {"job": JobRecord("key", notices=(Notice(code, "what happened"),)).to_json()}
 
 
+MISLEADING = ("neutral-not-at-rest", "neutral-doubtful", "neutral-unused", "calibration-refused", "video-damaged")
 CROWD = pd.concat([table(), table(face_id=1)]).sort_values("frame", kind="stable")
 UNSMOOTHED = {"neutral": "0-1", "smooth_ms": 0.0, "lag_ms": 1000.0, "max_faces": 1, "tracker": "a tracker"}
 
@@ -34,6 +35,7 @@ UNSMOOTHED = {"neutral": "0-1", "smooth_ms": 0.0, "lag_ms": 1000.0, "max_faces":
         pytest.param(table(face_id=1), {}, ["too-few-clear", "person-changed"], False, id="a stranger"),
         pytest.param(table(), {"finished": False}, ["table-cut-off"], False, id="stopped early"),
         pytest.param(table(), warned("video-cut-off"), ["video-cut-off"], False, id="a cut video"),
+        *(pytest.param(table(), warned(code), [code], False, id=code) for code in MISLEADING),
         pytest.param(table(), {"neutral": None}, ["uncalibrated"], False, id="uncalibrated"),
         pytest.param(table(), {"model_hash": "cd" * 32}, ["other-model"], False, id="another model"),
     ],
@@ -74,3 +76,12 @@ def test_every_code_in_the_table_is_one_that_rtau_gives():
     sources = [path for path in Path(rtau.__file__).parent.rglob("*.py") if path.name != "migrations.py"]
     text = "".join(path.read_text(encoding="utf-8") for path in sources)
     assert [code for code in notes.KINDS if text.count(f'"{code}"') < 2] == []
+
+
+def test_every_code_that_reading_a_recording_can_give_has_been_judged():
+    root = Path(rtau.__file__).parent
+    packages = ("video", "tracking", "adaptation", "estimator", "pipeline")
+    text = "".join(path.read_text(encoding="utf-8") for package in packages for path in (root / package).rglob("*.py"))
+    codes = set(re.findall(r'Notice\(\s*"([a-z-]+)"', text))
+    assert "neutral-not-at-rest" in codes
+    assert codes <= notes.KINDS.keys()

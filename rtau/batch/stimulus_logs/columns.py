@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rtau.batch import rows
 from rtau.batch.stimulus_logs.files import LogSheet
-from rtau.batch.stimulus_logs.options import LogOptions, OnsetRule, TimeUnit
+from rtau.batch.stimulus_logs.options import NO_SUBJECT_COLUMN, LogOptions, OnsetRule, TimeUnit
 from rtau.batch.stimulus_logs.programs import (
     JSPSYCH,
     JSPSYCH_TIME,
@@ -38,6 +38,7 @@ class LogColumns:
         times: at least one.
         label: the condition.
         subject: None if no column names the people.
+        is_for_everyone: the user said so, whatever its name and its columns suggest.
         unit: of the times.
         unit_is_assumed: neither the user nor the header gave the unit.
         onset_from: as in `LogOptions`.
@@ -47,6 +48,7 @@ class LogColumns:
     times: Sequence[str]
     label: str
     subject: str | None
+    is_for_everyone: bool
     unit: TimeUnit
     unit_is_assumed: bool
     onset_from: OnsetRule
@@ -85,6 +87,7 @@ def choose_columns(sheet: LogSheet, options: LogOptions) -> LogColumns:
         times=times,
         label=label,
         subject=subject,
+        is_for_everyone=subject is None and options.subject_column is not None,
         unit=options.time_unit or ("ms" if is_in_ms else "s"),
         unit_is_assumed=options.time_unit is None and not is_in_ms,
         onset_from=options.onset_from or "time",
@@ -156,6 +159,8 @@ def _subject_column(sheet: LogSheet, options: LogOptions, questions: _Questions)
         return _first_present(sheet, rows.subject_headers(sheet), "--subject-column")
     if sheet.find(named) is not None:
         return _as_spelt(sheet, named)
+    if named.casefold() == NO_SUBJECT_COLUMN:
+        return None
     fewest_values_first = sorted(_filled_headers(sheet), key=lambda header: len(set(sheet.cells(header))))
     questions.ask_for_column("--subject-column", "the people", fewest_values_first, named)
     return None

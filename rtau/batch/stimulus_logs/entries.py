@@ -75,9 +75,12 @@ def read_log(path: Path, options: LogOptions, skipped: SkippedRows) -> StimulusL
             skipped.add(Reason.REPEATED, entry.place)  # a block's time is on the row of each of its trials
         else:
             entries.append(entry)
+    logged_subjects = {rows.composed(row.cells["subject"]) for row in typed_rows} - {""}
     if columns.program:
-        entries = _without_blank_columns(_with_its_one_subject(entries))
+        entries = _without_blank_columns(_with_its_one_subject(entries, logged_subjects))
         _warn_if_clock_restarts(entries, columns)
+    if logged_subjects:
+        _refuse_blank_subjects(entries, columns)
     return StimulusLog(path, columns, entries)
 
 
@@ -88,7 +91,7 @@ def _typed_rows(sheet: LogSheet, columns: LogColumns) -> list[TypedRow]:
     is_plain = columns.program is None
     if is_plain and columns.label.casefold() != "video":
         headers["video"] = "video"
-    if is_plain or columns.subject:
+    if columns.subject or (is_plain and not columns.is_for_everyone):
         headers["subject"] = columns.subject or "subject"
     typed_rows = [
         replace(row, cells={"subject": "", "video": "", **row.cells}) for row in rows.read_rows(sheet, headers)
@@ -180,13 +183,24 @@ def _is_same_moment(first: LogEntry, second: LogEntry) -> bool:
     return first.subject == second.subject and first.time == second.time
 
 
-def _with_its_one_subject(entries: Sequence[LogEntry]) -> list[LogEntry]:
+def _with_its_one_subject(entries: Sequence[LogEntry], subjects: set[str]) -> list[LogEntry]:
     """An experiment may log who took part on some rows only."""
-    subjects = {entry.subject for entry in entries} - {""}
     if len(subjects) != 1:
         return list(entries)
     (subject,) = subjects
     return [replace(entry, subject=subject) for entry in entries]
+
+
+def _refuse_blank_subjects(entries: Sequence[LogEntry], columns: LogColumns) -> None:
+    """Among filled cells, a blank may mean "as above" or "everyone". Under a plain log's `subject` it is everyone."""
+    if columns.subject is None or (columns.subject.casefold() == "subject" and not columns.program):
+        return
+    for entry in entries:
+        if not entry.subject and not entry.video:
+            advice = "fill it in on every row"
+            if not columns.program:
+                advice += ", or call the column subject if blank rows are for everyone"
+            raise InputError(f"{entry.place}: {columns.subject} is blank, but other rows have one; {advice}")
 
 
 def _without_blank_columns(entries: Sequence[LogEntry]) -> list[LogEntry]:

@@ -10,6 +10,9 @@ from rtau.errors import SettingError
 TimeUnit = Literal["s", "ms"]
 OnsetRule = Literal["previous", "rt", "time"]
 
+NO_SUBJECT_COLUMN = "none"
+SAY_EVERYONE = f"if the log is for everyone, give --subject-column {NO_SUBJECT_COLUMN}"
+
 
 @dataclass(frozen=True)
 class LogOptions:
@@ -21,7 +24,7 @@ class LogOptions:
         calibrate: a trial whose recording has no neutral takes the stretch before its marker.
         time_columns: the headers of the times. With several, each row has its time in one of them.
         label_column: the header of the conditions.
-        subject_column: the header of the people.
+        subject_column: the header of the people, or `NO_SUBJECT_COLUMN` if the logs are for everyone.
         time_unit: of the times.
         onset_from: a row's onset is the time of the "previous" row, its own time less its "rt", or its own "time".
         offsets: each is "SECONDS" or "SUBJECT=SECONDS", the second of the video at which the log's clock read 0.

@@ -1,8 +1,8 @@
 """Finding the recordings that each entry of a log is for, so that a person's markers cut only their own video."""
 
 import os
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,25 +10,13 @@ from rtau.batch import rows
 from rtau.batch.rows import TrialRequest
 from rtau.batch.stimulus_logs import subjects
 from rtau.batch.stimulus_logs.entries import LogEntry, StimulusLog
+from rtau.batch.stimulus_logs.recordings import NamedRecording, recordings_of, with_names
+from rtau.batch.stimulus_logs.unnamed import check_log_for_everyone, subjects_in_log_names
 from rtau.errors import InputError
 from rtau.files.spreadsheets import quoted
 from rtau.notices import Notice
 
 SAY_WHO = "name each video after its subject, or give a --manifest with the columns video and subject"
-
-
-@dataclass(frozen=True, eq=False)
-class NamedRecording:
-    """A recording, with what its path says.
-
-    Attributes:
-        names: its stem, and then its folders from the nearest, without those that all the recordings share.
-        id_in_name: the subject that those names give, or "".
-    """
-
-    request: TrialRequest
-    names: Sequence[str] = ()
-    id_in_name: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,71 +38,19 @@ class Pairing:
 
 def pair(logs: Sequence[StimulusLog], recordings: Sequence[TrialRequest]) -> list[Pairing]:
     """A pairing for each entry, in order. Without any `recordings`, the entries name their videos."""
-    named_recordings = _with_names(recordings)
-    subjects_in_names = _subjects_in_log_names(logs, named_recordings)
+    named_recordings = with_names(recordings)
+    subjects_in_names = subjects_in_log_names(logs, named_recordings)
     logged_subjects = {entry.subject or subjects_in_names[log.path] for log in logs for entry in log.entries} - {""}
     finder = _RecordingFinder(named_recordings, has_one_subject=len(logged_subjects) == 1)
     pairings = []
     for log in logs:
         subject_in_name = subjects_in_names[log.path]
         if not subject_in_name:
-            _check_log_for_everyone(log, recordings, is_only_log=len(logs) == 1)
+            check_log_for_everyone(log, named_recordings, is_only_log=len(logs) == 1)
         for entry in log.entries:
             named_entry = replace(entry, subject=entry.subject or subject_in_name)
             pairings.append(Pairing(log, named_entry, finder.find(log, named_entry)))
     return pairings
-
-
-def _with_names(recordings: Sequence[TrialRequest]) -> list[NamedRecording]:
-    folders = [Path(os.path.abspath(recording.path)).parent.parts for recording in recordings]  # noqa: PTH100 (a link keeps its name)
-    shared = len(os.path.commonprefix(folders))  # noqa: RUF071 (it compares whole parts here, not characters)
-    named = []
-    for recording, parts in zip(recordings, folders, strict=True):
-        names = [recording.path.stem, *reversed(parts[shared:])]
-        named.append(NamedRecording(recording, names, subjects.subject_in(names)))
-    return named
-
-
-def _recordings_of(subject: str, recordings: Sequence[NamedRecording]) -> list[NamedRecording]:
-    """Those that a manifest gives to the subject, or else those without a subject that are named after them."""
-    listed = subjects.same_subjects(subject, (recording.request.subject for recording in recordings))
-    if listed:
-        return [recording for recording in recordings if recording.request.subject in listed]
-    unlisted = [recording for recording in recordings if not recording.request.subject]
-    if not subjects.is_numbered(subject):
-        return [recording for recording in unlisted if subjects.mentions(recording.names, subject)]
-    ids = subjects.same_subjects(subject, (recording.id_in_name for recording in unlisted))
-    return [recording for recording in unlisted if recording.id_in_name in ids]
-
-
-def _subjects_in_log_names(logs: Sequence[StimulusLog], recordings: Sequence[NamedRecording]) -> dict[Path, str]:
-    """For each log, the subject that its file is named after if its rows name nobody, or else "".
-
-    A BIDS name always counts. Others count if one of them fits a recording, as `P01.csv` fits `P01.mp4`.
-    """
-    is_only_log = len(logs) == 1
-    unnamed = [log.path for log in logs if not any(entry.subject for entry in log.entries)]
-    ids = {path: subjects.subject_in([path.stem], only_if_sure=is_only_log) for path in unnamed}
-    ids_fit = any(_recordings_of(subject, recordings) for subject in ids.values() if subject)
-    found = {log.path: "" for log in logs}
-    for path, subject in ids.items():
-        if subject and (ids_fit or subject.startswith("sub-")):
-            found[path] = subject
-        elif not is_only_log and _recordings_of(path.stem, recordings):
-            found[path] = rows.composed(path.stem)
-    return found
-
-
-def _check_log_for_everyone(log: StimulusLog, recordings: Sequence[TrialRequest], is_only_log: bool) -> None:
-    """A log that names nobody cuts every recording. But a program's file is one person's, as one of many may be."""
-    people = {recording.subject or recording.path for recording in recordings}
-    if len(people) <= 1 or any(entry.subject or entry.video for entry in log.entries):
-        return
-    advice = "name the column of the people with --subject-column, or name the log after its subject, as in P01.csv"
-    if log.columns.program:
-        raise InputError(f"{log.path}: nothing says whose log it is, and there are {len(people):,} people; {advice}")
-    if not is_only_log:
-        rows.warn(Notice("log-for-everyone", f"{log.path} names no subject, so it cuts every recording", advice))
 
 
 class _RecordingFinder:
@@ -130,6 +66,7 @@ class _RecordingFinder:
                 self._by_video[name].append(recording)
         self._by_run: dict[tuple[Path, str, str], list[NamedRecording]] = {}  # by log, subject and session
         self._first_entries: dict[NamedRecording, LogEntry] = {}
+        self._first_runs: dict[NamedRecording, tuple[StimulusLog, LogEntry]] = {}
 
     def find(self, log: StimulusLog, entry: LogEntry) -> Sequence[NamedRecording]:
         if entry.video:
@@ -137,11 +74,11 @@ class _RecordingFinder:
         if not self._recordings:
             advice = "give INPUT or --manifest" if log.columns.program else "add a video column, or give INPUT"
             raise InputError(f"{entry.place}: no video is named; {advice}")
-        if not entry.subject:
-            return self._recordings
-        run = (log.path, entry.subject, rows.session_of(entry.own))
+        run = (log.path, entry.subject, _session(entry.own, log.path))
         if run not in self._by_run:
-            self._by_run[run] = self._by_subject(log, entry)
+            matches = self._by_subject(log, entry) if entry.subject else _of_same_run(self._recordings, log, entry)
+            self._refuse_a_second_run(log, entry, matches)
+            self._by_run[run] = matches
         return self._by_run[run]
 
     def _by_name(self, log: StimulusLog, entry: LogEntry) -> list[NamedRecording]:
@@ -158,10 +95,10 @@ class _RecordingFinder:
         return [match for match in matches if match.request.subject in ("", *listed)]
 
     def _by_subject(self, log: StimulusLog, entry: LogEntry) -> list[NamedRecording]:
-        theirs = _recordings_of(entry.subject, self._recordings)
+        theirs = recordings_of(entry.subject, self._recordings)
         if not theirs:
             return self._of_only_subject(log, entry)
-        matches = [recording for recording in theirs if _is_of_same_run(recording.request, log, entry)]
+        matches = _of_same_run(theirs, log, entry)
         _refuse_a_choice(entry, matches)
         for match in matches:
             self._refuse_a_second_subject(entry, match)
@@ -180,7 +117,25 @@ class _RecordingFinder:
             videos = rows.listed([str(path) for path in _distinct_paths(self._recordings)])
             text = f"{log.path} is of {quoted(entry.subject)}, who is taken to be the person in {videos}"
             rows.warn(Notice("log-subject-assumed", text, "check that it is the right log"))
-        return list(self._recordings)
+        return list(self._recordings) if is_one_video else _of_same_run(self._recordings, log, entry)
+
+    def _refuse_a_second_run(self, log: StimulusLog, entry: LogEntry, matches: Sequence[NamedRecording]) -> None:
+        """Two sessions have two clocks, so they do not share a video.
+
+        But a plain log counts from the video's start, so it may have several sessions within a person's only video.
+        """
+        people = {match.request.path: entry.subject or match.known_subject or match.request.path for match in matches}
+        video_counts = Counter(people.values())
+        for match in matches:
+            first_log, first = self._first_runs.setdefault(match, (log, entry))
+            is_same_session = _sessions_agree(_session(first.own, first_log.path), _session(entry.own, log.path))
+            is_same_run = is_same_session and subjects.are_of_one_run(first_log.path.stem, log.path.stem)
+            is_only_video = video_counts[people[match.request.path]] == 1
+            may_hold_both = is_only_video and first_log is log and not log.columns.program
+            if not is_same_run and not may_hold_both:
+                problem = f"it is of another session or run than {first.place}, but both would cut {match.request.path}"
+                advice = "give a --manifest with the columns video, subject and session, or the log a column video"
+                raise InputError(f"{entry.place}: {problem}; {advice}")
 
     def _refuse_a_second_subject(self, entry: LogEntry, recording: NamedRecording) -> None:
         first = self._first_entries.setdefault(recording, entry)
@@ -192,10 +147,25 @@ class _RecordingFinder:
             raise InputError(f"{entry.place}: {both} both fit {recording.request.path}; {advice}")
 
 
-def _is_of_same_run(recording: TrialRequest, log: StimulusLog, entry: LogEntry) -> bool:
-    """False if their BIDS names, or their columns `session`, differ."""
-    sessions = {rows.session_of(recording.own), rows.session_of(entry.own)} - {""}
-    return len(sessions) <= 1 and subjects.are_of_one_run(log.path.stem, recording.path.stem)
+def _of_same_run(recordings: Sequence[NamedRecording], log: StimulusLog, entry: LogEntry) -> list[NamedRecording]:
+    """Those that neither their session nor their BIDS name sets apart from the entry."""
+    session = _session(entry.own, log.path)
+    matches = []
+    for recording in recordings:
+        request = recording.request
+        is_same_session = _sessions_agree(session, _session(request.own, request.path))
+        if is_same_session and subjects.are_of_one_run(log.path.stem, request.path.stem):
+            matches.append(recording)
+    return matches
+
+
+def _session(own: Mapping[str, str], file: Path) -> str:
+    """That in the column `session`, or else in the file's BIDS name, or ""."""
+    return rows.session_of(own) or rows.session_of({"session": subjects.session_in(file.stem)})
+
+
+def _sessions_agree(first: str, second: str) -> bool:
+    return first == second or not first or not second
 
 
 def _refuse_a_choice(entry: LogEntry, matches: Sequence[NamedRecording]) -> None:

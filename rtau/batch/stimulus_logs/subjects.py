@@ -65,6 +65,16 @@ def mentions(names: Iterable[str], subject: str) -> bool:
     return any(whole_word.search(folded(name)) for name in names)
 
 
+def are_named_alike(first: str, second: str) -> bool:
+    """Whether two names differ at most in their digits, as `S07` and `S01` do."""
+    return re.sub("[0-9]", "0", folded(first)) == re.sub("[0-9]", "0", folded(second))
+
+
+def session_in(stem: str) -> str:
+    """The session in a BIDS name, or ""."""
+    return dict(_BIDS_ENTITY.findall(folded(stem))).get("ses", "")
+
+
 def are_of_one_run(first_stem: str, second_stem: str) -> bool:
     """False if two BIDS names give different sessions, tasks, acquisitions or runs."""
     first = dict(_BIDS_ENTITY.findall(folded(first_stem)))

@@ -7,6 +7,7 @@ import pytest
 import rtau
 from rtau.batch.manifest import read_manifest
 from rtau.batch.rows import TrialRequest
+from rtau.batch.stimulus_logs.columns import ColumnError
 from tests.batch.stimulus_logs.layouts import JSPSYCH
 
 ANYONE = "time,label\n1,a"
@@ -146,3 +147,95 @@ def test_a_programs_log_that_names_nobody_does_not_cut_everyone(cut):
 def test_a_long_log_for_very_many_videos_is_refused(cut):
     with pytest.raises(rtau.InputError, match="100,000"):
         cut("time,label" + "\n1,a" * 400, *(f"{number}.mp4" for number in range(300)))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "recordings"),
+    [
+        ("subj", ["P01", "P02"], ["P01.mp4", "P02.mp4"]),
+        ("subj", ["P01", "P02"], ["P01.mp4"]),
+        ("subject_nr", ["1", "2"], ["P01.mp4", "P02.mp4"]),
+        ("code", ["P01"], ["P01.mp4", "P02.mp4"]),
+        ("code", ["101", "102"], ["101.mp4", "102.mp4"]),
+        ("viewer", ["ann", "bo"], ["ann_face.mp4", "bo_face.mp4"]),
+        ("viewer", ["C1", "C2"], [listed("a.mp4", "C1"), listed("b.mp4", "C2")]),
+    ],
+)
+def test_an_unknown_column_that_names_the_people_is_refused_and_offered(cut, header, cells, recordings):
+    log = log_of(*cells, header=header)
+    with pytest.raises(ColumnError) as refusal:
+        cut(log, *recordings)
+    assert refusal.value.candidates == {"--subject-column": [header]}
+    assert len(cut(log, *recordings, subject_column=header)) == min(len(cells), len(recordings))
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [("trial", ["1", "2"]), ("rating", ["01", "02"]), ("task", ["faces", "words"]), ("rt", ["101", "350", "420"])],
+)
+def test_a_column_that_fits_by_chance_leaves_the_log_for_everyone(cut, header, cells):
+    assert len(cut(log_of(*cells, header=header), "P01_faces.mp4", "P02_faces.mp4", "P101.mp4")) == 3 * len(cells)
+
+
+@pytest.mark.parametrize(
+    "logs", [{"P07.csv": ANYONE}, {"S07.csv": ANYONE}, log_of("P01", header="subj"), log_of("P01", header="subject")]
+)
+def test_the_user_can_say_that_a_log_is_for_everyone(cut, logs):
+    assert videos(cut(logs, "P01.mp4", "S02.mp4", subject_column="none")) == ["P01.mp4", "S02.mp4"]
+
+
+@pytest.mark.parametrize(
+    ("names", "recordings"),
+    [
+        (["P07.csv"], ["P01.mp4", "P02.mp4"]),
+        (["subject7_log.csv"], [listed("a.mp4", "1"), listed("b.mp4", "2")]),
+        (["P07.csv", "P08.csv"], ["ann.mp4", "bo.mp4"]),
+        (["S07.csv"], ["S01.mp4", "S02.mp4"]),
+        (["1.csv"], ["P01.mp4", "P02.mp4"]),
+        (["ann.csv"], ["ann.mp4", "bo.mp4"]),
+    ],
+)
+def test_a_log_that_is_named_after_one_person_does_not_cut_the_others(cut, names, recordings):
+    with pytest.raises(rtau.InputError, match=f"{names[0]}.*--subject-column none"):
+        cut(dict.fromkeys(names, ANYONE), *recordings)
+
+
+def test_the_log_of_a_person_without_a_video_cuts_nobodys(cut):
+    trials = cut(dict.fromkeys(["ann.csv", "cy.csv"], ANYONE), "ann.mp4", "bo.mp4")
+    assert [(trial.video, trial.subject) for trial in trials] == [("ann.mp4", "ann")]
+
+
+@pytest.mark.parametrize("name", ["block1.csv", "run2.csv", "S1.csv", "faces.csv"])
+def test_a_log_that_is_named_after_a_part_of_the_experiment_is_for_everyone(cut, name):
+    assert len(cut({name: ANYONE}, "P01_faces.mp4", "P02_faces.mp4")) == 2
+
+
+TWO_SESSIONS = "time,label,participant,session\n1,a,P1,1\n2,b,P1,2"
+TWO_BIDS_SESSIONS = {"sub-1_ses-1_events.tsv": ANYONE, "sub-1_ses-2_events.tsv": "time,label\n2,b"}
+TWO_SESSIONS_FOR_EVERYONE = "time,label,session\n1,a,1\n2,b,2"
+
+
+@pytest.mark.parametrize("logs", [TWO_SESSIONS, TWO_BIDS_SESSIONS, TWO_SESSIONS_FOR_EVERYONE])
+def test_two_sessions_do_not_both_cut_both_videos(cut, logs):
+    with pytest.raises(rtau.InputError, match=r"a\.mp4.*--manifest.*session"):
+        cut(logs, listed("a.mp4", "P1"), listed("b.mp4", "P1"))
+
+
+@pytest.mark.parametrize("logs", [TWO_SESSIONS, TWO_BIDS_SESSIONS, TWO_SESSIONS_FOR_EVERYONE])
+def test_a_manifests_sessions_part_those_of_the_logs(cut, logs):
+    trials = cut(logs, listed("a.mp4", "P1", session="1"), listed("b.mp4", "P1", session="2"))
+    assert [(trial.video, trial.marker) for trial in trials] == [("a.mp4", 1), ("b.mp4", 2)]
+
+
+def test_a_plain_log_may_have_two_sessions_in_a_persons_only_video(cut):
+    assert videos(cut(TWO_SESSIONS, "P1.mp4", "P2.mp4")) == ["P1.mp4", "P1.mp4"]
+
+
+@pytest.mark.parametrize("first_time", ["1", ""])
+def test_a_participant_who_is_named_only_on_their_first_row_is_refused(cut, first_time):
+    with pytest.raises(rtau.InputError, match="line 3"):
+        cut(f"time,label,participant\n{first_time},a,P1\n2,b,\n{first_time},a,P2\n2,b,", "P1.mp4", "P2.mp4")
+
+
+def test_a_blank_under_subject_is_for_everyone(cut):
+    assert videos(cut(log_of("P2", "", header="subject"), "P1.mp4", "P2.mp4")) == ["P2.mp4", "P1.mp4", "P2.mp4"]

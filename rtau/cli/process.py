@@ -218,7 +218,7 @@ def _folder_lines(plan: "BatchPlan", result: "BatchResult") -> Iterator[str]:
 
     noted = noted_line(result.study)
     if noted:
-        yield f"{noted}. See why with: rtau report {shlex.quote(str(plan.folder))} -o report.html"
+        yield f"{noted}. See why: rtau report {shlex.quote(str(plan.folder))} -o report.html"
     if result.left_out:
         why = "no longer in the study" if plan.is_study else "superseded"
         yield f"Kept on disk, but {why}: {plural(len(result.left_out), 'table')}. See left_out in {INDEX}"

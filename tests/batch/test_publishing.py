@@ -58,7 +58,7 @@ def test_the_terminal_shows_the_summary_in_80_columns_and_points_to_the_report(p
     heads, _, _, peaks, *_ = map(str.split, printed)
     assert peaks[heads.index("12")] == f"{summary('AU12_peak')[0][0]:.1f}"
     assert "rtau report out" in printed[4]
-    assert max(map(len, printed[:4])) <= 80
+    assert max(map(len, printed)) <= 80
 
 
 def test_two_faces_are_summed_up_apart_and_one_is_the_largest_unless_roi_picks_the_other(process, pictures):

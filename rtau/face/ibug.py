@@ -36,8 +36,9 @@ def ibug_points(landmarks: Floats, head: Head) -> Floats:
     On a turned face the far jaw follows the visible outline, not the rim that the cheek hides.
     """
     outlined = landmarks.astype(np.float64)
-    outlined[_CHEEKS[..., 0]] = _outermost(landmarks[_CHEEKS], head)
-    return outlined[_PAIRS].mean(axis=1)
+    outlined[_CHEEKS[..., 0]] = _outermost(landmarks.take(_CHEEKS, axis=0), head)
+    first, second = outlined.take(_PAIRS.T, axis=0)
+    return (first + second) / 2
 
 
 def _outermost(cheeks: Floats, head: Head) -> Floats:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import cv2
+
 from rtau.face.anatomy import PART_POINTS
 from rtau.face.features import ImageConditions
 from rtau.results import DOUBT_LEVEL, PARTS, Box, Doubt, Floats, Image
@@ -60,7 +62,7 @@ def discount_washed_out(conditions: ImageConditions, crop: Image) -> ImageCondit
     margin = len(crop) // 4
     if conditions.contrast > 255 * MIN_CONTRAST_SHARE or not margin:
         return conditions
-    mean_grey = float(crop[margin:-margin, margin:-margin].mean())
+    mean_grey = cv2.mean(crop[margin:-margin, margin:-margin])[0]
     needed_contrast = max(MIN_CONTRAST_SHARE * mean_grey, MIN_CONTRAST_GREYS)
     return conditions._replace(contrast=conditions.contrast * MIN_CONTRAST_GREYS / needed_contrast)
 

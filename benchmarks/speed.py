@@ -25,6 +25,7 @@ from rtau.model.predictor import Predictor
 FRAME_SIZES = {"480p": (854, 480), "1080p": (1920, 1080)}  # width and height, in pixels
 TURN_FRAMES = 30
 WARM_UP_TURNS = 3
+LARGE_BLOCK_BYTES = 30 * 2**20  # just under the largest that glibc adapts to
 EMPTY_WIDTH_PX = 280  # this much of the bundled clip, from its left edge, holds no face
 
 # The parts of a frame that are timed on their own, each as a class and the name of its method.
@@ -62,8 +63,17 @@ def endless_video(images: list[np.ndarray], size: str = "480p") -> Iterator[np.n
     return (image.copy() for image in there_and_back(resized))
 
 
+def keep_freed_frames_in_the_heap() -> None:
+    """Stop glibc from returning each 1080p frame's memory to the system, which would nearly double Face Mesh's time.
+
+    Whether it does so depends on what the process has freed before: it keeps up to twice the largest block.
+    """
+    np.empty(LARGE_BLOCK_BYTES, np.uint8)
+
+
 def programs_to_compare(images: list[np.ndarray]) -> dict[str, Program]:
     """Face Mesh and rtau at each size, and rtau with more and less to do, by name."""
+    keep_freed_frames_in_the_heap()
     programs = {}
     for size in FRAME_SIZES:
         programs[f"Face Mesh, {size}"] = Program(stock_face_mesh(), endless_video(images, size))

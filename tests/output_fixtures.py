@@ -5,7 +5,6 @@ from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 
 from rtau.results import AUS, Box, Event, Face, Pose, Result, Run, side_names
@@ -98,6 +97,8 @@ def lsl_in_isolation(request, tmp_path_factory, monkeypatch):
     opens_streams = request.path.name in ("test_lsl.py", "test_output_contract.py", "test_receivers.py")
     if not opens_streams or "lsl" not in request.node.name:
         return
+    import psutil  # late, since the golden tests load this file in a plain install
+
     if set(psutil.net_if_addrs()) != {"lo"}:
         pytest.skip("test_lsl.py runs this in a network namespace")
     empty_config = tmp_path_factory.getbasetemp() / "lsl_api.cfg"  # LSL's defaults, whatever this machine has

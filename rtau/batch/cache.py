@@ -8,8 +8,7 @@ from pathlib import Path
 
 from rtau.batch.jobs import TableJob, is_missing
 from rtau.files.fingerprint import UNREADABLE, fingerprint
-from rtau.files.origin import Provenance
-from rtau.files.provenance import holds_something, is_own, read_provenance
+from rtau.files.provenance import is_own, is_untouched, origin_of
 from rtau.files.sidecar import finished_sidecar
 from rtau.pipeline.session import describe_run
 from rtau.study.index import real_path
@@ -70,24 +69,12 @@ def is_up_to_date(job: TableJob) -> bool:
     return set(derived_files).isdisjoint(outdated(job.table))
 
 
-def provenance_of(file: Path) -> Provenance | None:
-    """None unless `file` is there, and rtau made it."""
-    return read_provenance(file) if holds_something(file) else None
-
-
-def is_untouched(file: Path) -> bool:
-    """Whether rtau made `file`, and nobody has changed it since."""
-    provenance = provenance_of(file)
-    return provenance is not None and provenance.unchanged
-
-
 def _may_be_made_again(file: Path, job: TableJob) -> bool:
     return is_untouched(file) if job.options.overwrite else is_own(file, job.source)
 
 
 def _source_has_moved(job: TableJob) -> bool:
-    provenance = provenance_of(job.table)
-    origin = provenance.origin if provenance else None
+    origin = origin_of(job.table)
     return origin is None or not origin.is_place_of(job.source, job.table)
 
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from rtau.batch.cache import provenance_of
 from rtau.batch.combined import combined_chunks, combined_columns
 from rtau.batch.plan import BatchPlan
 from rtau.files import output_lock
+from rtau.files.provenance import origin_of, provenance_of
 from rtau.files.sidecar import Sidecar
 from rtau.pipeline.session import describe_run
 from rtau.results import Progress
@@ -119,6 +119,5 @@ def _remove_stale_files(plan: BatchPlan, folder: Path) -> None:
 
 def _is_about_folder(path: Path) -> bool:
     """Whether rtau made it from its folder. The table of a video called `combined.mp4` was made from that."""
-    provenance = provenance_of(path)
-    origin = provenance.origin if provenance else None
+    origin = origin_of(path)
     return origin is not None and origin.is_place_of(path.parent, path)

@@ -90,7 +90,7 @@ def _run_one_table(plan: BatchPlan, do: _DoJobs) -> BatchResult:
 
 
 def _run_study(plan: BatchPlan, folder: Path, do: _DoJobs, progress: Progress) -> BatchResult:
-    with output_lock.claim_folder(folder, STUDY_WAIT_S):
+    with output_lock.lock_folder(folder, STUDY_WAIT_S):
         earlier = _earlier_index(plan, folder)
         fingerprints = take_fingerprints(plan.files_read, earlier.fingerprints)
         refuse_another_study(plan, earlier, fingerprints)
@@ -119,14 +119,14 @@ def _run_plain_folder(plan: BatchPlan, folder: Path, do: _DoJobs, progress: Prog
     fingerprints = take_fingerprints(plan.files_read, earlier.fingerprints)
     refuse_another_study(plan, earlier, fingerprints)
     jobs = with_keys(plan.jobs, fingerprints)
-    with output_lock.claim_folder(folder):
+    with output_lock.lock_folder(folder):
         _clean_up_after_killed_runs(jobs)
         _check_outputs(plan, Renames())
         _withdraw_folder_files(folder, earlier)
     jobs = [with_earlier_derived_files(job) for job in jobs]
     outcomes = do(jobs)
 
-    with output_lock.claim_folder(folder):
+    with output_lock.lock_folder(folder):
         earlier = _earlier_index(plan, folder)  # another run may have ended meanwhile
         refuse_another_study(plan, earlier, fingerprints)
         index = plain_index(folder, earlier, list(map(finished_trial, jobs, outcomes)), fingerprints)

@@ -237,7 +237,7 @@ def _commit_all(locks: Sequence[OutputLock]) -> list[OutputError]:
 
 
 @contextmanager
-def claim_folder(folder: PathLike, wait_s: float = 3600) -> Iterator[None]:
+def lock_folder(folder: PathLike, wait_s: float = 3600) -> Iterator[None]:
     """Make `folder`, and wait for the turn to sum it up. Each file in it still needs its `OutputLock`."""
     lock = Lock(Path(folder), _FOLDER_TOKEN)
     with writing(folder):

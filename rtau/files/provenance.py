@@ -59,6 +59,23 @@ def read_provenance(file: Path) -> Provenance | None:
         return None
 
 
+def provenance_of(file: Path) -> Provenance | None:
+    """None unless `file` is there, and rtau made it."""
+    return read_provenance(file) if holds_something(file) else None
+
+
+def origin_of(file: Path) -> Origin | None:
+    """The input from which rtau made `file`, if it did and that can be read again."""
+    provenance = provenance_of(file)
+    return provenance.origin if provenance else None
+
+
+def is_untouched(file: Path) -> bool:
+    """Whether rtau made `file`, and nobody has changed it since."""
+    provenance = provenance_of(file)
+    return provenance is not None and provenance.unchanged
+
+
 def _stored_origin(stored: Mapping[str, object] | None) -> Origin | None:
     if stored is None:
         return None

@@ -9,8 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from rtau.errors import InputError
-from rtau.files.origin import Origin
-from rtau.files.provenance import holds_something, read_provenance
+from rtau.files.provenance import origin_of
 from rtau.files.sidecar import Sidecar, read_sidecar
 from rtau.files.sidecar_file import sidecar_path
 from rtau.notices import Notice
@@ -74,12 +73,6 @@ def job_record(sidecar: Sidecar | None) -> JobRecord:
     if SIDECAR_KEY in sidecar.extra:
         return JobRecord.from_json(sidecar.extra[SIDECAR_KEY])
     return record_from_receipt(sidecar)
-
-
-def origin_of(file: Path) -> Origin | None:
-    """The input from which rtau made `file`, if it did and that can be read again."""
-    provenance = read_provenance(file) if holds_something(file) else None
-    return provenance.origin if provenance else None
 
 
 def span_of(sidecar: Sidecar) -> Span:

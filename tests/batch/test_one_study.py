@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from rtau.files.output_lock import claim_folder
+from rtau.files.output_lock import lock_folder
 from tests.batch.studies import counts, left_out, manifest, summary
 
 pytestmark = pytest.mark.slow
@@ -143,7 +143,7 @@ def test_a_study_in_which_nothing_was_made_gives_way(process):
 
 
 def test_a_study_that_another_run_is_writing_is_refused(process):
-    with claim_folder("out"):
+    with lock_folder("out"):
         process(*manifest("a.mp4,P1"), status=1)
     assert not list(Path("out").iterdir())
 

@@ -15,7 +15,7 @@ from rtau.files.output_lock import (
     RefusedError,
     TakenOverError,
     check,
-    claim_folder,
+    lock_folder,
     remove,
 )
 from rtau.files.provenance import Objection, is_own
@@ -180,9 +180,9 @@ def test_two_runs_do_not_share_a_file(table, source):
 
 
 def test_two_runs_take_turns_at_a_folder(tmp_path):
-    with claim_folder(tmp_path), pytest.raises(BusyError), claim_folder(tmp_path, 0):
+    with lock_folder(tmp_path), pytest.raises(BusyError), lock_folder(tmp_path, 0):
         pass
-    with claim_folder(tmp_path, 0):
+    with lock_folder(tmp_path, 0):
         pass
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from rtau.learn import intervals, metrics
 from rtau.results import MAX_INTENSITY, Floats
-from rtau.training.scores import METRICS, aligned
+from rtau.training.scores import MAIN_METRICS, aligned
 
 SUBJECT_COUNTS = (2, 3, 4, 5, 8, 12, 20, 40)
 POPULATION = 4000  # people, from whom each study draws its subjects
@@ -91,9 +91,9 @@ def metric_coverage(population: str, subjects: int, studies: int = 2000) -> dict
         subjects=np.repeat(np.arange(subjects), MAX_FRAMES),
     )
     coverage = {}
-    for name, metric in METRICS.items():
-        true_value = metric(truth.ravel(), predicted.ravel())
-        coverage[name] = _share_holding(true_value, *found[name].outputs.T)
+    true_values = metrics.figures(truth.ravel(), predicted.ravel())
+    for name in MAIN_METRICS:
+        coverage[name] = _share_holding(true_values[name], *found[name].outputs.T)
     return coverage
 
 
@@ -111,7 +111,7 @@ def main() -> None:
             table.append([f"mean: {population}", *cells])
         for population in LABELLED_PEOPLE:
             by_count = [metric_coverage(population, count) for count in SUBJECT_COUNTS]
-            for metric in METRICS:
+            for metric in MAIN_METRICS:
                 cells = [f"{coverage[metric]:.0%}" for coverage in by_count]
                 table.append([f"{metric.upper()}: {population}", *cells])
     print("\n".join(aligned(table)))

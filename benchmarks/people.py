@@ -21,8 +21,8 @@ from rtau import Model, Profile
 from rtau.adaptation.preview import preview_refit
 from rtau.estimator.settings import Settings
 from rtau.face.feature_sets import CURRENT_FEATURES
-from rtau.learn.evidence import total_intensity
 from rtau.learn.metrics import icc
+from rtau.learn.resting import total_intensity
 from rtau.pipeline.session import with_look_ahead
 from rtau.results import AUS
 from rtau.training.corpus import Clip

@@ -39,7 +39,7 @@ class SoakRecord:
     face_mesh_ms: list[float] = field(default_factory=list)  # one for every `FACE_MESH_EVERY_FRAMES`
     memory_mb: list[float] = field(default_factory=list)  # resident, at the end of each cycle
     face_id_count: int = 0
-    accepted_refits: int = 0
+    refit_count: int = 0
     frames_received: dict[str, int] = field(default_factory=dict)  # by protocol
 
 
@@ -82,6 +82,7 @@ def play(estimator: rtau.Estimator, outputs: list[rtau.Output], frame_count: int
             output.write(result)
         record.delays_ms[frame] = 1000 * (time.perf_counter() - start)
 
+        record.refit_count += sum(change.kind == "refit" for change in result.changes)
         for face in result.faces:
             record.face_id_count = max(record.face_id_count, face.id + 1)
         if frame % FACE_MESH_EVERY_FRAMES == 0:
@@ -100,7 +101,6 @@ def soak(frame_count: int) -> SoakRecord:
         listeners = {name: stack.enter_context(start_listener(name, run, frame_count)) for name in PROTOCOLS}
         outputs += [listener.output for listener in listeners.values()]
         record = play(estimator, outputs, frame_count)
-        record.accepted_refits = estimator.model.card.get("refitted", {}).get("accepted", 0)
     for name, listener in listeners.items():
         record.frames_received[name] = int(np.count_nonzero(listener.received_s))
     return record
@@ -113,9 +113,7 @@ def median_of_each_tenth(values: ArrayLike) -> np.ndarray:
 def report(record: SoakRecord) -> None:
     """The last tenth of the run is compared with the second, since the first holds the warm-up."""
     print(machine())
-    print(
-        f"{len(record.delays_ms):,} frames, {record.face_id_count} face ids, {record.accepted_refits} refits accepted"
-    )
+    print(f"{len(record.delays_ms):,} frames, {record.face_id_count} face ids, {record.refit_count} refits")
     print("Frames received:", ", ".join(f"{name} {count:,}" for name, count in record.frames_received.items()))
 
     median_delays_ms = np.median(record.delays_ms.reshape(-1, FACE_MESH_EVERY_FRAMES), axis=1)

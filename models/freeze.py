@@ -45,7 +45,7 @@ def fit_models(backbone: Backbone, weights: np.ndarray, bias: np.ndarray, rows: 
 
     `weights` and `bias` are the network's own head, and `rows` are from `draw_faces`.
     """
-    frames = training_frames(_corpus(rows), backbone)
+    frames = training_frames(corpus_of(rows), backbone)
     [kjre] = fit_head_groups(frames, TrainingPlan(basis_settings=BASIS, head_settings=HEAD))
 
     on_z = weights * frames.scale
@@ -80,7 +80,7 @@ def stretched(model: Model, stretch: Stretch) -> Model:
     )
 
 
-def _corpus(rows: FeatureTable) -> Corpus:
+def corpus_of(rows: FeatureTable) -> Corpus:
     """The rows as `rtau train` would have them from a label file and its videos."""
     has_label = np.isfinite(rows.targets[:, : len(AUS)]).any(axis=1)
     labelled = rows.table[has_label]

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from rtau.tables.events import EventsOutput
     from rtau.tables.table import TableOutput
     from rtau.teaching.teach import teach
+    from rtau.training.adapt import adapt
     from rtau.video.sources import frames
 
 __all__ = [
@@ -55,6 +56,7 @@ __all__ = [
     "WebSocketOutput",
     "ZmqOutput",
     "__version__",
+    "adapt",
     "frames",
     "process",
     "stream",
@@ -80,6 +82,7 @@ _HOMES = {
     "results": ("AU_NAMES", "Event", "Face", "Frame", "Output", "Result", "Run"),
     "study.study": ("Study",),
     "teaching.teach": ("teach",),
+    "training.adapt": ("adapt",),
     "video.sources": ("frames",),
 }
 

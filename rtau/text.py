@@ -45,3 +45,8 @@ def encodable(text: str) -> str:
     So too a carriage return, which `csv` leaves unquoted before Python 3.13, so that it would end the row.
     """
     return text.encode(errors="backslashreplace").decode().replace("\r", r"\r")
+
+
+def plural(count: int, noun: str) -> str:
+    """Such as "1 trial" or "1,200 trials"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -2,23 +2,44 @@
 
 import math
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from rtau.adaptation.refit import Refit
-from rtau.adaptation.refit_buffer import ClearFrame, RefitBuffer, basis_settings
+from rtau.adaptation.refit_buffer import Chunks, RefitBuffer, refit
 from rtau.adaptation.scoring import ScoredFace
 from rtau.adaptation.visible import shows_enough
+from rtau.adaptation.warm_start import adaptable_heads
 from rtau.model.frozen import Model
 from rtau.model.predictor import Predictor
 from rtau.tracking.observer import ObservedFrame
 
+# A fit is due when a person's clear video has doubled since the last one, within these bounds.
+FIRST_FIT_S = 2.5
+MAX_FIT_INTERVAL_S = 10.0
 FIT_DELAY_S = 1.0  # of video: how long a fit that is waited for may run beside the frames
+
+
+@dataclass(eq=False)
+class _Subject:
+    """One person who is being refitted."""
+
+    buffer: RefitBuffer = field(default_factory=RefitBuffer)
+    fitted_s: float = 0.0  # the buffer's `clear_s` when the last fit began
+
+    @property
+    def is_fit_due(self) -> bool:
+        interval_s = min(max(self.fitted_s, FIRST_FIT_S), MAX_FIT_INTERVAL_S)
+        return self.buffer.clear_s - self.fitted_s >= interval_s
+
+    def chunks_to_fit(self) -> Chunks:
+        self.fitted_s = self.buffer.clear_s
+        return self.buffer.chunks()
 
 
 @dataclass(frozen=True)
 class _RunningFit:
     face_id: int
-    buffer: RefitBuffer
+    subject: _Subject
     predictor: Future[Predictor | None]
     due: float  # seconds, on the frames' clock
 
@@ -39,17 +60,17 @@ class LiveRefit(Refit):
 
     def __init__(self, frozen: Model, wait: bool = False) -> None:
         super().__init__()
-        basis_settings(frozen)  # refuses such a model now, and not at the first face
+        adaptable_heads(frozen)  # refuses such a model now, and not at the first face
         self._frozen = frozen
         self._wait = wait
-        self._buffers: dict[int, RefitBuffer] = {}  # by face id
+        self._subjects: dict[int, _Subject] = {}  # by face id
         self._model_face_id = math.inf  # whose `model` is
         self._running: _RunningFit | None = None
         self._worker = ThreadPoolExecutor(1, "rtau-refit")
 
     def begin_frame(self, frame: ObservedFrame) -> None:
         if frame.starts_afresh:  # ids begin again, and face 0 keeps its refit as it keeps its profile
-            for face_id in self._buffers.keys() - {0}:
+            for face_id in self._subjects.keys() - {0}:
                 self._forget(face_id)
         for face_id in frame.selection.forgotten:
             self._forget(face_id)
@@ -67,23 +88,22 @@ class LiveRefit(Refit):
     def finish(self) -> None:
         """Learn from the frames that are left, and wait for the answers."""
         self._collect()
-        for face_id, buffer in self._buffers.items():
-            batch = buffer.take_batch()
-            if batch:
-                self._adopt(face_id, _fit(buffer, batch))
+        for face_id, subject in self._subjects.items():
+            if subject.buffer.clear_s > subject.fitted_s:
+                self._adopt(face_id, _fit(self._frozen, subject.chunks_to_fit()))
 
     def close(self) -> None:
         self._worker.shutdown()
 
     def _learn_from(self, time: float, face: ScoredFace) -> None:
         face_id = face.observation.id
-        if face_id not in self._buffers:
-            self._buffers[face_id] = RefitBuffer(self._frozen)
-        buffer = self._buffers[face_id]
-        buffer.add(time, face)
-        if self._running is None and buffer.is_batch_due:
-            predictor = self._worker.submit(_fit, buffer, buffer.take_batch())
-            self._running = _RunningFit(face_id, buffer, predictor, due=time + FIT_DELAY_S)
+        if face_id not in self._subjects:
+            self._subjects[face_id] = _Subject()
+        subject = self._subjects[face_id]
+        subject.buffer.add(time, face)
+        if self._running is None and subject.is_fit_due:
+            predictor = self._worker.submit(_fit, self._frozen, subject.chunks_to_fit())
+            self._running = _RunningFit(face_id, subject, predictor, due=time + FIT_DELAY_S)
 
     def _collect(self) -> None:
         """Wait for the running fit, if there is one, and use it unless its person has been forgotten since."""
@@ -92,7 +112,7 @@ class LiveRefit(Refit):
             return
         self._running = None
         predictor = running.predictor.result()
-        if self._buffers.get(running.face_id) is running.buffer:
+        if self._subjects.get(running.face_id) is running.subject:
             self._adopt(running.face_id, predictor)
 
     def _adopt(self, face_id: int, predictor: Predictor | None) -> None:
@@ -105,11 +125,11 @@ class LiveRefit(Refit):
             self.model = predictor.model
 
     def _forget(self, face_id: int) -> None:
-        self._buffers.pop(face_id, None)
+        self._subjects.pop(face_id, None)
         self._predictors.pop(face_id, None)
         self._changed_ids.discard(face_id)
 
 
-def _fit(buffer: RefitBuffer, batch: list[ClearFrame]) -> Predictor | None:
-    buffer.absorb(batch)
-    return buffer.fit()
+def _fit(frozen: Model, chunks: Chunks) -> Predictor | None:
+    refitted = refit(frozen, chunks)
+    return Predictor(refitted) if refitted else None

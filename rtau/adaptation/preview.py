@@ -1,14 +1,16 @@
 """Refitting the model to a whole recording ahead of the run, so that each person is read by one model throughout."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 
 from rtau.adaptation.refit import Refit
-from rtau.adaptation.refit_buffer import RefitBuffer, basis_settings
+from rtau.adaptation.refit_buffer import RefitBuffer, refit
 from rtau.adaptation.scoring import score_face
 from rtau.adaptation.video import ReaderSettings, Rereadable
 from rtau.adaptation.visible import shows_enough
+from rtau.adaptation.warm_start import adaptable_heads
 from rtau.errors import InputError
 from rtau.model.frozen import Model
 from rtau.model.predictor import Predictor
@@ -23,30 +25,20 @@ def preview_refit(frozen: Model, frames: Iterable[ObservedFrame]) -> Refit:
     Raises:
         SettingError: the model has no basis to refit.
     """
-    basis_settings(frozen)  # refuses such a model before any frame is read
+    adaptable_heads(frozen)  # refuses such a model before any frame is read
     frozen_predictor = Predictor(frozen)
-    buffers: dict[int, RefitBuffer] = {}
+    buffers: dict[int, RefitBuffer] = defaultdict(RefitBuffer)
     for frame in frames:
-        due_buffers = []
         for observation in frame.faces:
             face = score_face(observation, frozen_predictor, frame.size)
-            if not shows_enough(face.doubted):
-                continue
-            if observation.id not in buffers:
-                buffers[observation.id] = RefitBuffer(frozen)
-            buffer = buffers[observation.id]
-            buffer.add(frame.clock_time, face)
-            if buffer.is_batch_due:
-                due_buffers.append(buffer)
-        for buffer in due_buffers[:1]:  # one person a frame, as live, so that both cut the same batches
-            buffer.absorb(buffer.take_batch())
+            if shows_enough(face.doubted):
+                buffers[observation.id].add(frame.clock_time, face)
 
     predictors = {}
     for face_id, buffer in buffers.items():
-        buffer.absorb(buffer.take_batch())
-        predictor = buffer.fit()
-        if predictor is not None:
-            predictors[face_id] = predictor
+        refitted = refit(frozen, buffer.chunks())
+        if refitted:
+            predictors[face_id] = Predictor(refitted)
     return Refit(predictors)
 
 

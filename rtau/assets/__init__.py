@@ -10,3 +10,4 @@ NETWORKS = Path(str(_FOLDER / "networks"))  # the folder of the face detectors a
 VERIFIER_WEIGHTS = Path(str(_FOLDER / "verifier.npz"))  # the weights that tell people apart
 SAMPLE_CLIP = Path(str(_FOLDER / "sample.mp4"))
 SAMPLE_CREDIT = "Video by Wolfgang Langer, Pexels licence"
+LEVEL_PICTURES = Path(str(_FOLDER / "levels"))  # the folder that shows each AU at each level, as AU12.jpg and so on

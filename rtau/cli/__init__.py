@@ -23,6 +23,8 @@ _MODULES = {
     "calibrate": "calibrate",
     "teach": "teach",
     "serve": "serve",
+    "review": "review",
+    "adapt": "adapt",
     "train": "train",
     "evaluate": "evaluate",
     "import": "importing",
@@ -65,7 +67,7 @@ class _Commands(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         # Idle BLAS threads spin, and only training needs them. NumPy reads this when the command's module imports it.
-        if args[0] not in ("train", "evaluate"):
+        if args[0] not in ("train", "evaluate", "adapt"):
             os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         return super().resolve_command(ctx, args)
 

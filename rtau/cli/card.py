@@ -9,6 +9,7 @@ from rtau.model import migrations
 from rtau.model.frozen import Model
 from rtau.teaching.gesture_check import describe_lesson
 from rtau.text import printable
+from rtau.training.adaptation_text import adaptation_text
 from rtau.training.scores import aligned, score_table
 
 _WIDTH_CHARACTERS = 110
@@ -69,6 +70,14 @@ def _taught(records: list[dict[str, Any]]) -> str:
     return "\n".join(_wrapped(describe_lesson(record)) for record in records)
 
 
+def _adapted(records: list[dict[str, Any]]) -> str:
+    paragraphs = []
+    for record in records:
+        origin = f"Adapted by rtau {record['rtau_version']} from the model {record['from']}"
+        paragraphs.append(f"{_wrapped(f'{origin}, which any figures above describe.')}\n{adaptation_text(record)}")
+    return "\n\n".join(paragraphs)
+
+
 def _refitted(record: dict[str, Any]) -> str:
     return _wrapped(f"Refitted to unlabelled video from the model {record['from']}, which any figures above describe.")
 
@@ -81,5 +90,6 @@ _FORMATTERS: dict[str, Callable[[Any], str]] = {  # by the key of the card's par
     "tables": _tables,
     "notes": _notes,
     "taught": _taught,
+    "adapted": _adapted,
     "refitted": _refitted,
 }

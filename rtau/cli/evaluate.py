@@ -6,11 +6,13 @@ import click
 
 from rtau.cli import options
 from rtau.cli.console import progress_bar
+from rtau.version import __version__
 
 
 @click.command("evaluate")
 @click.argument("labels_file", metavar="LABELS.csv")
 @options.model
+@click.option("--against", metavar="LABELS.csv", help="Score a second coder's label file, in place of a model.")
 @click.option("--folds", metavar="N", type=int, help="Train N models, each scored on the subjects that it did not see.")
 @click.option(
     "--method",
@@ -29,6 +31,7 @@ from rtau.cli.console import progress_bar
 def command(
     labels_file: str,
     model: str | None,
+    against: str | None,
     folds: int | None,
     method: str | None,
     basis: str | None,
@@ -42,6 +45,8 @@ def command(
     """Score a model against labels, or train and score by subject."""
     if folds is not None and model is not None:
         raise click.UsageError("--folds trains models of its own; leave out either --model or --folds")
+    if against is not None and (folds is not None or model is not None):
+        raise click.UsageError("--against compares two label files, so it takes neither --model nor --folds")
     training_flags = {"--method": method, "--basis": basis, "--label-share": label_share}
     for flag, value in training_flags.items():
         if folds is None and value is not None:
@@ -49,9 +54,10 @@ def command(
 
     from rtau.datasets.labels import read_labels
     from rtau.model.frozen import Model
-    from rtau.training.evaluate import evaluate_model, evaluate_plan
+    from rtau.training.coders import shared_labels
+    from rtau.training.evaluate import evaluate_model, evaluate_plan, scored_labels
     from rtau.training.report import prepare_report, write_report
-    from rtau.training.scores import score_table, scores
+    from rtau.training.scores import methods_sentence, score_table, scores
     from rtau.training.train import TrainingPlan
 
     plan = TrainingPlan(
@@ -61,16 +67,26 @@ def command(
     )
     labels = read_labels(labels_file, root)
     if report is not None:
-        prepare_report(report, labels, model, overwrite)
+        prepare_report(report, labels, model or against, overwrite)
 
     with progress_bar() as progress:
-        if folds is None:
-            labels, predicted = evaluate_model(Model.load(model), labels, progress)
+        if against is not None:
+            labels, predicted = shared_labels(scored_labels(labels), read_labels(against, root))
+            scored = "a second set of labels"
+        elif folds is None:
+            loaded = Model.load(model)
+            labels, predicted = evaluate_model(loaded, scored_labels(labels), progress)
+            scored = f"rtau {__version__} ({'model ' + loaded.hash[:12] if model else 'default model'})"
         else:
             share = 1.0 if label_share is None else label_share
             labels, predicted = evaluate_plan(plan, labels, folds, share, progress)
+            scored = f"rtau {__version__} ({plan.method}, trained and tested in {folds} folds by subject)"
 
     evaluation = scores(labels, predicted)
-    click.echo(json.dumps(evaluation, allow_nan=False) if as_json else score_table(evaluation))
+    evaluation["methods"] = methods_sentence(evaluation, scored)
+    if as_json:
+        click.echo(json.dumps(evaluation, allow_nan=False))
+    else:
+        click.echo(f"{score_table(evaluation)}\n\nFor a methods section: {evaluation['methods']}")
     if report is not None:
         write_report(report, labels, predicted, evaluation, overwrite)

@@ -95,7 +95,22 @@ features = click.option(
     show_default=True,
     help="What to train on: the default model's learnt features, or plain shape and texture.",
 )
+unlabelled = click.option(
+    "--unlabelled", metavar="VIDEO...", multiple=True, help="More videos, or folders of them, without labels."
+)
+more_videos = click.argument("more_videos", metavar="", nargs=-1)  # click gives an option one value; the rest come here
+port = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8417, show_default=True, help="0 takes any free one."
+)
+host = click.option("--host", default="127.0.0.1", show_default=True, help="Any other address needs a token.")
 root = click.option("--root", metavar="DIR", help="The folder that the label file's video paths start from.")
 overwrite = click.option(
     "--overwrite", is_flag=True, help="Also replace recordings, edited files, and files not made from this input."
 )
+
+
+def all_unlabelled(first: tuple[str, ...], rest: tuple[str, ...]) -> tuple[str, ...]:
+    """The videos after `--unlabelled`, from the values of `unlabelled` and `more_videos`."""
+    if rest and not first:
+        raise click.UsageError(f"got an extra argument, {rest[0]}; unlabelled videos go after --unlabelled")
+    return first + rest

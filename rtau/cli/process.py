@@ -15,7 +15,7 @@ from rtau.cli.signals import unwinding_on_stop
 from rtau.errors import SettingError
 from rtau.results import silent
 from rtau.tables.derived_files import ELAN, EVENTS, VIDEO
-from rtau.text import printable
+from rtau.text import plural, printable
 
 if TYPE_CHECKING:
     from rtau.batch.plan import BatchPlan, StudyRequest
@@ -218,7 +218,7 @@ def _table_line(result: "BatchResult") -> str:
 
 def _folder_lines(plan: "BatchPlan", result: "BatchResult") -> Iterator[str]:
     from rtau.study.index import INDEX
-    from rtau.study.terminal import noted_line, plural
+    from rtau.study.terminal import noted_line
 
     noted = noted_line(result.study)
     if noted:

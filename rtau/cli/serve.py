@@ -9,8 +9,8 @@ from rtau.cli import options
 
 
 @click.command("serve")
-@click.option("--port", type=click.IntRange(0, 65535), default=8417, show_default=True, help="0 takes any free one.")
-@click.option("--host", default="127.0.0.1", show_default=True, help="Any other address needs a token.")
+@options.port
+@options.host
 @click.option("--open", "launch", is_flag=True, help="Open the page in your browser.")
 @options.model
 @options.smooth

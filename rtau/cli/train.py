@@ -13,10 +13,8 @@ from rtau.cli.console import progress_bar
     "--method", metavar="NAME", default="kjre", show_default=True, help="Or osvr-l1, osvr-l2, ridge, svr, rvr, or."
 )
 @click.option("--basis", type=click.Choice(["shared", "per-au"]), default="shared", show_default=True, help="For kjre.")
-@click.option(
-    "--unlabelled", metavar="VIDEO...", multiple=True, help="More videos, or folders of them, without labels."
-)
-@click.argument("more_videos", metavar="", nargs=-1)  # click gives an option only one value, so the rest arrive here
+@options.unlabelled
+@options.more_videos
 @options.features
 @options.root
 @options.overwrite
@@ -37,15 +35,14 @@ def command(
     from rtau.files.output_lock import OutputLock
     from rtau.learn.methods import find_method
     from rtau.training.corpus import load_corpus
-    from rtau.training.train import TrainingPlan, learnable, train
+    from rtau.training.train import TrainingPlan, advise_adapting, learnable, train
 
-    if more_videos and not unlabelled:
-        raise click.UsageError(f"got an extra argument, {more_videos[0]}; unlabelled videos go after --unlabelled")
-    unlabelled += more_videos
+    unlabelled = options.all_unlabelled(unlabelled, more_videos)
     find_method(method, live=True)  # refuses a method that cannot be saved before any video is read
     plan = TrainingPlan(method=method, basis=basis, features=features)
     labels = read_labels(labels_file, root)
     refuse_overwrite([output], [labels_file, *set(labels.videos), *unlabelled])
+    advise_adapting(labels)
 
     with OutputLock(output, labels_file, overwrite=overwrite) as lock, progress_bar() as progress:
         corpus = load_corpus(learnable(labels), unlabelled, progress=progress)

@@ -5,14 +5,17 @@ import io
 import math
 import os
 from array import array
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rtau.crops import Crop
 from rtau.datasets.columns import label_columns
+from rtau.datasets.footage import ROI, Footage
 from rtau.datasets.intensities import parse_intensity
 from rtau.datasets.names import au_name
 from rtau.datasets.subjects import VideoSubjects
@@ -21,6 +24,8 @@ from rtau.files import PathLike
 from rtau.files.spreadsheets import Sheet, as_text, read_sheet
 
 KEYS = ("video", "frame", "subject")  # the columns that say which frame a row is about
+CHOSEN_FOR = "chosen_for"  # an optional column, which `rtau review` writes
+CHECKING = "checking"  # in that column: the frame was drawn at random and coded blind, so no model is adapted to it
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +40,18 @@ class Labels:
     lines: NDArray[np.int64]  # (n,) where each row is in `path`, for messages
     values: NDArray[np.float64]  # (n, len(names)) 0-5, or NaN for unlabelled
     subjects_named: bool = True  # if not, each video stands in for a person, and they cannot be split into folds
+    crops: Mapping[int, Crop] = field(default_factory=dict)  # by line, for the rows that have a `ROI`
+    checking_lines: frozenset[int] = frozenset()
+
+    @property
+    def footage(self) -> list[Footage]:
+        """(n,) what each row's face is looked for in."""
+        return [Footage(video, self.crops.get(line)) for video, line in zip(self.videos, self.lines, strict=True)]
+
+    @property
+    def is_checking(self) -> NDArray[np.bool_]:
+        """(n,) which rows were chosen for `CHECKING`."""
+        return np.isin(self.lines, list(self.checking_lines))
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -58,6 +75,9 @@ class Labels:
         """The outputs that a mask picks. Every row stays, even one that is left without a label."""
         return replace(self, names=tuple(compress(self.names, outputs)), values=self.values[:, outputs])
 
+    def without_blank_rows(self) -> "Labels":
+        return self.take(np.isfinite(self.values).any(axis=1))
+
 
 def read_labels(path: PathLike, root: PathLike | None = None) -> Labels:
     """Read a label file whose videos are relative to `root`, or else to the file. No video is opened.
@@ -65,17 +85,21 @@ def read_labels(path: PathLike, root: PathLike | None = None) -> Labels:
     Rows for one frame are merged. Rows and columns without any label are left out.
     """
     sheet = read_sheet(path, KEYS, every_cell=True)
-    rows = _MergedRows(sheet, label_columns(sheet, KEYS))
+    rows = _MergedRows(sheet, label_columns(sheet, (*KEYS, ROI, CHOSEN_FOR)))
     subjects = VideoSubjects(sheet, Path(path).parent if root is None else Path(root))
     video_column = sheet.index("video")
     frame_column = sheet.index("frame")
     subject_column = sheet.index("subject")
+    roi_column = sheet.find(ROI)
+    purpose_column = sheet.find(CHOSEN_FOR)
     for line, cells in sheet:
         intensities = rows.parse_intensities(line, cells)
-        video, subject = subjects.resolve(line, cells[video_column], cells[subject_column])
+        roi = "" if roi_column is None else cells[roi_column]
+        footage, subject = subjects.resolve(line, cells[video_column], cells[subject_column], roi)
         frame = parse_frame(sheet, line, cells[frame_column])
+        is_checking = purpose_column is not None and cells[purpose_column].casefold() == CHECKING
         if not all(map(math.isnan, intensities)):
-            rows.add(line, video, frame, subject, intensities)
+            rows.add(line, footage, frame, subject, intensities, is_checking)
     if not rows:
         raise InputError(f"{path} has no labels; add a row for each labelled frame")
     return rows.to_labels(subjects_named=subjects.are_named)
@@ -95,7 +119,8 @@ class _MergedRows:
     def __init__(self, sheet: Sheet, columns: dict[str, int]) -> None:
         self._sheet = sheet
         self._columns = columns  # from each label's name to its column in the sheet
-        self._row_of_frame: dict[tuple[Path, int], int] = {}  # by video and frame number
+        self._row_of_frame: dict[tuple[Footage, int], int] = {}  # by footage and frame number
+        self._checking_lines: set[int] = set()
         self._subjects: list[str] = []
         self._lines = array("q")
         self._values = array("d")  # (rows, labels), flattened
@@ -114,9 +139,13 @@ class _MergedRows:
             intensities.append(self._parsed_cells[cell])
         return intensities
 
-    def add(self, line: int, video: Path, frame: int, subject: str, intensities: list[float]) -> None:
+    def add(
+        self, line: int, footage: Footage, frame: int, subject: str, intensities: list[float], is_checking: bool
+    ) -> None:
         """Add a row, or merge it into the one that this frame already has."""
-        row = self._row_of_frame.setdefault((video, frame), len(self))
+        row = self._row_of_frame.setdefault((footage, frame), len(self))
+        if is_checking:
+            self._checking_lines.add(self._lines[row] if row < len(self) else line)
         if row < len(self):
             self._merge(row, line, intensities)
             return
@@ -127,15 +156,18 @@ class _MergedRows:
     def to_labels(self, subjects_named: bool) -> Labels:
         """The rows, without the columns that hold no label."""
         values = np.frombuffer(self._values).reshape(len(self), len(self._columns))
+        footage = [footage for footage, _ in self._row_of_frame]
         labels = Labels(
             path=self._sheet.path,
             names=tuple(self._columns),
-            videos=tuple(video for video, _ in self._row_of_frame),
+            videos=tuple(video for video, _ in footage),
             frames=np.array([frame for _, frame in self._row_of_frame], np.int64),
             subjects=tuple(self._subjects),
             lines=np.array(self._lines, np.int64),
             values=values,
             subjects_named=subjects_named,
+            crops={line: crop for line, (_, crop) in zip(self._lines, footage, strict=True) if crop},
+            checking_lines=frozenset(self._checking_lines),
         )
         return labels.with_outputs([not np.isnan(column).all() for column in values.T])
 
@@ -153,7 +185,7 @@ class _MergedRows:
 def label_file(labels: Labels) -> bytes:
     """The content to write at `labels.path`, with the videos' paths relative to it."""
     folder = labels.path.parent.resolve()
-    video_cells = {video: as_text(_relative_path(video, folder)) for video in set(labels.videos)}
+    video_cells = {video: as_text(video_cell(video, folder)) for video in set(labels.videos)}
     headings = [name if au_name(name) else as_text(f"{name}_r") for name in labels.names]
     content = io.StringIO()
     writer = csv.writer(content, lineterminator="\n")
@@ -165,8 +197,8 @@ def label_file(labels: Labels) -> bytes:
     return content.getvalue().encode()
 
 
-def _relative_path(video: Path, folder: Path) -> str:
-    """A video on another Windows drive has no relative path, and keeps its absolute one."""
+def video_cell(video: Path, folder: Path) -> str:
+    """The path from a label file's folder to a video. One on another Windows drive keeps its absolute path."""
     if video.drive != folder.drive:
         return video.as_posix()
     return Path(os.path.relpath(video, folder)).as_posix()

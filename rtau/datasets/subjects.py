@@ -1,4 +1,4 @@
-"""The `video` and `subject` columns of a label file: which file each row means, and who is in it."""
+"""The `video`, `roi` and `subject` columns of a label file: which footage each row means, and who is in it."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
+from rtau.datasets.footage import ROI, Footage, parse_roi
 from rtau.files.spreadsheets import Sheet, quoted
 
 
@@ -18,7 +19,7 @@ class _FirstMention:
 
 
 class VideoSubjects:
-    """The videos of one label file, each with its one subject. Either every row names a subject, or none does.
+    """The footage of one label file, each with its one subject. Either every row names a subject, or none does.
 
     Args:
         sheet: the label file, for errors.
@@ -29,8 +30,8 @@ class VideoSubjects:
         self._sheet = sheet
         self._folder = folder
         self._first_row: _FirstMention | None = None
-        self._paths: dict[str, Path] = {}  # by the text of the cell
-        self._by_video: dict[Path, _FirstMention] = {}
+        self._footage: dict[tuple[str, str], Footage] = {}  # by the text of the cells
+        self._by_footage: dict[Footage, _FirstMention] = {}
         self._by_plain_spelling: dict[str, _FirstMention] = {}
 
     @property
@@ -38,22 +39,23 @@ class VideoSubjects:
         """Whether the file names its subjects."""
         return self._first_row is not None and bool(self._first_row.subject)
 
-    def resolve(self, line: int, video: str, subject: str) -> tuple[Path, str]:
-        """A row's absolute path and its subject. Where none is named, the video's first spelling stands in."""
+    def resolve(self, line: int, video: str, subject: str, roi: str = "") -> tuple[Footage, str]:
+        """A row's footage, with an absolute path, and its subject. Where none is named, the video's cell stands in."""
         self._check_cells(line, video, subject)
-        if video not in self._paths:
-            self._paths[video] = self._absolute_path(line, video)
-        path = self._paths[video]
+        if (video, roi) not in self._footage:
+            self._footage[video, roi] = Footage(self._absolute_path(line, video), parse_roi(self._sheet, line, roi))
+        footage = self._footage[video, roi]
         subject = unicodedata.normalize("NFC", subject)
-        if path not in self._by_video:
+        if footage not in self._by_footage:
             if subject:
                 self._check_spelling(line, subject)
-            self._by_video[path] = _FirstMention(subject or video, line)
-        first = self._by_video[path]
+            self._by_footage[footage] = _FirstMention(subject or f"{video} {footage.crop or ''}".strip(), line)
+        first = self._by_footage[footage]
         if subject and subject != first.subject:
             earlier = f"line {first.line} gives this video to {quoted(first.subject)}"
-            raise self._sheet.error(line, f"the subject is {quoted(subject)}, but {earlier}; a video has one subject")
-        return path, first.subject
+            advice = f"a video has one subject, unless a column {ROI} gives each their own part of the picture"
+            raise self._sheet.error(line, f"the subject is {quoted(subject)}, but {earlier}; {advice}")
+        return footage, first.subject
 
     def _check_cells(self, line: int, video: str, subject: str) -> None:
         if self._first_row is None:

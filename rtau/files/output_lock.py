@@ -91,7 +91,7 @@ class OutputLock:
         self.path = Path(path)  # changes if the work has to take another name
         self.published: Path | None = None
         self._sidecar: bytes | None = None  # that of the draft, once it is prepared
-        self._lock = _lock_name(self.path)
+        self._lock = lock_name(self.path)
         self.draft = self._lock.temporary_file(f"draft{self.path.suffix}")
         try:
             with writing(path):
@@ -282,7 +282,7 @@ def remove(path: Path, source: PathLike) -> bool:
 def move(old: Path, new: Path) -> None:
     """Rename a file with its sidecar to the free name `new`. If this is killed, the file has a sidecar where it is."""
     with writing(new):
-        lock = _lock_name(old)
+        lock = lock_name(old)
         try:
             settle_pending(old)
             new.parent.mkdir(parents=True, exist_ok=True)
@@ -333,7 +333,7 @@ def _write_sidecar(file: Path, stored: Mapping[str, object], like: Path) -> None
         os.utime(draft, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
-def _lock_name(path: Path) -> Lock:
+def lock_name(path: Path) -> Lock:
     """Make the folder of `path`, clean it up, and take the lock on that name."""
     require_regular_file(path)
     with writing(path):

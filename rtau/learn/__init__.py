@@ -1,1 +1,1 @@
-"""The method on arrays: KJRE, OSVR, the baseline methods, the refit and the metrics. Start at `sweep.py`."""
+"""The method on arrays: KJRE, OSVR, the baseline methods, the warm start and the metrics. Start at `sweep.py`."""

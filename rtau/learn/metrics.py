@@ -1,6 +1,6 @@
 """Agreement between labels and predictions. A frame counts when it has both; an undefined figure is NaN.
 
-Every metric follows from seven sums over the frames. They are kept by subject, which makes the jackknife behind the
+Every metric follows from a few sums over the frames. They are kept by subject, which makes the jackknife behind the
 intervals cheap.
 """
 
@@ -11,8 +11,21 @@ from numpy.typing import ArrayLike
 
 from rtau.learn.arrays import Floats, Indices
 from rtau.learn.intervals import MIN_SUBJECTS, estimate_mean, mean_of_known
+from rtau.results import MAX_INTENSITY, ON_LEVEL
 
-_TERMS = 7  # of a frame: 1, y, p, y², p², yp and |y - p|, for the label y and the prediction p
+# Of a frame with the label y and the prediction p: 1, y, p, y², p², yp, |y - p|, p - y, and whether the AU is present
+# by y, by p and by both.
+_TERMS = 11
+# The least and the greatest value of each metric. Those that end at 1 are better the nearer they are to it.
+RANGES = {
+    "icc": (-1, 1),
+    "pcc": (-1, 1),
+    "mae": (0, MAX_INTENSITY),
+    "icc21": (-1, 1),
+    "bias": (-MAX_INTENSITY, MAX_INTENSITY),
+    "f1": (0, 1),
+    "kappa": (-1, 1),
+}
 _ROUNDING_SHARE = 1e-12  # of a sum of squares
 
 
@@ -26,21 +39,31 @@ class MetricIntervals:
 
 def pcc(truth: ArrayLike, predicted: ArrayLike) -> float:
     """Pearson's correlation of labels and predictions, both (frames,)."""
-    return _pooled("pcc", truth, predicted)
+    return figures(truth, predicted)["pcc"]
 
 
 def icc(truth: ArrayLike, predicted: ArrayLike) -> float:
     """ICC(3,1) of labels and predictions, both (frames,). It forgives an offset but not a gain."""
-    return _pooled("icc", truth, predicted)
+    return figures(truth, predicted)["icc"]
 
 
 def mae(truth: ArrayLike, predicted: ArrayLike) -> float:
     """The mean absolute error of predictions against labels, both (frames,)."""
-    return _pooled("mae", truth, predicted)
+    return figures(truth, predicted)["mae"]
+
+
+def figures(truth: ArrayLike, predicted: ArrayLike) -> dict[str, float]:
+    """Every metric of `RANGES`, for labels and predictions that are both (frames,).
+
+    "icc21" is ICC(2,1), which an offset lowers too, and "bias" is that offset. "f1" and Cohen's "kappa" are about
+    presence, which begins at `ON_LEVEL`.
+    """
+    sums = _terms(truth, predicted).sum(axis=0)
+    return {name: float(value) for name, value in _metrics(sums).items()}
 
 
 def intervals(truth: ArrayLike, predicted: ArrayLike, subjects: ArrayLike) -> dict[str, MetricIntervals]:
-    """The 95% intervals of "icc", "pcc" and "mae" over pooled frames, by a jackknife over subjects.
+    """The 95% intervals of every metric over pooled frames, by a jackknife over subjects.
 
     An output has none if too few subjects are labelled for it. Its correlations also have none if too few subjects show
     it at all, as they then rest on those few. The mean has none if an output in it lacks subjects in either way.
@@ -61,19 +84,20 @@ def intervals(truth: ArrayLike, predicted: ArrayLike, subjects: ArrayLike) -> di
     without_one = _metrics(_sums_of_others(subject_sums))
 
     found = {}
-    for name, figures in with_everyone.items():
-        is_correlation = name != "mae"
+    for name, values in with_everyone.items():
+        low, high = RANGES[name]
+        is_correlation = high == 1
         has_enough = (showing_subjects if is_correlation else labelled_subjects) >= MIN_SUBJECTS
-        of_outputs = _jackknife(figures, without_one[name], frame_counts, is_correlation)
+        of_outputs = _jackknife(values, without_one[name], frame_counts, is_correlation)
         of_outputs[~has_enough] = np.nan
 
-        is_in_mean = np.isfinite(figures)
+        is_in_mean = np.isfinite(values)
         partial_means = mean_of_known(without_one[name], axis=1)
         frames_in_mean = frame_counts[:, is_in_mean].sum(axis=1)
-        of_mean = _jackknife(mean_of_known(figures), partial_means, frames_in_mean, is_correlation)
+        of_mean = _jackknife(mean_of_known(values), partial_means, frames_in_mean, is_correlation)
         if not has_enough[is_in_mean].all():
             of_mean[:] = np.nan
-        found[name] = MetricIntervals(outputs=of_outputs, mean=of_mean)
+        found[name] = MetricIntervals(outputs=of_outputs.clip(low, high), mean=of_mean.clip(low, high))
     return found
 
 
@@ -94,7 +118,7 @@ def _jackknife(figures: Floats, partial_figures: Floats, frame_counts: Floats, i
         pseudo_values = np.where(is_defined, figures + influence, np.nan)
         estimate = estimate_mean(pseudo_values, sizes=frame_counts)
     ends = np.stack([estimate.low, estimate.high], axis=-1)
-    return np.tanh(ends) if is_correlation else np.maximum(ends, 0)
+    return np.tanh(ends) if is_correlation else ends
 
 
 def _count_showing_subjects(truth: Floats, predicted: Floats, subject_of_frame: Indices) -> Indices:
@@ -121,34 +145,46 @@ def _sums_of_others(subject_sums: Floats) -> Floats:
     return others
 
 
-def _pooled(metric: str, truth: ArrayLike, predicted: ArrayLike) -> float:
-    sums = _terms(truth, predicted).sum(axis=0)
-    return float(_metrics(sums)[metric])
-
-
 def _terms(truth: ArrayLike, predicted: ArrayLike) -> Floats:
     """(frames, _TERMS), with zeros for a frame that does not count."""
     pairs = np.stack([np.asarray(truth, dtype=np.float64), np.asarray(predicted, dtype=np.float64)])
     has_both = np.isfinite(pairs).all(axis=0)
     terms = np.zeros((pairs.shape[1], _TERMS))
     pairs = pairs[:, has_both]
-    errors = np.abs(pairs[0] - pairs[1])
+    errors = pairs[1] - pairs[0]
+    present = pairs >= ON_LEVEL
     y, p = pairs - pairs[:, :1]  # a shift keeps the sums of squares small, and a constant exactly 0
-    terms[has_both] = np.column_stack([np.ones_like(y), y, p, y * y, p * p, y * p, errors])
+    moments = [np.ones_like(y), y, p, y * y, p * p, y * p]
+    terms[has_both] = np.column_stack([*moments, np.abs(errors), errors, *present, present.all(axis=0)])
     return terms
 
 
 def _metrics(sums: Floats) -> dict[str, Floats]:
     """Each metric (...) from the sums (..., _TERMS) of its frames' terms."""
-    count, y, p, yy, pp, yp, error = np.moveaxis(sums, -1, 0)
+    count, y, p, yy, pp, yp, absolute_error, error, labelled, predicted, both = np.moveaxis(sums, -1, 0)
     label_squares = _centred_squares(yy, y, count)
     prediction_squares = _centred_squares(pp, p, count)
     products = yp - _ratio(y * p, count)
+    bias = _ratio(error, count)
+    both_by_chance = _ratio(labelled * predicted, count)
     return {
         "icc": np.clip(_ratio(2 * products, label_squares + prediction_squares), -1, 1),
         "pcc": np.clip(_ratio(products, np.sqrt(label_squares * prediction_squares)), -1, 1),
-        "mae": _ratio(error, count),
+        "mae": _ratio(absolute_error, count),
+        "icc21": _absolute_agreement(count, label_squares + prediction_squares, products, bias),
+        "bias": bias,
+        "f1": _ratio(2 * both, labelled + predicted),
+        "kappa": _ratio(2 * (both - both_by_chance), labelled + predicted - 2 * both_by_chance),
     }
+
+
+def _absolute_agreement(count: Floats, squares: Floats, products: Floats, bias: Floats) -> Floats:
+    """Shrout and Fleiss's ICC(2,1) for two raters, from the mean squares of their two-way table."""
+    between_frames = _ratio(squares + 2 * products, 2 * (count - 1))
+    residual = _ratio(squares - 2 * products, 2 * (count - 1))
+    between_raters = count * bias**2 / 2
+    total = between_frames + residual + _ratio(2 * (between_raters - residual), count)
+    return np.clip(_ratio(between_frames - residual, total), -1, 1)
 
 
 def _centred_squares(squares: Floats, total: Floats, count: Floats) -> Floats:

@@ -20,7 +20,7 @@ class Problem:
 
     labelled: Floats  # (n_l, D)
     y: Floats  # (n_l,)
-    unit: Floats  # (n_l,) what multiplies b: ones, except in the rows of a refit's anchor
+    unit: Floats  # (n_l,) what multiplies b: ones, except in the rows that come from an anchor
     unlabelled: Floats  # (n_u, D)
     chains: Chains
     label: float  # λ0

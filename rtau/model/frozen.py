@@ -23,9 +23,9 @@ from rtau.results import AUXILIARY_OUTPUTS, MOUTH_AUS
 class Model:
     """A trained model, which turns a face into intensities.
 
-    Get one from `Model.load`, `rtau.teach` or `Estimator.model`, and pass it as the `model` of an
-    `Estimator` or of `rtau.process`. It never changes: teaching and refitting make a new one. Only `names`, `card`,
-    `hash`, `load` and `save` are public.
+    Get one from `Model.load`, `rtau.adapt`, `rtau.teach` or `Estimator.model`, and pass it as the `model` of an
+    `Estimator` or of `rtau.process`. It never changes: adapting, teaching and refitting make a new one. Only
+    `names`, `card`, `hash`, `load` and `save` are public.
 
     Attributes:
         card: how the model was made, from what, and how well it reads, as JSON values. `rtau info MODEL` prints it.

@@ -38,10 +38,8 @@ class HeadGroup(Part):
     rest: Floats  # (H,) the scores of an ordinary resting face, against which a person's own are measured
     basis: Floats | None = None  # (K, F)
     encoder: Floats | None = None  # (K, F)
-    # The refit's anchor. A matrix of second moments is kept as a factor R, with moments = RᵀR.
-    anchor: Floats | None = None  # (rows, F + 1), of [z, 1] over the training frames
-    label_anchor: Floats | None = None  # (rows, F + 2), of [z, 1, y] over the labelled ones; only for a single head
-    settings: Mapping[str, Any] = field(default_factory=dict)  # how it was fitted; a refit uses the same
+    anchor: Floats | None = None  # (rows, F + 1): stands in for the training frames, as `learn.warm_start` explains
+    settings: Mapping[str, Any] = field(default_factory=dict)  # how it was fitted; a warm start uses the same
     feature_set: str = CURRENT_FEATURES.name  # of the features that it was fitted on
 
     def check(self, backbone: Backbone | None) -> None:
@@ -59,8 +57,6 @@ class HeadGroup(Part):
             self.expect(basis=(codes, width), encoder=(codes, width))
         if self.anchor is not None:
             self.expect(anchor=(len(self.anchor), width + 1))
-        if self.label_anchor is not None:
-            self.expect(label_anchor=(len(self.label_anchor), width + 2), bias=(1,))
 
     def scaled(self, features: Floats, backbone: Backbone | None) -> Floats:
         """z (n, F), from the features of n faces."""

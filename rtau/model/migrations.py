@@ -4,7 +4,8 @@ Version 1 (release 0.1): a model names one feature set for the whole file, and h
     card lists the training subjects by name. A profile holds features of `face-1`.
 Version 2 (release 0.2): a model keeps the count and the standard deviation of each output's labels beside its anchor.
     A profile holds features of `face-2`. Today's are still written in this version, but name `face-3`.
-Version 3 (release 0.3): models are still written in this version. Those of 0.3 read `face-1` or `face-2`.
+Version 3 (release 0.3): models are still written in this version. Those of 0.3 read `face-1` or `face-2`. Up to
+    0.4, a head group of one output kept its labels' moments too, which nothing reads any more.
 
 `tests/data` has a file of each. Headers use the keys that `model_file` describes.
 """
@@ -28,6 +29,8 @@ def upgrade_model_header(header: Header) -> None:
         _model_1_to_2(header)
     if header["format_version"] < 3:
         _model_2_to_3(header)
+    for head_group in header["blocks"]:
+        head_group["arrays"].pop("label_anchor", None)
 
 
 def _model_1_to_2(header: Header) -> None:

@@ -1,7 +1,6 @@
 """The dashboard's routes: the page's files, and one WebSocket for each tab."""
 
 import asyncio
-import mimetypes
 from contextlib import suppress
 
 from starlette.applications import Starlette
@@ -13,7 +12,7 @@ from starlette.status import WS_1013_TRY_AGAIN_LATER
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from rtau.estimator.settings import Settings
-from rtau.server.guard import Guard
+from rtau.server.guard import Guard, refuse_socket
 from rtau.server.tab import Tab
 
 MAX_TABS = 8
@@ -40,10 +39,9 @@ def make_app(settings: Settings, host: str, token: str | None) -> Starlette:
             tabs.remove(tab)
             await run_in_threadpool(tab.close)
 
-    mimetypes.add_type("text/javascript", ".js")  # some Windows registries say text/plain, which browsers refuse to run
     routes = [
         WebSocketRoute("/tab", serve_tab),
-        WebSocketRoute("/{path:path}", _refuse),
+        WebSocketRoute("/{path:path}", refuse_socket),
         Mount("/", StaticFiles(packages=[(__package__, "static")], html=True)),
     ]
     return Starlette(routes=routes, middleware=[Middleware(Guard, host, token)])
@@ -63,7 +61,3 @@ async def _send_heartbeats(socket: WebSocket) -> None:
         while True:
             await socket.send_text("")
             await asyncio.sleep(HEARTBEAT_S)
-
-
-async def _refuse(socket: WebSocket) -> None:
-    await socket.close()

@@ -1,4 +1,4 @@
-"""Who may reach the dashboard, and what its page may load."""
+"""Who may reach the dashboard or the review, and what their pages may load."""
 
 import ipaddress
 import secrets
@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from starlette.websockets import WebSocketClose
+from starlette.websockets import WebSocket, WebSocketClose
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; media-src blob:; connect-src 'self'; "
@@ -19,12 +19,17 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-cache",  # or an upgrade of rtau would meet the scripts of the version before
+    "Cache-Control": "no-store",  # no face stays in the browser's cache, and nor does an earlier release's script
 }
 
-_WRONG_HOST = "rtau does not answer to this host name; open the address that rtau serve printed\n"
+_WRONG_HOST = "rtau does not answer to this host name; open the address that it printed\n"
 _WRONG_ORIGIN = "rtau does not answer pages from other origins\n"
-_NO_TOKEN = "rtau needs its token; open the whole address that rtau serve printed\n"
+_NO_TOKEN = "rtau needs its token; open the whole address that it printed\n"
+
+
+async def refuse_socket(socket: WebSocket) -> None:
+    """The route for a WebSocket at an address that has none."""
+    await socket.close()
 
 
 class Guard:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rtau.results import AUS, PARTS
 from rtau.study.study import Study
-from rtau.text import printable
+from rtau.text import plural, printable
 
 FACES_PER_HEADER = 12  # so that a header is always on the screen
 _TITLE_WIDTH = 6
@@ -36,11 +36,6 @@ def noted_line(study: Study) -> str:
     unusable = sum(not trial.usable for trial in trials)
     verb = "needs" if noted == 1 else "need"
     return f"{noted:,} of {plural(len(trials), 'trial')} {verb} a look ({unusable:,} unusable)"
-
-
-def plural(count: int, noun: str) -> str:
-    """Such as "1 trial" or "1,200 trials"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: float) -> str:

@@ -9,15 +9,20 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rtau.crops import Crop
+from rtau.datasets.footage import Footage
 from rtau.datasets.labels import Labels
 from rtau.errors import InputError
 from rtau.face.feature_sets import CURRENT_FEATURES
 from rtau.face.features import ImageConditions
 from rtau.files import PathLike
+from rtau.learn.arrays import Indices
 from rtau.results import Floats, Progress, Result, silent
-from rtau.tracking.clock import Clock
+from rtau.tracking.clock import RESTART_S, Clock
 from rtau.tracking.observer import Observation, ObservedFrame
-from rtau.training.cache import TrackCache, TrackedVideo
+from rtau.training.cache import TrackCache
+from rtau.training.tracks import FootageTracker, TrackedVideo
+from rtau.training.whose_face import FaceCheck
 from rtau.video.discovery import discover
 
 log = logging.getLogger(__name__)
@@ -34,6 +39,15 @@ class Clip:
     changed: NDArray[np.bool_]  # (m,) it may be another person than in the row before
     features: Floats  # (m, ...) under `CURRENT_FEATURES`
     conditions: Floats  # (m, ...), as `ImageConditions`
+    crop: Crop | None = None  # the part of the picture that was read
+
+    @property
+    def stretches(self) -> list[Indices]:
+        """Its rows, cut wherever tracking was broken."""
+        face_was_lost = np.diff(self.frames) > 1
+        time_jumped = np.diff(self.times) > RESTART_S
+        cuts = 1 + np.flatnonzero(face_was_lost | time_jumped | self.changed[1:])
+        return np.split(np.arange(len(self.frames)), cuts)
 
     def observed(self) -> Iterator[ObservedFrame]:
         """Its frames as the observer gave them."""
@@ -67,45 +81,59 @@ class Corpus:
         return replace(self.with_labels(is_theirs), clips=clips)
 
 
-def load_corpus(labels: Labels, unlabelled: Iterable[PathLike] = (), *, progress: Progress = silent) -> Corpus:
+def load_corpus(
+    labels: Labels, unlabelled: Iterable[PathLike] = (), *, whole: bool = True, progress: Progress = silent
+) -> Corpus:
     """Track each video, or take it from the cache. `unlabelled` names more videos, or folders of them.
 
-    A labelled frame in which no face is found is left out, with a warning.
+    A labelled frame in which no face is found is left out, with a warning. Unless the videos are wanted `whole`, only
+    the second around each labelled frame is read, and some seconds of each unlabelled video.
     """
-    rows_by_video = _rows_by_video(labels)
-    if unlabelled:
-        for video_file in discover(list(unlabelled)):
-            rows_by_video.setdefault(Path(video_file.path).resolve(), [])
+    rows_by_footage = _rows_by_footage(labels)
+    labelled_videos = set(labels.videos)
+    for video_file in discover(list(unlabelled)):
+        video = Path(video_file.path).resolve()
+        if video not in labelled_videos:
+            rows_by_footage[Footage(video)] = []
 
-    cache = TrackCache()
+    tracker = FootageTracker()
+    cache = TrackCache(tracker)
+    face_check = FaceCheck(tracker)
     clips = []
     features_by_row: dict[int, Floats] = {}
-    for done, (video, rows) in enumerate(rows_by_video.items()):
-        progress("Reading videos", done, len(rows_by_video))
-        tracked = cache.track(video)
-        _check_frames_exist(labels, rows, frame_count=len(tracked.times))
-        clips.append(_clip(video, {labels.subjects[row] for row in rows}, tracked))
-        features_by_row |= _labelled_features(labels, rows, tracked)
+    ambiguous_count = 0
+    for done, (footage, rows) in enumerate(rows_by_footage.items()):
+        progress("Reading videos", done, len(rows_by_footage))
+        numbers = labels.frames[rows].tolist()
+        ambiguous = face_check.ambiguous_frames(footage, numbers, _line_of(labels, rows[0])) if rows else set()
+        ambiguous_count += len(ambiguous)
+        tracked = cache.track(footage) if whole else tracker.track_around(footage, numbers)
+        _check_frames_exist(labels, rows, frame_count=tracked.last_frame)
+        clips.append(_clip(footage, {labels.subjects[row] for row in rows}, tracked))
+        clear_rows = [row for row in rows if labels.frames[row] not in ambiguous]
+        features_by_row |= _labelled_features(labels, clear_rows, tracked)
+    face_check.warn()
 
     kept = sorted(features_by_row)
     if not kept:
-        raise InputError(f"no face was found in any frame that {labels.path} labels")
-    faceless = len(labels) - len(kept)
+        found = "no face on its own" if ambiguous_count else "no face"
+        raise InputError(f"{found} was found in any frame that {labels.path} labels")
+    faceless = len(labels) - len(kept) - ambiguous_count
     if faceless:
         log.warning("no face was found in %d of %d labelled frames; they are left out", faceless, len(labels))
     features = np.array([features_by_row[row] for row in kept], np.float32)
     return Corpus(labels.take(kept), features, tuple(clips))
 
 
-def _rows_by_video(labels: Labels) -> dict[Path, list[int]]:
-    """The rows that label each video. A missing video is refused here, before any is tracked."""
-    rows_by_video: dict[Path, list[int]] = defaultdict(list)
-    for row, video in enumerate(labels.videos):
-        rows_by_video[video].append(row)
-    for video, rows in rows_by_video.items():
+def _rows_by_footage(labels: Labels) -> dict[Footage, list[int]]:
+    """The rows that label each. A missing video is refused here, before any is tracked."""
+    rows_by_footage: dict[Footage, list[int]] = defaultdict(list)
+    for row, footage in enumerate(labels.footage):
+        rows_by_footage[footage].append(row)
+    for (video, _), rows in rows_by_footage.items():
         if not video.exists():
             raise InputError(f"{_line_of(labels, rows[0])}: {video} does not exist; check it, or give --root")
-    return rows_by_video
+    return rows_by_footage
 
 
 def _check_frames_exist(labels: Labels, rows: list[int], frame_count: int) -> None:
@@ -121,15 +149,16 @@ def _line_of(labels: Labels, row: int) -> str:
     return f"{labels.path} line {labels.lines[row]}"
 
 
-def _clip(video: Path, subjects: set[str], tracked: TrackedVideo) -> Clip:
+def _clip(footage: Footage, subjects: set[str], tracked: TrackedVideo) -> Clip:
     return Clip(
-        video=video,
+        video=footage.video,
         subjects=frozenset(subjects),
         frames=tracked.frames,
-        times=tracked.times[tracked.frames - 1],
+        times=tracked.times,
         changed=tracked.changed,
         features=tracked.features,
         conditions=tracked.conditions,
+        crop=footage.crop,
     )
 
 

@@ -18,7 +18,7 @@ from rtau.model.head_group import view_of
 from rtau.results import MOUTH_AUS, Floats, Progress, silent
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.frames import TrainingFrames
-from rtau.training.overlap import seen_subjects
+from rtau.training.overlap import adapted_subjects, seen_subjects
 from rtau.training.replay import replay, replay_scores
 from rtau.training.train import TrainingPlan, fit_each_output, learnable, train
 
@@ -28,13 +28,23 @@ ROUNDING_METHODS = ("svor", "gpor")  # they round their labels to whole levels
 MAX_NAMED_SUBJECTS = 3  # in a warning
 
 
+def scored_labels(labels: Labels) -> Labels:
+    """The checking frames, if the file has any. The others were chosen for variety, and may have begun as a reading."""
+    is_checking = labels.is_checking
+    if is_checking.all() or not is_checking.any():
+        return labels
+    log.warning("scoring only the %d checking frames of %s, which were coded blind", is_checking.sum(), labels.path)
+    return labels.take(is_checking)
+
+
 def evaluate_model(model: Model, labels: Labels, progress: Progress = silent) -> tuple[Labels, Floats]:
     """The labels that the model has an output for and that show a face, and its predictions for them."""
     labels = _readable_by(model, labels)
     if not labels.subjects_named:
         log.warning("%s names no subjects, so the intervals count each video as a person", labels.path)
     _warn_of_training_subjects(model, labels)
-    corpus = load_corpus(labels, progress=progress)
+    _warn_of_adapted_subjects(model, labels)
+    corpus = load_corpus(labels, whole=not labels.is_checking.all(), progress=progress)
     return corpus.labels, replay(model, corpus, progress=progress)
 
 
@@ -179,8 +189,7 @@ def _readable_by(model: Model, labels: Labels) -> Labels:
     if len(unreadable) == len(labels.names):
         raise InputError(f"{cause}; give a --model that does, or train on these labels with --folds")
     log.warning("%s; scoring the rest", cause)
-    labels = labels.with_outputs([name in outputs for name in labels.names])
-    return labels.take(np.isfinite(labels.values).any(axis=1))
+    return labels.with_outputs([name in outputs for name in labels.names]).without_blank_rows()
 
 
 def _warn_of_training_subjects(model: Model, labels: Labels) -> None:
@@ -197,3 +206,11 @@ def _warn_of_training_subjects(model: Model, labels: Labels) -> None:
         len(set(labels.subjects)),
         ", ".join(named),
     )
+
+
+def _warn_of_adapted_subjects(model: Model, labels: Labels) -> None:
+    if adapted_subjects(model, labels.take(~labels.is_checking)):
+        log.warning(
+            "the model was adapted to some of these subjects, so its scores may not hold for other people, and are "
+            "too good on any frame that it was adapted to"
+        )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rtau.estimator.smoother import RESTART_S, smooth_clip
+from rtau.estimator.smoother import smooth_clip
 from rtau.face.feature_sets import FACE_1
 from rtau.learn.arrays import Indices
 from rtau.learn.head import Heads, fit_heads
@@ -123,11 +123,6 @@ def _split_at_gaps(clips: Sequence[Clip], first_row: int) -> tuple[UnbrokenVideo
     """The clips, whose frames follow one another in `z` from `first_row`, cut wherever tracking was broken."""
     videos = []
     for clip in clips:
-        face_was_lost = np.diff(clip.frames) > 1
-        time_jumped = np.diff(clip.times) > RESTART_S
-        cuts = 1 + np.flatnonzero(face_was_lost | time_jumped | clip.changed[1:])
-        clip_rows = first_row + np.arange(len(clip.frames))
-        for rows, times in zip(np.split(clip_rows, cuts), np.split(clip.times, cuts), strict=True):
-            videos.append(UnbrokenVideo(rows, times))
+        videos += [UnbrokenVideo(first_row + rows, clip.times[rows]) for rows in clip.stretches]
         first_row += len(clip.frames)
     return tuple(videos)

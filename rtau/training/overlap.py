@@ -59,10 +59,19 @@ def seen_subjects(model: Model, labels: Labels, by_name: bool = True) -> set[str
 
     With `by_name`, also those who have the name of a subject in that training.
     """
+    return _subjects_in([model.card.get("training"), model.card.get("features")], labels, by_name)
+
+
+def adapted_subjects(model: Model, labels: Labels) -> set[str]:
+    """The subjects whose name or video is among those that the model was adapted to."""
+    records = model.card.get("adapted")
+    return _subjects_in(records if isinstance(records, list) else [], labels, by_name=True)
+
+
+def _subjects_in(records: list[object], labels: Labels, by_name: bool) -> set[str]:
     content_hash = cache(_content_hash)
     seen = set()
-    for part in ("training", "features"):
-        training_set = _TrainingSet.from_card(model.card.get(part))
+    for training_set in map(_TrainingSet.from_card, records):
         if by_name:
             seen |= set(filter(training_set.has_subject, set(labels.subjects)))
         if not training_set.marks:

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 from rtau.datasets.labels import Labels
 from rtau.results import MAX_INTENSITY, Floats
-from rtau.training.scores import METRIC_TITLES, ScoreRow, score_rows
+from rtau.training.scores import MAIN_METRICS, ScoreRow, score_rows
 from rtau.version import __version__
 from rtau.view.plot_columns import shortened
 
@@ -45,8 +45,8 @@ def score_plot(evaluation: dict[str, Any]) -> Figure:
     """A panel for each metric, with a row for each output. `evaluation` is the result of `scores`."""
     rows = score_rows(evaluation)
     figure = Figure((9, 1.2 + 0.25 * len(rows)), layout="constrained")
-    panels = figure.subplots(1, len(METRIC_TITLES), sharey=True)
-    for axes, metric in zip(panels, METRIC_TITLES, strict=True):
+    panels = figure.subplots(1, len(MAIN_METRICS), sharey=True)
+    for axes, metric in zip(panels, MAIN_METRICS, strict=True):
         _draw_scores(axes, rows, metric)
     figure.supxlabel(evaluation["note"], fontsize=FONT_POINTS)
     return figure
@@ -100,7 +100,7 @@ def _draw_scores(axes: Axes, rows: list[ScoreRow], metric: str) -> None:
             axes.plot(value, position, "o", color=colour, clip_on=False)
     low, high = axes.get_xlim()
     limits = (0, high) if metric == "mae" else (min(low, 0), 1)
-    axes.set(title=METRIC_TITLES[metric], xlim=limits, ylim=(len(rows) - 0.5, -0.5))
+    axes.set(title=MAIN_METRICS[metric], xlim=limits, ylim=(len(rows) - 0.5, -0.5))
     axes.set_yticks(range(len(rows)), [shortened(row.name) for row in rows])
     axes.grid(alpha=0.3)
 

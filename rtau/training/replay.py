@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from rtau.datasets.footage import Footage
 from rtau.estimator.frame_queue import FrameQueue
 from rtau.estimator.preparation import prepare
 from rtau.estimator.settings import SMOOTH_MS, Settings
@@ -71,11 +71,11 @@ def replay_clip(clip: Clip, settings: Settings) -> Iterator[Result]:
 
 
 def _labelled_clips(corpus: Corpus, progress: Progress) -> Iterator[_LabelledClip]:
-    rows_by_video: dict[Path, list[int]] = defaultdict(list)
-    for row, video in enumerate(corpus.labels.videos):
-        rows_by_video[video].append(row)
-    clips = {clip.video: clip for clip in corpus.clips}
-    for done, (video, label_rows) in enumerate(rows_by_video.items()):
-        progress("Scoring videos", done, len(rows_by_video))
-        clip = clips[video]
+    rows_by_footage: dict[Footage, list[int]] = defaultdict(list)
+    for row, footage in enumerate(corpus.labels.footage):
+        rows_by_footage[footage].append(row)
+    clips = {Footage(clip.video, clip.crop): clip for clip in corpus.clips}
+    for done, (footage, label_rows) in enumerate(rows_by_footage.items()):
+        progress("Scoring videos", done, len(rows_by_footage))
+        clip = clips[footage]
         yield _LabelledClip(clip, label_rows, np.searchsorted(clip.frames, corpus.labels.frames[label_rows]))

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rtau.datasets.footage import ROI
 from rtau.datasets.labels import KEYS, Labels
 from rtau.files import PathLike
 from rtau.files.atomic import refuse_overwrite, writing
@@ -48,7 +49,7 @@ def write_report(
 
 
 def _predictions_csv(labels: Labels, predicted: Floats) -> bytes:
-    header = list(KEYS)
+    header = [*KEYS, ROI] if labels.crops else list(KEYS)
     for name in labels.names:
         header += [as_text(f"{name}_label"), as_text(f"{name}_predicted")]
     interleaved = np.stack([labels.values, predicted], axis=2).reshape(len(labels), -1)
@@ -58,6 +59,8 @@ def _predictions_csv(labels: Labels, predicted: Floats) -> bytes:
     writer.writerow(header)
     for row, values in enumerate(interleaved):
         keys = [as_text(str(labels.videos[row])), labels.frames[row], as_text(labels.subjects[row])]
+        if labels.crops:
+            keys.append(labels.crops.get(labels.lines[row], ""))
         cells = ["" if math.isnan(value) else f"{value:g}" for value in values.tolist()]
         writer.writerow([*keys, *cells])
     return text.getvalue().encode(errors="surrogateescape")

@@ -9,10 +9,13 @@ import numpy as np
 from rtau.datasets.labels import Labels
 from rtau.learn import metrics
 from rtau.learn.intervals import LEVEL, MIN_SUBJECTS, interval_text
-from rtau.results import AU_NAMES, MAX_INTENSITY, MOUTH_NAMES, Floats
+from rtau.results import AU_NAMES, MOUTH_NAMES, ON_LEVEL, Floats
+from rtau.text import plural
 
-METRICS = {"icc": metrics.icc, "pcc": metrics.pcc, "mae": metrics.mae}
-METRIC_TITLES = {"icc": "ICC(3,1)", "pcc": "PCC", "mae": "MAE"}
+# By their keys in the JSON. The terminal shows them as two tables.
+MAIN_METRICS = {"icc": "ICC(3,1)", "pcc": "PCC", "mae": "MAE"}
+FURTHER_METRICS = {"icc21": "ICC(2,1)", "bias": "Bias", "f1": "F1", "kappa": "Kappa"}
+METRICS = MAIN_METRICS | FURTHER_METRICS
 
 # The card of a version 1 model holds scores that have intervals, but no note on them.
 _VERSION_1_NOTE = "Brackets hold 95% intervals from resampling subjects."
@@ -67,16 +70,33 @@ def score_rows(evaluation: dict[str, Any]) -> list[ScoreRow]:
 
 def score_table(evaluation: dict[str, Any]) -> str:
     """The result of `scores` as lines for a terminal."""
-    descriptions = AU_NAMES | MOUTH_NAMES
-    table = [["", "n", *METRIC_TITLES.values()]]
-    for row in score_rows(evaluation):
-        title = f"{row.name} {descriptions.get(row.name, '')}".rstrip()
-        label_count = "" if row.label_count is None else str(row.label_count)
-        cells = [_cell(row.figures[metric], row.intervals[metric]) for metric in METRICS]
-        table.append([title, label_count, *cells])
+    rows = score_rows(evaluation)
+    lines = _metric_lines(rows, MAIN_METRICS)
+    if FURTHER_METRICS.keys() <= evaluation["mean"].keys():  # the cards of models before 0.5 lack them
+        lines += ["", *_metric_lines(rows, FURTHER_METRICS)]
     counts = f"Labelled frames: {evaluation['frames']:,}; subjects: {evaluation['subjects']}."
     note = evaluation.get("note", _VERSION_1_NOTE)
-    return "\n".join([*aligned(table), f"{counts} {note}"])
+    return "\n".join([*lines, f"{counts} {note}"])
+
+
+def methods_sentence(evaluation: dict[str, Any], scored: str) -> str:
+    """The result of `scores` for a paper. `scored` names what was compared with the labels."""
+    means = evaluation["mean"]
+    phrases = []
+    for metric in ("icc", "icc21", "mae", "bias", "f1", "kappa"):
+        if means[metric] is not None:
+            interval = evaluation["intervals"]["mean"][metric]
+            interval_phrase = f", {LEVEL:.0%} CI {interval_text(*interval)}" if interval else ""
+            title = METRICS[metric].lower() if metric in ("bias", "kappa") else METRICS[metric]
+            phrases.append(f"{title} = {means[metric]:z.2f}{interval_phrase}")
+    frames = plural(evaluation["frames"], "frame")
+    subjects = plural(evaluation["subjects"], "subject")
+    names = list(evaluation["aus"])
+    outputs = f"for {names[0]}" if len(names) == 1 else f"averaged over {', '.join(names)}"
+    return (
+        f"On {frames} of {subjects}, the agreement of {scored} with the labels, {outputs}, was: {'; '.join(phrases)}. "
+        f"Intensities ran from 0 to 5, and an AU counted as present from {ON_LEVEL:g}."
+    )
 
 
 def aligned(table: list[list[str]]) -> list[str]:
@@ -85,12 +105,20 @@ def aligned(table: list[list[str]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
+def _metric_lines(rows: list[ScoreRow], titles: dict[str, str]) -> list[str]:
+    descriptions = AU_NAMES | MOUTH_NAMES
+    table = [["", "n", *titles.values()]]
+    for row in rows:
+        title = f"{row.name} {descriptions.get(row.name, '')}".rstrip()
+        label_count = "" if row.label_count is None else str(row.label_count)
+        cells = [_cell(row.figures[metric], row.intervals[metric]) for metric in titles]
+        table.append([title, label_count, *cells])
+    return aligned(table)
+
+
 def _figures(truth: Floats, predicted: Floats) -> dict[str, float | None]:
-    figures = {}
-    for metric, compute in METRICS.items():
-        value = compute(truth, predicted)
-        figures[metric] = value if math.isfinite(value) else None
-    return figures
+    figures = metrics.figures(truth, predicted)
+    return {metric: value if math.isfinite(value) else None for metric, value in figures.items()}
 
 
 def _mean(values: list[float | None]) -> float | None:
@@ -110,7 +138,7 @@ def _intervals(labels: Labels, predicted: Floats) -> dict[str, Any]:
 def _ends(interval: Floats) -> list[float] | None:
     if np.isnan(interval).any():
         return None
-    return np.minimum(interval, MAX_INTENSITY).tolist()  # no error is larger than the scale
+    return interval.tolist()
 
 
 def _interval_note(subject_count: int, intervals: dict[str, Any]) -> str:
@@ -127,5 +155,5 @@ def _cell(value: float | None, interval: list[float] | None) -> str:
     if value is None:
         return "-"
     if interval is None:
-        return f"{value:.3f}"
-    return f"{value:.3f} {interval_text(*interval)}"
+        return f"{value:z.3f}"
+    return f"{value:z.3f} {interval_text(*interval)}"

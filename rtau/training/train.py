@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rtau.adaptation.anchors import with_anchor
 from rtau.datasets.labels import Labels
 from rtau.errors import InputError, SettingError
 from rtau.learn import checks
@@ -14,14 +13,15 @@ from rtau.learn.basis import BasisFit, fit_basis
 from rtau.learn.head import fit_heads
 from rtau.learn.linear import Linear, Regressor
 from rtau.learn.methods import find_method
-from rtau.learn.refit import make_anchor
 from rtau.learn.segments import stack_segments
 from rtau.learn.settings import BasisSettings, HeadSettings
+from rtau.learn.warm_start import make_anchor
 from rtau.limits import MAX_NAME_LENGTH, MAX_OUTPUTS
 from rtau.model.backbone import Backbone
 from rtau.model.frozen import Model, default_model
 from rtau.model.head_group import HeadGroup
-from rtau.results import Floats, Progress, silent
+from rtau.results import AUS, MOUTH_AUS, Floats, Progress, silent
+from rtau.text import plural
 from rtau.training.corpus import Corpus
 from rtau.training.frames import TrainingFrames
 from rtau.training.overlap import training_marks
@@ -30,6 +30,7 @@ from rtau.version import __version__
 log = logging.getLogger(__name__)
 
 BASES = ("shared", "per-au")
+FEW_LABELS = 2000  # `python -m benchmarks.adapt` compares the two below this
 SHARED_BASIS = BasisSettings(size=200)
 
 
@@ -87,6 +88,17 @@ def learnable(labels: Labels) -> Labels:
     for name, fault in faults.items():
         log.warning("leaving out %s. %s", name, fault)
     return labels.with_outputs([name not in faults for name in labels.names])
+
+
+def advise_adapting(labels: Labels) -> None:
+    """Warn if the labels are so few, and of such AUs, that adapting the default model would read them better."""
+    known_names = [name for name in labels.names if name in (*AUS, *MOUTH_AUS)]
+    if known_names and len(labels) < FEW_LABELS:
+        log.warning(
+            "training starts from nothing, and %s are few for that. For the AUs that the default model reads, "
+            "rtau adapt will most likely do better, and it keeps the others",
+            plural(len(labels), "labelled frame"),
+        )
 
 
 def train(corpus: Corpus, plan: TrainingPlan, progress: Progress = silent) -> Model:
@@ -157,10 +169,10 @@ def _fit_kjre(
         _head_group(frames, names, heads.weights, heads.bias, resting_scores),
         basis=basis_fit.basis,
         encoder=basis_fit.encoder,
+        anchor=make_anchor(frames.z),
         settings={"basis": asdict(basis_settings), "head": asdict(head_settings)},
     )
-    anchor = make_anchor(frames.z, labels, head_settings)
-    return FittedGroup(with_anchor(head_group, anchor), basis_fit)
+    return FittedGroup(head_group, basis_fit)
 
 
 def _fit_basis(frames: TrainingFrames, output: int | None, settings: BasisSettings) -> BasisFit:

@@ -4,7 +4,8 @@ All lanes share one pair of axes, which is far quicker to draw than one for each
 """
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,20 +62,32 @@ def save_plot(
     table: pd.DataFrame, name: PathLike, path: PathLike, aus: Iterable[str] = (), *, overwrite: bool = False
 ) -> None:
     """Draw `table`, as `read_table` gave it from the file `name`. `aus` picks outputs, each alone or between commas."""
-    format = picture_format(path)
     labels = labelled_columns(list(table.columns), name, aus)
     timeline = Timeline.of(table, name)
     title = shortened(Path(name).name)
     if table.attrs.get("finished") is False:
         title += " (unfinished)"
     all_text = "".join([title, *labels.values(), *map(shortened, timeline.parts.values())])
-    style: Any = {"text.parse_math": False, "text.usetex": False, "font.family": _fonts(all_text), "font.size": 9}
-    with matplotlib.rc_context(style), warnings.catch_warnings(), OutputLock(path, name, overwrite=overwrite) as lock:
+    picture_format(path)
+    with plot_style(all_text), OutputLock(path, name, overwrite=overwrite) as lock:
+        save_figure(draw(timeline, labels, title), lock)
+
+
+@contextmanager
+def plot_style(text: str) -> Iterator[None]:
+    """Make and save a figure inside this. `text` is all the users' text in it, which is drawn as it stands."""
+    style: Any = {"text.parse_math": False, "text.usetex": False, "font.family": _fonts(text), "font.size": 9}
+    with matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # `font_for` has said so
-        figure = draw(timeline, labels, title)
-        with writing(path):
-            figure.savefig(lock.draft, format=format, dpi=DOTS_PER_INCH, **_NAMING_THE_MAKER[format])
-        lock.publish()
+        yield
+
+
+def save_figure(figure: Figure, lock: OutputLock) -> None:
+    """Publish it in the format that the lock's name asks for."""
+    format = picture_format(lock.path)
+    with writing(lock.path):
+        figure.savefig(lock.draft, format=format, dpi=DOTS_PER_INCH, **_NAMING_THE_MAKER[format])
+    lock.publish()
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from rtau.results import DOUBT_LEVEL, PARTS
 from rtau.study.measured import MeasuredTrial
 from rtau.study.notes import MIN_CLEAR, shared_settings
 from rtau.study.report.selection import TrialSelection, count_reasons
-from rtau.study.terminal import plural
+from rtau.text import plural
 
 MAX_VALUES = 4  # named for one setting
 HASH_DIGITS = 12  # that name a model

@@ -1,6 +1,7 @@
 """A study as one HTML page. It runs no script and loads nothing, so that it opens offline and can be mailed."""
 
 import re
+import shlex
 from collections.abc import Iterable
 
 import jinja2
@@ -17,8 +18,8 @@ from rtau.study.report.comparisons import Comparisons
 from rtau.study.report.selection import TrialSelection, count_reasons
 from rtau.study.report.timeline import SHADE_LEVELS
 from rtau.study.study import Study
-from rtau.study.terminal import percent, plural
-from rtau.text import printable
+from rtau.study.terminal import percent
+from rtau.text import plural, printable
 from rtau.version import __version__
 
 MAX_LANE_CHARACTERS = 8  # that fit beside a timeline
@@ -49,6 +50,7 @@ def render(study: Study, *, faces_shown: bool = False, all_trials: bool = False,
         left_out_cards=[card for card in least_clear_first if card.is_left_out],
         noted_cards=[card for card in least_clear_first if card.notes and not card.is_left_out],
         cards_by_subject=_by_subject(cards),
+        frames_command=_frames_command(study),
         lane_sets=_lane_sets(cards),
         lane_aliases=_lane_aliases(study.outputs),
         comparisons=Comparisons.of(study, selection, totals),
@@ -56,6 +58,16 @@ def render(study: Study, *, faces_shown: bool = False, all_trials: bool = False,
         settings=methods.recorded_settings(selection),
     )
     return re.sub(r"\n\s+", "\n", page)  # the templates' indentation, of which a large study has much
+
+
+def _frames_command(study: Study) -> str:
+    """The command that draws the frames behind the first table, from within the study's folder. Empty without one."""
+    for trial in study.listing:
+        if trial.table:
+            table = trial.table.relative_to(study.folder).as_posix()
+            output = "AU12" if "AU12" in study.outputs else study.outputs[0]
+            return shlex.join(["rtau", "plot", table, "--top", output, "-o", "frames.png"])
+    return ""
 
 
 def _by_subject(cards: Iterable[TrialCard]) -> dict[str, list[TrialCard]]:

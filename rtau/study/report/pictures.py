@@ -13,7 +13,7 @@ from rtau.errors import RtauError
 from rtau.files.provenance import read_provenance
 from rtau.results import Image
 from rtau.study.trial_table import TrialTable
-from rtau.video.sources import frames
+from rtau.tables.source_frames import TableSource
 
 log = logging.getLogger(__name__)
 
@@ -32,15 +32,15 @@ def face_pictures(table: TrialTable, face_ids: list[int], trial_count: int) -> d
         log.warning("no picture for %s: its video was not found", table.trial.title)
         return {}
     longest_side = min(MAX_SIDE_PIXELS, math.sqrt(PAGE_PIXELS / trial_count / len(face_ids)))
+    settings = table.sidecar.settings if table.sidecar else {}
     pictures = {}
     for face_id in face_ids:
         try:
-            image = _read_frame(table, source, _most_expressive_row(table, face_id))
+            frame = TableSource(source, settings).frame(_most_expressive_row(table, face_id))
         except RtauError as error:
             log.warning("no picture for %s: %s", table.trial.title, error)
             continue
-        if image is not None:
-            pictures[face_id] = _as_base64_jpeg(image, longest_side)
+        pictures[face_id] = _as_base64_jpeg(frame.image, longest_side)
     return pictures
 
 
@@ -65,19 +65,6 @@ def _most_expressive_row(table: TrialTable, face_id: int) -> pd.Series:
         candidates = table.tracked(face_id)
     total_intensity = np.nansum(table.intensities, axis=1)
     return table.table.iloc[np.where(candidates, total_intensity, -1).argmax()]
-
-
-def _read_frame(table: TrialTable, source: Path, row: pd.Series) -> Image | None:
-    is_separate_image = "source" in row and source.is_dir()
-    path = source / row["source"] if is_separate_image else source
-    settings = table.sidecar.settings if table.sidecar else {}
-    stored_fps = settings.get("fps")
-    fps = stored_fps if isinstance(stored_fps, int | float) else None
-    stored_track = settings.get("video_track")
-    video_track = stored_track if isinstance(stored_track, int) else None
-    with frames(path, fps=fps, video_track=video_track, start=max(row["timestamp"], 0), warn=False) as opened:
-        frame = next(iter(opened), None)
-    return None if frame is None else frame.image
 
 
 def _as_base64_jpeg(image: Image, longest_side: float) -> str:

@@ -18,7 +18,9 @@ CODES_VARIANCE = 3.0
 GAIN_VARIANCE = 0.06
 OFFSET_VARIANCE = 0.04
 HALF_WEIGHT_ERROR = 0.8  # a label that is this far from its corrected score counts half
-MIN_STANDARD_ERRORS = 0.5  # by which the held-out error must fall
+# The held-out error must fall by both of these.
+MIN_STANDARD_ERRORS = 0.5
+MIN_GAIN = 0.002
 
 _MAX_STEPS = 10
 _SETTLED = 0.01  # no score moves by more in the last step
@@ -48,7 +50,7 @@ class CrossValidation:
 
     @property
     def is_better(self) -> bool:
-        return self.error_before - self.error_after > MIN_STANDARD_ERRORS * self.standard_error
+        return self.error_before - self.error_after > max(MIN_STANDARD_ERRORS * self.standard_error, MIN_GAIN)
 
 
 def fit_correction(codes: Floats, scores: Floats, labels: Floats) -> LearntCorrection:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rtau.adaptation.scoring import score_face
-from rtau.adaptation.visible import shows_enough
+from rtau.adaptation.scoring import ScoredFace, score_face
+from rtau.adaptation.visible import needs_any, shows_enough
 from rtau.adaptation.warm_start import adaptable_heads
 from rtau.datasets.footage import Footage
 from rtau.datasets.labels import CHECKING
@@ -19,6 +19,7 @@ from rtau.learn.choice import most_informative
 from rtau.learn.warm_start import whitened
 from rtau.model.frozen import Model
 from rtau.model.predictor import Predictor
+from rtau.parts import Parts
 from rtau.results import Floats, Frame, Progress, silent
 from rtau.review.coding_file import ADAPTING, RESTING, ChosenFrame
 from rtau.review.inputs import Material
@@ -36,7 +37,7 @@ MIN_CHECKING_GAP_S = 0.5  # a frame that is nearer to a checking frame would giv
 
 @dataclass(frozen=True, eq=False)
 class _Candidate:
-    """A frame that shows one clear face."""
+    """A frame that shows one face, and enough of it."""
 
     footage: Footage
     subject: str
@@ -44,6 +45,7 @@ class _Candidate:
     time: float  # seconds
     features: Floats
     scores: Floats  # of `Predictor.names`
+    doubted: Parts
 
 
 def choose_frames(
@@ -65,7 +67,8 @@ def choose_frames(
 
     shuffled = [candidates[index] for index in random.permutation(len(candidates))]
     checking, others = _draw_checking(shuffled, checking_count, adapting_share=adapting_count / wanted_count)
-    adapting = _varied(others, model, [predictor.names.index(name) for name in names], adapting_count)
+    in_view = [candidate for candidate in others if not needs_any(model, names, candidate.doubted).any()]
+    adapting = _varied(in_view or others, model, [predictor.names.index(name) for name in names], adapting_count)
     if len(checking) + len(adapting) < wanted_count:
         message = "the input has room for only %d frames for adapting, and %d for checking"
         log.warning(message, len(adapting), len(checking))
@@ -93,13 +96,8 @@ def _read_candidates(
             if is_ambiguous(faces):
                 crowded_count += 1
             elif faces:
-                face = score_face(faces[0], predictor, size_of(frame.image))
-                if shows_enough(face.doubted):
-                    scores = face.scores[: len(predictor.names)]
-                    candidate = _Candidate(
-                        piece.footage, piece.subject, frame.number, frame.time, face.features, scores
-                    )
-                    candidates.append(candidate)
+                candidates.append(_candidate(piece, frame, score_face(faces[0], predictor, size_of(frame.image))))
+    candidates = [candidate for candidate in candidates if shows_enough(candidate.doubted)]
 
     advice = "say where each person is, with --person or a manifest's column roi"
     if crowded_count > len(candidates):
@@ -109,6 +107,11 @@ def _read_candidates(
     if crowded_count:
         log.warning("passing over %d frames that show more than one face; to use them, %s", crowded_count, advice)
     return candidates
+
+
+def _candidate(piece: Material, frame: Frame, face: ScoredFace) -> _Candidate:
+    scores = face.scores[: len(face.predictor.names)]
+    return _Candidate(piece.footage, piece.subject, frame.number, frame.time, face.features, scores, face.doubted)
 
 
 def _draw_places(
@@ -191,9 +194,9 @@ def _varied(candidates: list[_Candidate], model: Model, outputs: list[int], coun
 
 
 def _calmest_of_each(candidates: list[_Candidate]) -> list[_Candidate]:
-    """The candidate of each subject in which the model reads least."""
+    """The candidate of each subject in which the model reads least, among those that hide least."""
     calmest: dict[str, _Candidate] = {}
-    for candidate in sorted(candidates, key=lambda candidate: np.maximum(candidate.scores, 0).sum()):
+    for candidate in sorted(candidates, key=lambda candidate: (len(candidate.doubted), candidate.scores.clip(0).sum())):
         calmest.setdefault(candidate.subject, candidate)
     return list(calmest.values())
 

@@ -11,13 +11,12 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import rtau
-from rtau.adaptation import refit_buffer
+from rtau.adaptation import live_refit, refit_buffer
 from rtau.assets import SAMPLE_CLIP
 from rtau.estimator.frame_queue import FrameQueue
 from rtau.estimator.preparation import prepare
 from rtau.estimator.settings import Settings
 from rtau.face.feature_sets import CURRENT_FEATURES
-from rtau.learn import refit as learning
 from rtau.model.predictor import Predictor
 from rtau.results import AUS
 
@@ -26,7 +25,7 @@ pytestmark = pytest.mark.slow
 # Frames of the bundled clip.
 REST = range(236, 244)
 SMILE = range(335, 350)
-FPS = 10  # at which they are played
+FPS = 15  # at which they are played
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +91,7 @@ def test_a_smile_held_for_a_minute_neither_fades_nor_pushes_rest_out(model, play
     refitting = player(model)
     refitting.play(REST, 4)
     held = refitting.play(SMILE, 60)
-    assert refitting.queue.refit.model.card["refitted"] == {"from": model.hash, "accepted": 8}
+    assert refitting.queue.refit.model.card["refitted"] == {"from": model.hash}
     assert smile["AU12"] > 1
     assert held == pytest.approx(smile, abs=0.3)
     assert held["AU12"] > smile["AU12"] - 0.1
@@ -118,11 +117,14 @@ def test_only_face_0_keeps_its_refit_in_another_video(model, player, face_id, is
     assert (refitting.play(REST, 1, face_id, fresh=True)["AU04"] < 0.1) == is_kept
 
 
-def test_a_refit_that_fails_the_acceptance_test_is_dropped(model, player, monkeypatch):
-    monkeypatch.setattr(learning, "MAX_BUFFER_CHANGE", 0.01)
+def test_a_refit_keeps_the_outputs_and_leaves_the_smile_and_the_mouth_actions_exactly(model, player, observed):
     refitting = player(model)
-    assert refitting.play(REST, 4)["AU04"] > 0.4
-    assert refitting.queue.refit.model is None
+    refitting.play(REST, 4)
+    refitted = refitting.queue.refit.model
+    features = observed[SMILE[0]].faces[0].features[CURRENT_FEATURES.name]
+    before, after = (dict(zip(p.names, p.predict(features).scores)) for p in map(Predictor, (model, refitted)))  # noqa: B905
+    assert refitted.names == model.names
+    assert all(after[name] == pytest.approx(before[name], abs=1e-4) for name in ("AU06", "AU12", "AU25", "AU18"))
 
 
 class HeldFits:
@@ -133,17 +135,17 @@ class HeldFits:
         self.release = threading.Event()
         self.frame_counts = []
 
-    def __call__(self, frozen, anchor, names, video, *others):
-        self.frame_counts.append(len(video.z))
+    def __call__(self, frozen, chunks):
+        self.frame_counts.append(sum(map(len, chunks)))
         self.started.set()
         assert self.release.wait(60)
-        return learning.refit(frozen, anchor, names, video, *others)
+        return refit_buffer.refit(frozen, chunks)
 
 
 @pytest.fixture
 def held_fits(player, monkeypatch):
     held = HeldFits()
-    monkeypatch.setattr(refit_buffer, "refit", held)
+    monkeypatch.setattr(live_refit, "refit", held)
     yield held
     held.release.set()
 
@@ -180,7 +182,7 @@ def test_a_refit_leaves_the_programs_blas_threads_alone(model, player, held_fits
 @pytest.fixture(scope="module")
 def resting_video(ffmpeg, tmp_path_factory):
     path = tmp_path_factory.mktemp("resting") / "rest.mkv"
-    looped = "select='between(n,235,242)',loop=3:8,setpts=N/25/TB"
+    looped = "select='between(n,235,242)',loop=9:8,setpts=N/25/TB"
     ffmpeg("-i", SAMPLE_CLIP, "-vf", looped, "-r", 25, "-c:v", "ffv1", path)
     return path
 

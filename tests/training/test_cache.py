@@ -5,8 +5,11 @@ import shutil
 import numpy as np
 import pytest
 
-from rtau.training import cache
+from rtau.crops import Crop
+from rtau.datasets.footage import Footage
+from rtau.training import tracks
 from rtau.training.cache import TrackCache
+from rtau.training.tracks import FootageTracker
 
 pytestmark = pytest.mark.slow
 
@@ -18,8 +21,8 @@ def video(clip, ffmpeg, tmp_path, monkeypatch):
     return tmp_path / "a.mp4"
 
 
-def track(video):
-    return TrackCache().track(video)
+def track(video, crop=None):
+    return TrackCache(FootageTracker()).track(Footage(video, crop))
 
 
 def same(first, second):
@@ -28,10 +31,15 @@ def same(first, second):
 
 def test_a_second_run_needs_no_tracker_even_if_the_video_has_moved(video, monkeypatch):
     first = track(video)
-    monkeypatch.setattr(cache, "Observer", None)
+    monkeypatch.setattr(tracks, "Observer", None)
     moved = video.rename(video.with_name("b.mp4"))
     assert first.frames.tolist() == [1, 2, 3, 4]
     assert same(first, track(moved))
+
+
+def test_each_part_of_the_picture_has_its_own_entry(video):
+    assert len(track(video, Crop("right")).frames) == 4
+    assert len(track(video, Crop("left")).frames) == 0
 
 
 def test_an_edited_video_is_tracked_again(video, clip):

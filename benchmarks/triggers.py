@@ -28,6 +28,7 @@ from rtau.tracking.observer import Observation, ObservedFrame
 
 TALK = f"kind == {SEEN} and set == 'talk'"
 BUILT_IN = "brows: AU02 > 1.5 for 100ms"
+README_TRIGGER = "brows: AU02 > 2 for 300ms"
 # The labels of AU02 that make a clip a brow raise.
 CLEAR = 3
 SLIGHT = 2
@@ -79,9 +80,8 @@ class Player:
         conditions = frames[list(ImageConditions._fields)].to_numpy().tolist()
         for index, time in enumerate(frames.time.tolist()):
             is_first = index == 0
-            face = Observation(
-                0, is_first, {CURRENT_FEATURES.name: features[index]}, ImageConditions(*conditions[index])
-            )
+            named_features = {CURRENT_FEATURES.name: features[index]}
+            face = Observation(0, is_first, named_features, ImageConditions(*conditions[index]), time=time)
             yield from self._queue.feed(ObservedFrame(Result(index, time, ()), time, is_first, [face]))
 
 
@@ -215,6 +215,8 @@ def main() -> None:
     reported = {fold: model for fold, model in models.items() if fold not in DESIGN_FOLDS}
     built_in(pedfe, talk, reported)
     built_in(pedfe, talk, models)
+    built_in(pedfe, talk, models, README_TRIGGER)
+    built_in(pedfe, talk, models, f"{README_TRIGGER} and not speaking")
     taught(pedfe, work, reported)
     ordinary_talk(work.data)
 

@@ -142,6 +142,7 @@ CHANNELS = (
     _lengths("landmarks_3d", keys=_point_keys("X", "Y", "Z"), option="landmarks", field="points.mm", unit="mm"),
     Channel("shapes", "named", keys=SHAPES, option="shapes", address="shape"),
     _lengths("box", keys=("x", "y", "width", "height"), column="box_{}", option="box", unit="pixels"),
+    Channel("speaking", "number", keys=("speaking",), option="speech", plotted=True),
 )
 
 # What users may include. "mouth" has no channel of its own: it adds outputs to `aus`.

@@ -2,12 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from numbers import Real
-from typing import Self
+from typing import NamedTuple, Self
 
 from rtau.errors import SettingError
+from rtau.limits import MAX_FACES, MAX_NAME_LENGTH
 from rtau.results import Image
 
 # Each half's left, top, right and bottom edge, in halves of the picture.
@@ -67,3 +70,45 @@ def _numbers_in(value: object) -> list[float]:
     numbers = list(value) if isinstance(value, Iterable) else []
     are_finite = all(isinstance(number, Real) and math.isfinite(number) for number in numbers)
     return list(map(float, numbers)) if are_finite else []
+
+
+class NamedPerson(NamedTuple):
+    """Whoever is in one part of the picture."""
+
+    name: str
+    crop: Crop
+
+
+def parse_people(value: object) -> tuple[NamedPerson, ...]:
+    """From a mapping of names to regions, or from texts such as "Ann=left". Anything else is a `SettingError`."""
+    if value is None:
+        return ()
+    entries = value.items() if isinstance(value, Mapping) else value
+    if isinstance(entries, str) or not isinstance(entries, Iterable):
+        entries = [entries]
+    people = tuple(map(_parse_person, entries))
+    if len(people) > MAX_FACES:
+        raise SettingError(f"there are {len(people)} people, but the limit is {MAX_FACES}")
+    for first, second in combinations(people, 2):
+        if first.name.casefold() == second.name.casefold():
+            raise SettingError(f"two people are called {first.name!r}; give each a name of their own")
+        if first.crop == second.crop:
+            raise SettingError(f"{first.name} and {second.name} are both in {first.crop}; give each their own region")
+    return people
+
+
+def _parse_person(entry: object) -> NamedPerson:
+    if isinstance(entry, str) and "=" in entry:
+        entry = tuple(entry.rsplit("=", 1))
+    if not isinstance(entry, tuple) or len(entry) != 2:
+        raise SettingError(f"a person is {entry!r:.60}, but it must be a name and a region, such as Ann=left")
+    name, region = entry
+    is_one_line = isinstance(name, str) and name.isprintable() and 0 < len(name.strip()) <= MAX_NAME_LENGTH
+    if not is_one_line:
+        raise SettingError(f"a person's name must be one line of 1 to {MAX_NAME_LENGTH} characters")
+    return NamedPerson(unicodedata.normalize("NFC", name.strip()), Crop.parse(region))
+
+
+def describe_people(people: Iterable[NamedPerson]) -> dict[str, str]:
+    """As a sidecar records them. `parse_people` reads that too."""
+    return {name: str(crop) for name, crop in people}

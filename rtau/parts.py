@@ -23,8 +23,8 @@ NO_GESTURES: GestureParts = MappingProxyType({})
 _COLUMN_PATTERNS = {
     BROWS: r"AU0[124](_left|_right)?|brow[A-Z]\w+",
     EYES: r"AU(0[567]|4[1-6])(_left|_right)?|gaze_\w+|eye_contact|eye[A-Z]\w+|cheekSquint\w+",
-    MOUTH: r"AU(09|[1-3]\d)(_left|_right)?|(mouth|jaw|nose|cheek|tongue)[A-Z]\w+",
-    HEAD: r"pose_[RT][xyz]",
+    MOUTH: r"AU(09|[1-3]\d)(_left|_right)?|(mouth|jaw|nose|cheek|tongue)[A-Z]\w+|speaking",
+    HEAD: r"pose_[RT][xyz]|box_(x|y|width|height)",
     NOTHING: r"confidence|hidden_(brows|eyes|mouth)",
 }
 

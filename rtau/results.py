@@ -63,6 +63,7 @@ TIME_DIGITS = 6  # of the seconds in tables and messages
 ON_LEVEL = 1.0  # an output turns active on reaching this ...
 OFF_LEVEL = 0.7  # ... and inactive below this
 DOUBT_LEVEL = 0.5  # a face whose quality is below this is doubtful
+SPEAKING_LEVEL = 0.5  # above this, a face counts as speaking
 BLINK = "AU45_blink"  # the name of a blink in an events file; not plain "blink", which a user may have taught
 NO_FACE = -1  # the `face_id` of a marker
 
@@ -179,7 +180,8 @@ class Event:
     reported a little after its `time`.
 
     Attributes:
-        name: an AU such as "AU12", a taught gesture, "nod", "shake", "eye_contact", or a trigger's or a marker's name.
+        name: an AU such as "AU12", a taught gesture, "nod", "shake", "eye_contact", "speaking", or the name of a
+            trigger or a marker.
         kind: "onset", "apex", "offset" or "marker".
         time: seconds, on the clock of `Result.time`.
         intensity: the reading then: 0-5 for an output, degrees for a nod or a shake, and for a trigger the value of
@@ -187,6 +189,7 @@ class Event:
         face_id: `Face.id`, or -1 for a marker.
         cut: this onset or offset is only where a clear view began or ended.
         follows: for a trigger whose first condition is a column above a level, that column. Otherwise "".
+        person: `Face.person`.
 
     Example:
         >>> for result in rtau.stream("talk.mp4"):
@@ -201,6 +204,7 @@ class Event:
     face_id: int
     cut: bool = False
     follows: str = ""
+    person: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -280,6 +284,9 @@ class Face:
         points: the 68 landmarks of iBUG's scheme. None unless "landmarks" is included.
         shapes: ARKit's 52 blend shapes by name, 0-1. None unless "shapes" is included.
         gesture_parts: for each taught gesture, the parts of the face that it needs.
+        person: the name of the region that it is in, if `people` are named. Otherwise "".
+        speaking: how likely it is that they are talking, 0-1. None unless "speech" is included, and also while the
+            mouth cannot be seen.
 
     Example:
         >>> for face in result.faces:
@@ -305,6 +312,8 @@ class Face:
     points: Points | None = field(default=None, repr=False)
     shapes: Mapping[str, float] | None = field(default=None, repr=False)
     gesture_parts: GestureParts = field(default_factory=dict, repr=False)
+    person: str = ""
+    speaking: float | None = None
 
     @property
     def doubted(self) -> Parts:
@@ -390,6 +399,7 @@ class Run:
         live: the source is a camera, a stream, or a file that plays at its own pace.
         offset: seconds from the start of the media, where a player counts from, to the first frame.
         needed: the optional channels that faces also have, because some output `needs` them.
+        people: the names of the people, if they are named. `person_of` tells whose a face id is.
 
     Example:
         >>> def open(self, run):
@@ -407,6 +417,18 @@ class Run:
     live: bool = False
     offset: float = 0.0
     needed: tuple[str, ...] = ()
+    people: tuple[str, ...] = ()
+
+    def person_of(self, face_id: int) -> str:
+        """`Face.person` of any face id, even an absent one's.
+
+        Args:
+            face_id: `Face.id`, or -1 for a marker.
+
+        Returns:
+            The name, or "" if there is none.
+        """
+        return self.people[face_id % len(self.people)] if self.people and face_id != NO_FACE else ""
 
 
 class Output(Protocol):

@@ -26,6 +26,14 @@ class Span(NamedTuple):
     def ends_before(self, time: float) -> bool:
         return time > self.end + ROUNDING_S
 
+    def shifted(self, seconds: float) -> "Span":
+        return Span(self.start + seconds, self.end + seconds)
+
+    def mostly_overlaps(self, other: "Span") -> bool:
+        """Whether the two share at least half of the shorter one."""
+        shared_s = min(self.end, other.end) - max(self.start, other.start)
+        return 2 * shared_s >= min(self.end - self.start, other.end - other.start)
+
     def holds(self, time: float) -> bool:
         return not self.starts_after(time) and not self.ends_before(time)
 

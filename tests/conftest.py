@@ -74,3 +74,12 @@ def locked(monkeypatch):
 
     monkeypatch.setattr(os, "replace", refusing)
     return lambda path: paths.add(path.resolve())
+
+
+@pytest.fixture(scope="session")
+def call(clip, ffmpeg, tmp_path_factory):
+    """60 frames of two faces, each in 320 px: the clip on the left, and on the right the same backwards."""
+    path = tmp_path_factory.mktemp("call") / "call.mkv"
+    halves = "crop=ih:ih:iw-ih:0,scale=320:320,split[a][b];[b]reverse,hflip[c];[a][c]hstack"
+    ffmpeg("-i", clip, "-filter_complex", halves, "-frames:v", 60, "-c:v", "ffv1", "-pix_fmt", "bgr0", path)
+    return path

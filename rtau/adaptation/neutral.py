@@ -15,6 +15,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from rtau.crops import Crop
 from rtau.errors import SettingError
 from rtau.files import PathLike
 from rtau.model.profile import Profile
@@ -52,11 +53,13 @@ class NeutralSpan:
     Attributes:
         path: the video. None is the one that is being read.
         optional: nobody chose these seconds, so the video goes uncalibrated if they cannot be used.
+        crop: where in that video the person is, if a manifest says so.
     """
 
     span: Span
     path: Path | None = None
     optional: bool = False
+    crop: Crop | None = None
 
     def __str__(self) -> str:
         return str(self.span)
@@ -66,7 +69,8 @@ class NeutralSpan:
 
     def key(self) -> dict[str, Any]:
         """All that decides the profiles apart from the file, as JSON values."""
-        return {"kind": "span", "start": self.span.start, "end": self.span.end, "optional": self.optional}
+        start, end = self.span.start, self.span.end
+        return {"kind": "span", "start": start, "end": end, "optional": self.optional, "crop": str(self.crop)}
 
 
 @dataclass(frozen=True)
@@ -77,11 +81,13 @@ class NeutralAuto:
         path: the video. None is the one that is being read.
         seen_at_s: the neutral is for whoever is seen at this second. None is the start of what is being read.
         chosen: the stretches that were taken, once the video has been searched.
+        crop: as for `NeutralSpan`.
     """
 
     path: Path | None = None
     seen_at_s: float | None = None
     chosen: tuple[Span, ...] = ()
+    crop: Crop | None = None
 
     def __str__(self) -> str:
         if not self.chosen:
@@ -93,7 +99,7 @@ class NeutralAuto:
 
     def key(self) -> dict[str, Any]:
         """All that decides the profiles apart from the file, as JSON values."""
-        return {"kind": "auto", "seen_at_s": self.seen_at_s}
+        return {"kind": "auto", "seen_at_s": self.seen_at_s, "crop": str(self.crop)}
 
 
 UnmeasuredNeutral = NeutralSource | NeutralSpan | NeutralAuto

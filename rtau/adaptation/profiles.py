@@ -13,6 +13,7 @@ from rtau.adaptation.prescan import PreScan
 from rtau.adaptation.rest import STRETCH_S
 from rtau.adaptation.sample import NeutralFace, describe_place, sample_frames
 from rtau.adaptation.video import Excerpt, ReaderSettings, Rereadable
+from rtau.crops import NamedPerson
 from rtau.errors import BaselineError, InputError, RtauError, SettingError
 from rtau.files.media import is_image, is_video
 from rtau.model.profile import Profile
@@ -21,6 +22,8 @@ from rtau.results import Frame
 from rtau.spans import WHOLE, Span
 from rtau.tracking.identity import Identity
 from rtau.tracking.matching import best_match
+from rtau.tracking.single_frame import FrameInspector, is_ambiguous
+from rtau.video.picking import frames_at
 
 
 class NotAtRestError(BaselineError):
@@ -81,10 +84,12 @@ def measure_neutral(
     if neutral is None or isinstance(neutral, Profile):
         return MeasuredNeutral(neutral)
     cache = cache or NeutralCache()
-    if isinstance(neutral, NeutralSource) or _names_another_file(neutral, excerpt):
+    if isinstance(neutral, NeutralSource) or _names_other_footage(neutral, reader, excerpt):
         return _from_elsewhere(neutral, reader, notices, excerpt, cache)
     if excerpt is None or excerpt.recording is None:
         return MeasuredNeutral(neutral, origin=_origin(neutral))
+    if len(reader.people) > 1:
+        return _of_each_person(neutral, reader, notices, excerpt, cache)
     try:
         return _RecordingNeutrals(excerpt.recording, reader, notices, cache).measure(neutral, excerpt.span.start)
     except InputError as error:
@@ -103,10 +108,36 @@ def profile_of_frames(
     return faces[0].profile
 
 
-def _names_another_file(neutral: UnmeasuredNeutral, excerpt: Excerpt | None) -> bool:
+def _names_other_footage(neutral: NeutralSpan | NeutralAuto, reader: ReaderSettings, excerpt: Excerpt | None) -> bool:
     if neutral.path is None:
         return False
-    return excerpt is None or Path(neutral.path) != Path(str(excerpt.source))
+    is_other_part = neutral.crop is not None and all(neutral.crop != crop for _, crop in reader.people)
+    return excerpt is None or Path(neutral.path) != Path(str(excerpt.source)) or is_other_part
+
+
+def _of_each_person(
+    neutral: NeutralSpan | NeutralAuto,
+    reader: ReaderSettings,
+    notices: NoticeLog,
+    excerpt: Excerpt,
+    cache: NeutralCache,
+) -> MeasuredNeutral:
+    """Each named person is measured in their own crop. The neutral ids are as `PeopleObserver` expects them."""
+    profiles = {}
+    identities = []
+    for place, person in enumerate(reader.people):
+        try:
+            own = measure_neutral(neutral, replace(reader, people=(person,)), notices, excerpt, cache)
+        except (BaselineError, InputError) as error:
+            error_type = BaselineError if isinstance(error, BaselineError) else InputError
+            raise error_type(f"{person.name} cannot be calibrated: {error}") from error
+        for identity in own.people:
+            assert identity.neutral_id is not None
+            profile = own.profiles[identity.neutral_id]
+            identity.neutral_id = place + len(reader.people) * identity.neutral_id
+            profiles[identity.neutral_id] = profile
+            identities.append(identity)
+    return MeasuredNeutral(neutral, profiles, identities, _origin(neutral))
 
 
 def _origin(neutral: UnmeasuredNeutral) -> str | None:
@@ -126,6 +157,7 @@ def _from_elsewhere(
         if isinstance(neutral, NeutralSource):
             return MeasuredNeutral(_profile_of_source(neutral, reader, notices, cache), origin=_origin(neutral))
         assert neutral.path is not None
+        reader = replace(reader, people=(NamedPerson("", neutral.crop),) if neutral.crop else ())
         recording = Rereadable(neutral.path, excerpt.fps, excerpt.video_track) if excerpt else Rereadable(neutral.path)
         measured = _RecordingNeutrals(recording, reader, notices, cache).measure(neutral, start_s=0.0)
         return MeasuredNeutral(measured.profiles[0], origin=measured.origin)
@@ -139,13 +171,24 @@ def _profile_of_source(
     neutral: NeutralSource, reader: ReaderSettings, notices: NoticeLog, cache: NeutralCache
 ) -> Profile:
     if isinstance(neutral.source, np.ndarray):
-        return profile_of_frames([Frame(neutral.source, 0.0, 1)], str(neutral), reader, notices)
+        photograph = [Frame(neutral.source, 0.0, 1)]
+        return profile_of_frames(photograph, str(neutral), _uncropped_if_alone(reader, photograph), notices)
     path = Path(neutral.source)
     if not is_image(path) and not is_video(path):
         return Profile.load(neutral.source)
-    faces = cache.sample_file(path, replace(reader, color="bgr"))
+    reader = _uncropped_if_alone(replace(reader, color="bgr"), frames_at(path, [1]))
+    faces = cache.sample_file(path, reader)
     _accept(faces, str(path), WHOLE, notices)
     return faces[0].profile
+
+
+def _uncropped_if_alone(reader: ReaderSettings, first_frame: Iterable[Frame]) -> ReaderSettings:
+    """A named person's neutral may be a portrait of them, or else a picture of the same call."""
+    if not reader.people:
+        return reader
+    with FrameInspector(reader.color) as inspector:
+        shows_others = any(is_ambiguous(inspector.faces(frame)) for frame in first_frame)
+    return reader if shows_others else replace(reader, people=())
 
 
 class _RecordingNeutrals:

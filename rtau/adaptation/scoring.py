@@ -37,6 +37,8 @@ class ScoredFace:
 def score_face(observation: Observation, predictor: Predictor, picture_size: tuple[int, int]) -> ScoredFace:
     """Run the model on one face, and judge how well it could be seen. `picture_size` is (width, height) in pixels."""
     features = observation.features[CURRENT_FEATURES.name]
+    if observation.picture:
+        picture_size = (int(observation.picture.width), int(observation.picture.height))
     prediction = predictor.predict(features)
 
     first_part = predictor.auxiliary_index["hidden_brows"]

@@ -3,11 +3,13 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+from rtau.crops import NamedPerson
 from rtau.face.feature_sets import CURRENT_FEATURES
 from rtau.files import PathLike
 from rtau.model.frozen import Model
 from rtau.results import Box
 from rtau.spans import WHOLE, Span
+from rtau.tracking.named_people import PeopleObserver
 from rtau.tracking.observer import Observer
 from rtau.video.base import Source
 from rtau.video.sources import frames
@@ -58,16 +60,20 @@ class ReaderSettings:
     color: str = "bgr"
     fov: float | None = None
     on_camera_axes: bool = False
+    people: tuple[NamedPerson, ...] = ()  # with any, `max_faces` holds for each one's part of the picture
 
-    def observer(self) -> Observer:
-        return Observer(
-            [CURRENT_FEATURES.name], self.max_faces, self.roi, self.mirrored, self.color, self.fov, self.on_camera_axes
-        )
+    def observer(self) -> Observer | PeopleObserver:
+        return PeopleObserver(self.people, self._plain_observer) if self.people else self._plain_observer()
 
     @property
     def key(self) -> Hashable:
         """Equal for settings that read alike, even if each has its own copy of the model."""
-        return self.model.hash, self.max_faces, self.roi, self.mirrored, self.color, self.fov
+        return self.model.hash, self.max_faces, self.roi, self.mirrored, self.color, self.fov, self.people
+
+    def _plain_observer(self) -> Observer:
+        return Observer(
+            [CURRENT_FEATURES.name], self.max_faces, self.roi, self.mirrored, self.color, self.fov, self.on_camera_axes
+        )
 
 
 def duration_s(source: Source) -> float:

@@ -11,3 +11,4 @@ VERIFIER_WEIGHTS = Path(str(_FOLDER / "verifier.npz"))  # the weights that tell 
 SAMPLE_CLIP = Path(str(_FOLDER / "sample.mp4"))
 SAMPLE_CREDIT = "Video by Wolfgang Langer, Pexels licence"
 LEVEL_PICTURES = Path(str(_FOLDER / "levels"))  # the folder that shows each AU at each level, as AU12.jpg and so on
+SPEECH_WEIGHTS = Path(str(_FOLDER / "speech.npz"))  # the weights that tell talk from other movements of the lips

@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from rtau.batch.jobs import TableJob, is_missing
+from rtau.crops import describe_people
 from rtau.files.fingerprint import UNREADABLE, fingerprint
 from rtau.files.provenance import is_own, is_untouched, origin_of
 from rtau.files.sidecar import finished_sidecar
 from rtau.pipeline.session import describe_run
 from rtau.study.index import real_path
 from rtau.study.listing import job_record
-from rtau.tables.derived_files import ELAN, EVENTS, VIDEO, beside, outdated
+from rtau.tables.derived_files import DERIVED_ENDINGS, PICTURE, VIDEO, beside, hides_face, outdated
 from rtau.version import __version__
 
-DERIVED_ENDINGS = (EVENTS, ELAN, VIDEO)
 _KEY_DIGITS = 32
 
 
@@ -40,7 +40,8 @@ def with_keys(jobs: Sequence[TableJob], fingerprints: Mapping[Path, str]) -> lis
     for job in jobs:
         contents = [fingerprints[real_path(path)] for path in job.inputs]
         neutral = job.neutral.key() if job.neutral else None
-        key = "" if UNREADABLE in contents else _digest([shared, contents, job.span, neutral])
+        person = describe_people([job.person] if job.person else [])
+        key = "" if UNREADABLE in contents else _digest([shared, contents, job.span, neutral, person])
         keyed.append(replace(job, fingerprint=contents[0], key=key))
     return keyed
 
@@ -51,7 +52,8 @@ def with_earlier_derived_files(job: TableJob) -> TableJob:
         return job
     unasked = [ending for ending in DERIVED_ENDINGS if ending not in job.derived]
     found = [ending for ending in unasked if _may_be_made_again(beside(job.table, ending), job)]
-    return replace(job, derived=(*job.derived, *found))
+    was_hidden = any(hides_face(beside(job.table, ending)) for ending in found)
+    return replace(job, derived=(*job.derived, *found), hides_face=job.hides_face or was_hidden)
 
 
 def is_up_to_date(job: TableJob) -> bool:
@@ -65,6 +67,9 @@ def is_up_to_date(job: TableJob) -> bool:
         return False
     derived_files = job.files[1:]
     if not all(map(is_untouched, derived_files)):
+        return False
+    annotated = [beside(job.table, ending) for ending in job.derived if ending in (VIDEO, PICTURE)]
+    if any(hides_face(file) != job.hides_face for file in annotated):
         return False
     return set(derived_files).isdisjoint(outdated(job.table))
 

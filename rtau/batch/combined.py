@@ -12,7 +12,7 @@ from rtau.study.summary import leading_labels
 from rtau.study.trial import LEADING, TRIAL_TIME, Trial
 from rtau.study.trial_table import trial_time
 from rtau.tables.chunks import column_names, read_chunks
-from rtau.tables.columns import Columns, Kinds, is_whole
+from rtau.tables.columns import PERSON, Columns, Kinds, is_whole
 
 MIN_CHUNK_CELLS = 20_000
 _COUNT_COLUMNS = ("frame", "face", "face_id", "success")
@@ -31,7 +31,8 @@ def combined_columns(study: Study, options: BatchOptions) -> Kinds:
     if "source" in names:  # it leads a table of separate images
         columns["source"] = str
     for name in names:
-        columns.setdefault(name, int if name in _COUNT_COLUMNS or is_whole(name) else float)
+        number_kind = int if name in _COUNT_COLUMNS or is_whole(name) else float
+        columns.setdefault(name, str if name == PERSON else number_kind)
     return columns
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from rtau.adaptation.neutral import UnmeasuredNeutral
+from rtau.crops import NamedPerson
 from rtau.errors import RtauError, SettingError
 from rtau.estimator.settings import Settings
 from rtau.notices import Notice
@@ -29,6 +30,7 @@ class BatchOptions:
         openface: write OpenFace's columns.
         derived: the endings of the files that the user asked for beside each table, such as ".events.csv".
         overwrite: also replace what rtau would refuse to.
+        hides_face: annotated videos have neither the picture nor the sound.
     """
 
     settings: Settings
@@ -38,6 +40,7 @@ class BatchOptions:
     openface: bool = False
     derived: tuple[str, ...] = ()
     overwrite: bool = False
+    hides_face: bool = False
 
     def __post_init__(self) -> None:
         if self.fps is not None and not 0 < self.fps < math.inf:
@@ -52,6 +55,8 @@ class TableJob:
         labels: the first cells of its rows in the summary.
         neutral: takes the place of the one in the settings.
         derived: the endings of the files that it writes beside the table.
+        person: the only one to read, in place of any in the settings.
+        hides_face: as in the options, or because the annotated video that it makes again did.
         fingerprint: of the source. `cache.with_keys` sets it.
         key: a hash of all that decides the table, or "" if the source cannot be read twice. Likewise.
     """
@@ -65,6 +70,8 @@ class TableJob:
     derived: tuple[str, ...] = ()
     fingerprint: str = ""
     key: str = ""
+    person: NamedPerson | None = None
+    hides_face: bool = False
 
     @property
     def piped(self) -> bool:

@@ -10,12 +10,14 @@ from rtau.adaptation.neutral import NeutralAuto, NeutralSource, UnmeasuredNeutra
 from rtau.batch import rows
 from rtau.batch.jobs import is_missing
 from rtau.batch.rows import MAX_TRIALS, TOTAL, TrialRequest, TypedRow
+from rtau.crops import Crop
+from rtau.datasets.footage import ROI, parse_roi
 from rtau.errors import InputError, SettingError
 from rtau.files import PathLike
 from rtau.files.spreadsheets import MISSING, Sheet, is_number, quoted, read_sheet
 from rtau.spans import Span
 
-COLUMNS = ("video", "subject", "condition", "neutral", "start", "end")
+COLUMNS = ("video", "subject", "condition", "neutral", "start", "end", ROI)
 
 _Trials = dict[int, TrialRequest]  # by their line
 
@@ -51,15 +53,17 @@ def _trial(sheet: Sheet, row: TypedRow) -> TrialRequest:
         raise sheet.error(row.line, "video is blank; fill it in on every row")
     video = rows.video_name(sheet, row.line, row.cells["video"])
     path = sheet.path.parent / video
+    crop = parse_roi(sheet, row.line, row.cells[ROI])
     return TrialRequest(
         video=video,
         path=path,
         subject=rows.composed(row.cells["subject"]),
         condition=rows.composed(row.cells["condition"]),
         span=_span(sheet, row),
-        neutral=_neutral(sheet, row, path),
+        neutral=_neutral(sheet, row, path, crop),
         own=row.own,
         place=sheet.place(row.line),
+        crop=crop,
     )
 
 
@@ -71,7 +75,7 @@ def _span(sheet: Sheet, row: TypedRow) -> Span:
     return Span(start, end)
 
 
-def _neutral(sheet: Sheet, row: TypedRow, video: Path) -> UnmeasuredNeutral | None:
+def _neutral(sheet: Sheet, row: TypedRow, video: Path, crop: Crop | None) -> UnmeasuredNeutral | None:
     cell = row.cells["neutral"]
     if cell.casefold() in MISSING:
         return None
@@ -80,7 +84,7 @@ def _neutral(sheet: Sheet, row: TypedRow, video: Path) -> UnmeasuredNeutral | No
     except SettingError as error:
         raise sheet.error(row.line, f"neutral: {error}") from None
     if part_of_video:
-        return part_of_video
+        return replace(part_of_video, crop=crop)
     path = sheet.path.parent / cell.replace("\\", "/")
     if not os.path.isfile(path):  # noqa: PTH113 (Path raises on a long name)
         problem = f"neutral is {quoted(cell)}, which is neither a file, auto, nor seconds such as 0-2.5"
@@ -90,13 +94,13 @@ def _neutral(sheet: Sheet, row: TypedRow, video: Path) -> UnmeasuredNeutral | No
 
 def _with_one_face_per_auto(trials: _Trials) -> _Trials:
     """In each video, a subject's "auto" is for one face: that which begins their first trial with it."""
-    lines_by_person: dict[tuple[str | int, Path], list[int]] = defaultdict(list)
+    lines_by_person: dict[tuple[str | int, Path, Crop | None], list[int]] = defaultdict(list)
     for line, trial in trials.items():
         if isinstance(trial.neutral, NeutralAuto):
-            lines_by_person[trial.subject or line, trial.path].append(line)
+            lines_by_person[trial.subject or line, trial.path, trial.crop].append(line)
     updated = dict(trials)
-    for (_, video), lines in lines_by_person.items():
-        neutral = NeutralAuto(video, seen_at_s=min(trials[line].span.start for line in lines))
+    for (_, video, crop), lines in lines_by_person.items():
+        neutral = NeutralAuto(video, seen_at_s=min(trials[line].span.start for line in lines), crop=crop)
         for line in lines:
             updated[line] = replace(trials[line], neutral=neutral)
     return updated

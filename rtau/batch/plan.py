@@ -11,8 +11,10 @@ from rtau.batch.jobs import BatchOptions, TableJob, is_missing
 from rtau.batch.manifest import read_manifest
 from rtau.batch.markers import read_markers
 from rtau.batch.naming import distinct_names, trial_names
+from rtau.batch.people import refuse_shared_faces, with_people
 from rtau.batch.rows import MAX_TRIALS, TrialRequest, check_spelling
 from rtau.batch.stimulus_logs.options import LogOptions
+from rtau.crops import NamedPerson
 from rtau.errors import InputError, SettingError
 from rtau.files.media import is_image
 from rtau.files.sidecar_file import sidecar_path
@@ -20,7 +22,7 @@ from rtau.model.profile import Profile
 from rtau.study.index import ALL_EVENTS, COMBINED, SUMMARY, TRIALS, real_path
 from rtau.study.summary import find_baseline
 from rtau.tables.columns import Cell
-from rtau.tables.derived_files import EVENTS, VIDEO, beside
+from rtau.tables.derived_files import EVENTS, PICTURE, VIDEO, beside
 from rtau.tables.formats import FORMATS, suffix_format
 from rtau.tables.storage import STANDARD_OUTPUT
 from rtau.tables.table import TableOutput
@@ -118,6 +120,10 @@ def plan_study(request: StudyRequest, out: str, options: BatchOptions, format: s
     recordings = _read_sheets(manifests, read_manifest) or [TrialRequest(path.as_posix(), path) for path in videos]
     check_spelling(recordings)
     trials = _cut_by_logs(recordings, logs, request.log_options, options) if logs else recordings
+    trials = with_people(trials, options.settings.people)
+    refuse_shared_faces(trials)
+    if any(trial.crop for trial in trials) and (options.settings.max_faces > 1 or options.settings.roi):
+        raise SettingError("a manifest's roi is read as a picture of one person; leave out --faces and --roi")
     _check_calibration(trials, options)
     return BatchPlan(
         jobs=_trial_jobs(trials, folder, options),
@@ -143,7 +149,14 @@ def _plan_one_table(
 
 
 def _plain_job(entry: NamedInput, table: Path, options: BatchOptions) -> TableJob:
-    return TableJob(entry.path, table, options, {"video": entry.path.as_posix()}, derived=options.derived)
+    labels = {"video": entry.path.as_posix()}
+    derived = _derived_for(entry.path, options)
+    return TableJob(entry.path, table, options, labels, derived=derived, hides_face=options.hides_face)
+
+
+def _derived_for(source: Path, options: BatchOptions) -> tuple[str, ...]:
+    """A photograph is annotated as a picture."""
+    return tuple(PICTURE if ending == VIDEO and is_image(source) else ending for ending in options.derived)
 
 
 def _distinct_files(names: Iterable[str]) -> list[Path]:
@@ -227,7 +240,9 @@ def _trial_jobs(trials: Sequence[TrialRequest], folder: Path, options: BatchOpti
             labels=_labels(number, trial),
             span=trial.span,
             neutral=trial.neutral,
-            derived=options.derived if trial.path in stills else with_events,
+            derived=_derived_for(trial.path, options) if trial.path in stills else with_events,
+            person=NamedPerson(trial.subject or str(trial.crop), trial.crop) if trial.crop else None,
+            hides_face=options.hides_face,
         )
         jobs.append(job)
     return jobs

@@ -21,7 +21,6 @@ from rtau.results import Progress
 from rtau.study.index import ALL_EVENTS, COMBINED, TRIALS
 from rtau.study.study import Study
 from rtau.study.summary import whole_columns
-from rtau.study.trial import LEADING
 from rtau.tables.columns import OPENFACE_NEEDS, Row
 from rtau.tables.formats import FORMATS, Csv, Encoder
 from rtau.tables.storage import WholeTable
@@ -68,7 +67,8 @@ def _contents(plan: BatchPlan, study: Study, progress: Progress) -> list[_Conten
     none_failed = all(measured.trial.status == "ok" for measured in study.measured(progress))
     summary = study.summary.astype(dict.fromkeys(whole_columns(study.summary), "Int64"))
     if not plan.is_study:
-        return [_csv_content(summary.drop(columns=[name for name in LEADING if name != "video"]), complete=True)]
+        blank_labels = ["trial", "condition"] if summary["subject"].ne("").any() else ["trial", "subject", "condition"]
+        return [_csv_content(summary.drop(columns=blank_labels), complete=True)]
     columns = combined_columns(study, plan.options)
     combined = _Content(ENCODERS[plan.options.format](columns), combined_chunks(study, columns, progress), none_failed)
     return [_csv_content(summary, complete=True), combined, _csv_content(study.events, complete=none_failed)]

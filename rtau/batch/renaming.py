@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-from rtau.batch.cache import DERIVED_ENDINGS
 from rtau.batch.jobs import TableJob, is_missing
 from rtau.files import output_lock
 from rtau.files.fingerprint import UNREADABLE
@@ -20,7 +19,7 @@ from rtau.files.provenance import is_untouched, origin_of, provenance_of
 from rtau.spans import Span
 from rtau.study.index import Index, real_path
 from rtau.study.listing import find_tables, job_record, readable_sidecar, span_of
-from rtau.tables.derived_files import beside
+from rtau.tables.derived_files import DERIVED_ENDINGS, beside
 
 _Excerpt = tuple[Path | str, Span]  # a video, known by its place, its fingerprint or its label; and seconds of it
 

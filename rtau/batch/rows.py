@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rtau.adaptation.neutral import UnmeasuredNeutral
+from rtau.crops import Crop
 from rtau.errors import InputError
 from rtau.files.spreadsheets import Sheet, is_number, quoted
 from rtau.notices import Notice
@@ -40,6 +41,7 @@ class TrialRequest:
         own: the cells of the user's other columns, by their names in the summary.
         marker: the stimulus, in seconds of the video.
         place: the row, for messages, such as "study.csv line 3".
+        crop: the subject's part of the picture.
     """
 
     video: str
@@ -51,6 +53,7 @@ class TrialRequest:
     own: Mapping[str, str] = field(default_factory=dict)
     marker: float | None = None
     place: str = ""
+    crop: Crop | None = None
 
 
 @dataclass(frozen=True)

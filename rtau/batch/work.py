@@ -18,7 +18,7 @@ from rtau.results import Output
 from rtau.spans import Span
 from rtau.study.job_record import SIDECAR_KEY, JobRecord
 from rtau.study.notes import bounded
-from rtau.tables.derived_files import VIDEO, beside
+from rtau.tables.derived_files import PICTURE, VIDEO, beside
 from rtau.tables.events import EventsOutput
 from rtau.tables.table import TableOutput
 from rtau.video.base import Source
@@ -76,6 +76,8 @@ class _JobTable(TableOutput):
 
 def _make_table(job: TableJob, progress: JobProgress, neutral_cache: NeutralCache) -> Outcome:
     settings = job.options.settings
+    if job.person:
+        settings = replace(settings, people=(job.person,))
     if job.neutral:
         settings = replace(settings, neutral=job.neutral)
     table = _JobTable(job)
@@ -102,10 +104,11 @@ def _make_table(job: TableJob, progress: JobProgress, neutral_cache: NeutralCach
 
 def _derived_output(job: TableJob, ending: str) -> Output:
     path = beside(job.table, ending)
-    if ending == VIDEO:
+    if ending in (VIDEO, PICTURE):
         from rtau.view.annotated import VideoOutput
 
-        return VideoOutput(path, job.source, job.options.fps, overwrite=job.options.overwrite)
+        options = job.options
+        return VideoOutput(path, job.source, options.fps, hides_face=job.hides_face, overwrite=options.overwrite)
     return EventsOutput(path, overwrite=job.options.overwrite)
 
 

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 @options.neutral
 @options.faces
 @options.roi
+@options.people
 @options.mirrored
 @options.fov
 @options.smooth
@@ -159,5 +160,5 @@ def _save_model(session: "Session", lock: OutputLock) -> None:
     model = session.estimator.model
     lock.write(model.packed())
     is_unchanged = model is session.estimator.settings.model
-    remark = " unchanged, as no refit was accepted" if is_unchanged else ""
+    remark = " unchanged, as the refit found nothing to correct" if is_unchanged else ""
     click.echo(f"Wrote {lock.path}{remark}", err=True)

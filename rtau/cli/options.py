@@ -59,6 +59,13 @@ faces = click.option(
 roi = click.option(
     "--roi", metavar="X,Y,W,H", type=Numbers("0,0,320,480", count=4), help="Read only faces inside this box of pixels."
 )
+people = click.option(
+    "--person",
+    "people",
+    metavar="NAME=REGION",
+    multiple=True,
+    help="Read a named person in left, right, top, bottom or X,Y,W,H, as if that were cropped out. Repeat it for each.",
+)
 fov = click.option(
     "--fov",
     metavar="DEGREES",

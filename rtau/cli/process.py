@@ -81,6 +81,7 @@ def _take_log_options(named_options: dict[str, Any]) -> dict[str, Any]:
 @options.smooth
 @options.faces
 @options.roi
+@options.people
 @options.mirrored
 @options.fov
 @options.refit
@@ -92,6 +93,7 @@ def _take_log_options(named_options: dict[str, Any]) -> dict[str, Any]:
 @tables.events
 @tables.elan
 @click.option("--video", is_flag=True, help="Also write the video with its AUs drawn on, to NAME.annotated.mp4.")
+@click.option("--hide-face", is_flag=True, help="As --video, but with only the mesh: no picture and no sound.")
 @tables.format
 @tables.openface
 @click.option("--jobs", metavar="N", type=click.IntRange(1, MAX_JOBS), help="Read N inputs at a time, one to a core.")
@@ -152,6 +154,7 @@ def command(
     events: bool,
     elan: bool,
     video: bool,
+    hide_face: bool,
     format: str | None,
     openface: bool,
     jobs: int | None,
@@ -179,9 +182,10 @@ def command(
         from rtau.pipeline.session import with_look_ahead
 
         settings = with_look_ahead(Settings.of(**named_options).with_profile())
-        derived = tuple(ending for ending, wanted in {EVENTS: events, ELAN: elan, VIDEO: video}.items() if wanted)
+        is_wanted = {EVENTS: events, ELAN: elan, VIDEO: video or hide_face}
+        derived = tuple(ending for ending, wanted in is_wanted.items() if wanted)
         batch_options = BatchOptions(
-            settings, fps, video_track, openface=openface, derived=derived, overwrite=overwrite
+            settings, fps, video_track, openface=openface, derived=derived, overwrite=overwrite, hides_face=hide_face
         )
         if study_flags.is_study:
             plan = plan_study(study_flags.request(inputs), output, batch_options, format)

@@ -34,6 +34,7 @@ MAX_FRAMES = 500  # of each kind. Choosing them takes time that grows with the c
     show_default=True,
     help="How many random frames to code blind, for checking.",
 )
+@options.people
 @options.model
 @options.root
 @options.port
@@ -45,6 +46,7 @@ def command(
     aus: tuple[str, ...],
     adapting_count: int,
     checking_count: int,
+    people: tuple[str, ...],
     model: str | None,
     root: str | None,
     port: int,
@@ -58,11 +60,15 @@ def command(
     """
     if not adapting_count + checking_count:
         raise click.UsageError("--frames and --check are both 0, so there is nothing to code")
+    from rtau.crops import parse_people
     from rtau.model.frozen import Model
     from rtau.review.start import ReviewRequest, open_review
     from rtau.server.page_server import PageServer
 
-    request = ReviewRequest(inputs, Path(output), Path(root) if root else None, aus, adapting_count, checking_count)
+    root_folder = Path(root) if root else None
+    request = ReviewRequest(
+        inputs, Path(output), root_folder, aus, adapting_count, checking_count, parse_people(people)
+    )
     with ExitStack() as stack:
         server = stack.enter_context(PageServer("rtau review", host, port))  # so that a taken port is refused at once
         from rtau.review.app import make_app

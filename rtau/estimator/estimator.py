@@ -48,6 +48,8 @@ class Estimator:
         roi: (x, y, width, height) in pixels. Only faces whose centres are inside it are read.
         fov: the camera's field of view across the picture's width, in degrees. With it, pose and gaze are on the
             camera's axes. Without it they are measured from the line of sight, so facing the camera is 0 anywhere.
+        people: names, each with a region: "left", "right", "top", "bottom" or (x, y, width, height) in pixels. Each
+            region is read as if it had been cropped out, and its face has the name in `Face.person`.
 
     Raises:
         SettingError: an argument is out of range, or a trigger cannot be read.
@@ -210,7 +212,7 @@ class Estimator:
         """Start on another video. Face 0's calibration stays, unless `neutral` is seconds or "auto"."""
         with self._frame_lock:
             settings = self.settings
-            if not isinstance(settings.neutral, NeutralSpan | NeutralAuto):
+            if len(settings.people) < 2 and not isinstance(settings.neutral, NeutralSpan | NeutralAuto):
                 settings = replace(settings, neutral=self.profile_of(0))
             queue = FrameQueue(prepare(settings, notices=self.notice_log, wait_for_refit=True))
             self._queue.close()

@@ -14,7 +14,7 @@ from rtau.results import Episode, Face
 
 def event_rules(settings: Settings) -> EventRules:
     """The events that these settings ask for."""
-    return EventRules.of(settings.names, settings.parsed_triggers(), has_gaze="gaze" in settings.include)
+    return EventRules.of(settings.names, settings.parsed_triggers(), settings.include)
 
 
 def eye_closure(scored: ScoredFace, layout: ScoreLayout) -> EyeClosure | None:

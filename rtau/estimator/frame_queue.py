@@ -5,6 +5,7 @@ pop:   out of the smoother ─► intensities and quality ─► report the opti
 """
 
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from rtau.face.feature_sets import CURRENT_FEATURES
 from rtau.face.quality import DOUBTS, hidden_parts, judge_quality
 from rtau.model.predictor import Predictor
 from rtau.parts import NOTHING
-from rtau.results import Change, Episode, Face, Result
+from rtau.results import Box, Change, Episode, Face, Result
 from rtau.tracking.observer import Observation, ObservedFrame
 
 MAX_WAITING_FRAMES = 4096  # only a clock that hardly moves gets this far
@@ -53,7 +54,7 @@ class FrameQueue:
         self._doubt_columns = _append(shares, [1.0] * len(DOUBTS))
         self._stages = [(stage, _append(shares, list(stage.smoothing))) for stage in optional_stages(settings)]
         self._width = len(shares)
-        self.people = People(settings.max_faces, np.array(shares) * settings.smooth_ms / 1000, prepared.notices)
+        self.people = People(settings.face_count, np.array(shares) * settings.smooth_ms / 1000, prepared.notices)
 
         self._frame_rate = FrameRateCheck(prepared.notices)
         self._lag_s = settings.lag_ms / 1000
@@ -153,8 +154,7 @@ class FrameQueue:
         self.calibrator.correct(scored, values)
         values[self._doubt_columns] = scored.doubt_measures
         for stage, columns in self._stages:
-            if stage.smoothing:
-                values[columns] = stage.measure(reading)
+            values[columns] = stage.measure(reading)
         person.smoother.push(frame.clock_time, values, restart=observation.is_discontinuous or not frame.is_timed)
         return reading
 
@@ -179,10 +179,11 @@ class FrameQueue:
             blinks=person.events.blinks,
             hidden=hidden_parts(doubt_measures) if doubt else NOTHING,
             gesture_parts=self._gesture_parts,
+            person=observation.person,
         )
         for stage, columns in self._stages:
             face = stage.report(reading, smoothed[columns], face)
-        return face
+        return _in_whole_picture(face, observation.picture) if observation.picture else face
 
     def _end_events_of_lost_people(self, readings: list[Reading], time: float) -> list[Episode]:
         """Lost are those in the last result who are not in this one, or who are in it after a cut."""
@@ -193,6 +194,17 @@ class FrameQueue:
                 episodes += person.events.lose(time)
         self._shown = [reading.person for reading in readings]
         return episodes
+
+
+def _in_whole_picture(face: Face, picture: Box) -> Face:
+    """A face that was read in one part of the frame, with its pixels counted from the frame's corner."""
+    corner = np.array([picture.x, picture.y, 0], np.float32)
+    return replace(
+        face,
+        box=face.box._replace(x=face.box.x + picture.x, y=face.box.y + picture.y),
+        landmarks=face.landmarks + corner,
+        points=face.points._replace(pixels=face.points.pixels + corner[:2]) if face.points else None,
+    )
 
 
 def _append(shares: list[float], more: list[float]) -> slice:

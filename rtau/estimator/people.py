@@ -67,10 +67,13 @@ class People:
 
     def _welcome(self, observation: Observation, frame: ObservedFrame) -> None:
         face_id = observation.id
-        self.known[face_id] = Person(face_id, Smoother(self._time_constants_s), EventDetector(face_id))
+        events = EventDetector(face_id, observation.person)
+        self.known[face_id] = Person(face_id, Smoother(self._time_constants_s), events)
         is_one_too_many = face_id >= self._max_faces
-        is_unexpected = bool(frame.selection.absent) and observation.neutral_id is None
+        may_replace_another = bool(frame.selection.absent) and not observation.person  # a named one has their own place
+        is_unexpected = may_replace_another and observation.neutral_id is None
         if is_one_too_many or is_unexpected:
-            change = f"the person changed at {frame.empty_result.time:.2f} s"
+            place = f" in the region of {observation.person}" if observation.person else ""
+            change = f"the person{place} changed at {frame.empty_result.time:.2f} s"
             text = f"{change}: someone else is read as face {face_id}, and nothing carries over"
             self._notices.add(Notice("person-changed", text))

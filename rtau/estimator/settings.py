@@ -1,7 +1,7 @@
 """All that decides what an estimator reads, checked in one place."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Self, TypedDict
@@ -11,6 +11,7 @@ from rtau.adaptation.profiles import measure_neutral
 from rtau.adaptation.video import ReaderSettings
 from rtau.adaptation.visible import gesture_parts
 from rtau.channels import ALWAYS_STREAMED, parse_include
+from rtau.crops import NamedPerson, describe_people, parse_people
 from rtau.errors import SettingError
 from rtau.events.columns import Column, columns_of
 from rtau.events.trigger_parser import as_texts, parse_triggers
@@ -39,6 +40,7 @@ class Options(TypedDict, total=False):
     mirrored: bool
     roi: tuple[float, float, float, float] | None
     fov: float | None
+    people: Mapping[str, str | tuple[float, float, float, float]] | None
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,7 @@ class Settings:
     mirrored: bool = False
     roi: Box | None = None
     fov: float | None = None
+    people: tuple[NamedPerson, ...] = ()
     whole_file: bool = False
     needed: tuple[str, ...] = ()
 
@@ -79,6 +82,8 @@ class Settings:
         self._set("mirrored", bool(self.mirrored))
         self._set("roi", _parse_roi(self.roi))
         self._set("neutral", parse_neutral(self.neutral))
+        self._set("people", parse_people(self.people))
+        self._check_people()
         self._set("triggers", as_texts(self.triggers))
         self._set("include", parse_include(self.include))
         self._set("include", parse_include([*self.include, *self._options_that_triggers_lack()]))
@@ -97,6 +102,11 @@ class Settings:
         return tuple(dict.fromkeys((*self.model.names, *mouth_names)))
 
     @property
+    def face_count(self) -> int:
+        """The most faces that a result can have."""
+        return len(self.people) or self.max_faces
+
+    @property
     def on_camera_axes(self) -> bool:
         """Whether pose and gaze are on the camera's axes. Otherwise they are measured from the line of sight."""
         return self.fov is not None or "camera_axes" in self.needed
@@ -112,6 +122,7 @@ class Settings:
             color=self.color,
             fov=self.fov,
             on_camera_axes=self.on_camera_axes,
+            people=self.people,
         )
 
     def with_triggers(self, triggers: str | Iterable[str]) -> Self:
@@ -151,10 +162,18 @@ class Settings:
             "fov": self.fov,
             "angles": "camera_axes" if self.on_camera_axes else "line_of_sight",
         }
+        if self.people:
+            described["people"] = describe_people(self.people)
         taught = gesture_parts(self.model)
         if taught:
             described["gesture_parts"] = taught
         return described
+
+    def _check_people(self) -> None:
+        if self.people and (self.max_faces > 1 or self.roi):
+            raise SettingError("named people each have their own region and one face; leave out the faces and the roi")
+        if len(self.people) > 1 and isinstance(self.neutral, Profile | NeutralSource):
+            raise SettingError("the neutral is one face, but several people are named; give seconds, or auto")
 
     def _options_that_triggers_lack(self) -> list[str]:
         options = []

@@ -17,7 +17,11 @@ from rtau.events.visibility import Visibility
 from rtau.parts import HEAD, NOTHING
 from rtau.results import BLINK, Episode, Event, Face
 
-EYE_CONTACT = "eye_contact: eye_contact > 0.5 release 0.35 for 100ms"
+# The built-in triggers, by the option that includes their column. Unlike a gesture, each may hold from the first frame.
+STATES = {
+    "gaze": "eye_contact: eye_contact > 0.5 release 0.35 for 100ms",
+    "speech": "speaking: speaking > 0.5 release 0.3",
+}
 
 
 @dataclass(frozen=True)
@@ -28,14 +32,13 @@ class EventRules:
     triggers: tuple[Trigger, ...] = ()
 
     @classmethod
-    def of(cls, outputs: Iterable[str], triggers: tuple[Trigger, ...], has_gaze: bool) -> Self:
+    def of(cls, outputs: Iterable[str], triggers: tuple[Trigger, ...], include: Iterable[str]) -> Self:
         """A user's triggers and the built-in events. An output or a trigger displaces the built-in of its name."""
         taken = {name.casefold() for name in outputs}
         taken.update(trigger.name.casefold() for trigger in triggers)
         head_gestures = tuple(gesture for gesture in (NOD, SHAKE) if gesture.name not in taken)
-        if has_gaze and "eye_contact" not in taken:
-            [eye_contact] = parse_triggers(EYE_CONTACT, columns_of(()))
-            triggers = (*triggers, replace(eye_contact, is_state=True))
+        states = parse_triggers([STATES[option] for option in include if option in STATES], columns_of(()))
+        triggers += tuple(replace(state, is_state=True) for state in states if state.name not in taken)
         return cls(head_gestures, triggers)
 
     @property
@@ -53,12 +56,12 @@ class EventDetector:
         blinks: `Face.blinks` of the last frame.
     """
 
-    def __init__(self, face_id: int) -> None:
+    def __init__(self, face_id: int, person: str = "") -> None:
         self.blinks = 0
         self._face_id = face_id
         self._now = -math.inf
         self._hidden = NOTHING  # in the last frame
-        self._tracker = EventTracker()
+        self._tracker = EventTracker(person)
         self._visibility = Visibility()
         self._rules = EventRules()
         self._outputs = AUEventDetector(face_id, self._tracker)

@@ -21,9 +21,13 @@ class EventTracker:
 
     A detector calls `begin`, then `observe` on each clear frame, and last `end` or `cut`. It names its event by a key
     of its own choice, since two events under way may share a name. A key with no event under way is ignored.
+
+    Args:
+        person: the name that the events are given, if they are a named person's.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, person: str = "") -> None:
+        self._person = person
         self._open: dict[Hashable, _OpenEvent] = {}
         self._updates: list[Episode] = []
 
@@ -34,6 +38,8 @@ class EventTracker:
 
     def begin(self, key: Hashable, onset: Event, sign: int = 1, subscription: int | None = None) -> None:
         """Start an event. Its apex will be its highest reading or, with a `sign` of -1, its lowest."""
+        if self._person:
+            onset = replace(onset, person=self._person)
         episode = Episode(onset, subscription=subscription)
         reading = (onset.time, onset.intensity)
         self._open[key] = _OpenEvent(episode, sign, furthest=reading, latest=reading)

@@ -3,7 +3,9 @@
 The grammar is:
 
     trigger   = NAME ":" condition {"and" condition | "release" LEVEL | "for" TIME | "cooldown" TIME}
-    condition = COLUMN (">" | "<" | ">=" | "<=") LEVEL
+    condition = COLUMN (">" | "<" | ">=" | "<=") LEVEL | ["not"] STATE
+
+A STATE is a column that says how likely something is, such as `speaking`. On its own it means "above 0.5".
 """
 
 import math
@@ -28,6 +30,8 @@ _INCLUSIVE_NUDGE = 1e-9  # `>= 2` is `> 2 - this`
 
 _NAME = r"([^:<>]+):"
 _COLUMN = r""""((?:[^"]|"")+)"|'([^']+)'|([^<>=≥≤!]+)"""  # in double quotes, in single quotes, or bare
+_STATE = r"(not +)?(speaking|eye_contact)(?= *(?:,|and\b|or\b|release|for|cooldown|\Z))"
+_STATE_LEVEL = 0.5
 _COMPARISON = r"[<>]=?|[≥≤]"
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?"
 _DEGREES = r"deg(?:rees)?\b|°"
@@ -181,6 +185,12 @@ class _TriggerParser:
         return match[1].lower()
 
     def _condition(self) -> None:
+        self._has_release = False
+        state = self._scanner.accept(_STATE)
+        if state:
+            sign = -1 if state[1] else 1
+            self._conditions.append(Condition.of(self._columns[state[2].lower()], sign, _STATE_LEVEL))
+            return
         column = self._column()
         comparison = self._scanner.expect(_COMPARISON, "expected > or <")[0]
         sign = 1 if comparison in (">", ">=", "≥") else -1
@@ -189,13 +199,14 @@ class _TriggerParser:
             level -= sign * _INCLUSIVE_NUDGE
         with self._scanner.pointing_at_token():
             self._conditions.append(Condition.of(column, sign, level))
-        self._has_release = False
 
     def _column(self) -> Column:
         match = self._scanner.expect(_COLUMN, "expected a condition such as AU02 > 2")
         if not self._scanner.continues_with(r"\s*[<>=≥≤!]"):
             self._scanner.fail("expected a condition with > or <, such as AU02 > 2")
         name = self._scanner.as_typed(match).replace('""', '"').strip()
+        if name.lower().startswith("not ") and name not in self._columns:
+            self._scanner.fail("`not` goes only before speaking or eye_contact; for a level, turn the comparison round")
         with self._scanner.pointing_at_token():
             return find_column(name, self._columns)
 

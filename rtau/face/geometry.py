@@ -108,6 +108,11 @@ ZONES = [zone(line.point) for line in _RIGHT_LINES] + [HEAD] * _POSE_FEATURES  #
 YAW_COLUMN = len(ZONES) - 2
 
 
+def length_column(point: int, other: int) -> int:
+    """Where the unclipped distance between two landmarks is, among one side's features."""
+    return _RIGHT_LINES.index(_Line(point, other, other, _LENGTH, (0, 9)))
+
+
 def point_column(point: int) -> int:
     """Where `measure_shape` writes a landmark's x. Its y and z follow."""
     return 3 * _POINTS.index(point)

@@ -11,10 +11,16 @@ VIDEO_SUFFIXES = (
     "3g2 3gp asf avi dv f4v flv gif h264 h265 hevc m2t m2ts m2v m4v mjpeg mjpg mkv mov mp4 mpeg mpg mts mxf nut ogv qt"
     " ts vob webm wmv y4m"
 )
+ANNOTATED_PICTURE = ".annotated.png"  # how the names of rtau's own pictures end
 
 
 def is_image(path: PurePath) -> bool:
     return path.suffix[1:].lower() in IMAGE_SUFFIXES.split()
+
+
+def is_folder_image(path: PurePath) -> bool:
+    """Whether it counts among a folder's images. Those that rtau drew on do not."""
+    return is_image(path) and not path.name.endswith(ANNOTATED_PICTURE)
 
 
 def is_video(path: PurePath) -> bool:

@@ -9,7 +9,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from rtau.errors import InputError
+from rtau.crops import NamedPerson, parse_people
+from rtau.errors import InputError, SettingError
 from rtau.files import PathLike
 from rtau.files.provenance import read_provenance
 from rtau.files.sidecar_file import FORMAT_VERSION, sidecar_bytes, sidecar_path
@@ -49,6 +50,14 @@ class Sidecar:
             openface=openface,
             extra={"started_utc": None, "changes": []},
         )
+
+    @property
+    def people(self) -> tuple[NamedPerson, ...]:
+        """Those who were named in the table's run, in order of id."""
+        try:
+            return parse_people(self.settings.get("people"))
+        except SettingError:  # the settings are JSON from a file, so they may hold anything
+            return ()
 
     def stored(self) -> dict[str, object]:
         """The keys and values, as they are in the file."""

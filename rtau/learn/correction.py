@@ -19,7 +19,7 @@ GAIN_VARIANCE = 0.06
 OFFSET_VARIANCE = 0.04
 HALF_WEIGHT_ERROR = 0.8  # a label that is this far from its corrected score counts half
 # The held-out error must fall by both of these.
-MIN_STANDARD_ERRORS = 0.5
+MIN_STANDARD_ERRORS = 0.25
 MIN_GAIN = 0.002
 
 _MAX_STEPS = 10

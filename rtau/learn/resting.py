@@ -15,11 +15,11 @@ UNCORRECTED_AUS = ("AU06", "AU12", "AU25", "AU26", "AU45")
 TALKING_AUS = ("AU25", "AU26", "AU45")  # they move in a calm face that talks and blinks
 
 RESTING_PERCENTILE = 20
-TARGET_RESTING_SCORE = -0.5  # where a resting score belongs, so that its jitter reads 0
+TARGET_RESTING_SCORE = -0.6  # where a resting score belongs, so that its jitter reads 0
 MAX_SHIFT = 1.5
 # A frame is wholly calm up to the first total intensity, and from the second it is an expression, and left as it is.
 CALM_TOTALS = (2.5, 4.0)
-ENOUGH_CALM_FRAMES = 36  # fewer may be only the start of a movement, and are believed in proportion
+BELIEVED_CALM_FRAMES = (12, 36)  # the first may be only the start of a movement, and the second are wholly believed
 
 
 def total_intensity(scores: Floats, names: Sequence[str]) -> Floats:
@@ -41,7 +41,7 @@ def resting_labels(scores: Floats, names: Sequence[str]) -> Floats:
             continue
         resting_score = float(np.percentile(scores[is_calm, output], RESTING_PERCENTILE))
         shift = min(resting_score - TARGET_RESTING_SCORE, MAX_SHIFT)
-        belief = min(calmness[is_calm].sum() / ENOUGH_CALM_FRAMES, 1)
-        if shift > 0:
+        belief = np.interp(calmness[is_calm].sum(), BELIEVED_CALM_FRAMES, (0, 1))
+        if belief * shift > 0:
             labels[:, output] = scores[:, output] - belief * calmness * shift
     return labels

@@ -180,13 +180,14 @@ class Session:
             model_hash=settings.model.hash,
             source=opened.name,
             settings=describe_run(settings, fps, video_track, self._span),
-            max_faces=settings.max_faces,
+            max_faces=settings.face_count,
             fps=opened.fps,
             stills=opened.stills,
             include=settings.include,
             live=self.source.live,
             offset=opened.offset,
             needed=settings.needed,
+            people=tuple(person.name for person in settings.people),
         )
 
     def _results(self) -> Iterator[Result]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rtau.adaptation.warm_start import adaptable_heads
+from rtau.crops import NamedPerson
 from rtau.datasets.labels import KEYS
 from rtau.datasets.names import au_name
 from rtau.errors import InputError, SettingError
@@ -34,6 +35,7 @@ class ReviewRequest:
     aus: Sequence[str]  # as typed, each alone or between commas
     adapting_count: int
     checking_count: int
+    people: Sequence[NamedPerson] = ()
 
 
 @contextmanager
@@ -53,7 +55,7 @@ def open_review(request: ReviewRequest, model: Model, progress: Progress) -> Ite
             file.create([frame.blank() for frame in other.read()], names)
         else:
             names = names or [name for name in codable if name in AUS]
-            material = gather_material(request.inputs)
+            material = gather_material(request.inputs, request.people)
             counts = (request.adapting_count, request.checking_count)
             file.create(choose_frames(material, model, names, *counts, progress), names)
         if not names:

@@ -44,6 +44,7 @@ _SCALES = {
     "sides": BarScale("more", "", low=0, high=MAX_INTENSITY, digits=1),
     "gaze_angle": _ANGLE,
     "eye_contact": BarScale("more", "", low=0, high=1, digits=2),
+    "speaking": BarScale("more", "", low=0, high=1, digits=2),
     "position": BarScale("more", "mm", low=-400, high=400, digits=0),
     "pose_Tz": BarScale("more", "mm", low=0, high=2000, digits=0),
     "shapes": BarScale("shapes", "", low=0, high=1, digits=2),

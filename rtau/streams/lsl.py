@@ -67,8 +67,8 @@ class LslOutput:
         lsl = _load_pylsl(config.text)
         self._clock = lsl.local_clock
         self._has_several_faces = run.max_faces > 1
-        # Separate images have a `source` column, which a numeric stream cannot hold.
-        columns = Columns(replace(run, stills=False, include=(*run.include, *ALWAYS_STREAMED)))
+        # Separate images have a `source` column, and named people a `person`, which a numeric stream cannot hold.
+        columns = Columns(replace(run, stills=False, people=(), include=(*run.include, *ALWAYS_STREAMED)))
         is_steady = run.live and not self._wants_rows
         self._layout: _SteadySamples | _RowSamples
         self._layout = _SteadySamples(columns, run.max_faces) if is_steady else _RowSamples(columns)
@@ -144,8 +144,8 @@ def marker_text(event: Event, has_several_faces: bool) -> str:
     if event.kind == "marker":
         return event.name
     kind = f"cut_{event.kind}" if event.cut else event.kind
-    face = f"/id{event.face_id}" if has_several_faces else ""
-    return f"{event.name}/{kind}{face}"
+    face = event.person or (f"id{event.face_id}" if has_several_faces else "")
+    return "/".join(filter(None, [event.name, kind, face]))
 
 
 def _open_outlet(lsl: ModuleType, stream_info: Any) -> Any:

@@ -36,7 +36,7 @@ def message_text(result: Result, include: Iterable[str] = ()) -> str:
 
 
 def event_message(event: Event) -> dict[str, Any]:
-    """One of `Result.events` as plain JSON values. The key `cut` is there only if it is true."""
+    """One of `Result.events` as plain JSON values. `cut` and `person` are there only if they say something."""
     fields = {
         "face_id": int(event.face_id),
         "name": event.name,
@@ -46,6 +46,8 @@ def event_message(event: Event) -> dict[str, Any]:
     }
     if event.cut:
         fields["cut"] = True
+    if event.person:
+        fields["person"] = event.person
     return fields
 
 
@@ -73,6 +75,8 @@ def _face_message(face: Face, channels: Iterable[Channel]) -> dict[str, Any]:
         "doubt": face.doubt,
         "box": [rounded(pixels, 1) for pixels in face.box],
     }
+    if face.person:
+        fields["person"] = face.person
     for channel in channels:
         fields[channel.name] = _channel_value(face, channel)
     return fields

@@ -86,6 +86,8 @@ class OscOutput:
 
     def _face_messages(self, root: str, face: Face) -> Iterator[bytes]:
         yield self._sender.message(f"{root}/id", "i", face.id)
+        if face.person:
+            yield self._sender.message(f"{root}/person", "s", _escaped(face.person))
         yield self._sender.message(f"{root}/confidence", "f", _osc_float(face.quality))
         for channel, keys in self._channels:
             yield from self._channel_messages(root, face, channel, keys)

@@ -16,6 +16,8 @@ from rtau.results import MAX_INTENSITY
 _OUTPUT_RANGES = {
     "mean": (0.0, MAX_INTENSITY),
     "peak": (0.0, MAX_INTENSITY),
+    "speaking": (0.0, MAX_INTENSITY),
+    "silent": (0.0, MAX_INTENSITY),
     "active": (0.0, 1.0),
     "change": (-MAX_INTENSITY, MAX_INTENSITY),
 }
@@ -68,6 +70,8 @@ def _possible_range(column: str, trials: pd.DataFrame) -> tuple[float, float]:
         return _UNBOUNDED
     if column.endswith(("_per_min", "_count", "_sd")):
         return 0.0, math.inf
+    if column.endswith("_share"):
+        return 0.0, 1.0
     name, _, kind = column.rpartition("_")
     is_of_output = f"{name}_peak" in trials  # the head's pose, say, has a mean but no peak
     return _OUTPUT_RANGES.get(kind, _UNBOUNDED) if is_of_output else _UNBOUNDED

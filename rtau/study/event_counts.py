@@ -38,8 +38,7 @@ def _events_sought(table: TrialTable) -> list[str]:
     if table.sidecar is None or table.sidecar.format_version == 1:
         return []
     names = ["nod", "shake"]
-    if "eye_contact" in table.table:
-        names.append("eye_contact")
+    names += [state for state in ("eye_contact", "speaking") if state in table.table]
     return [*names, *table.triggers]
 
 

@@ -58,6 +58,14 @@ def find_tables(folder: Path) -> list[Path]:
     return [file for file in walk(folder) if suffix_format(file) in FORMATS and _is_result_table(file)]
 
 
+def source_of(trial: Trial) -> Path | None:
+    """Where the trial's video is or was, if that is known. The index follows one that was moved, so it comes first."""
+    origin = origin_of(trial.table) if trial.table else None
+    recorded = origin.locate(trial.table) if origin and trial.table else None
+    places = [place for place in (trial.source, recorded) if place]
+    return next((place for place in places if place.exists()), places[0] if places else None)
+
+
 def readable_sidecar(table: Path) -> Sidecar | None:
     """None also for a damaged sidecar, which is named when its table is read."""
     try:

@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rtau.channels import channel_of
-from rtau.results import BLINK, PARTS, Floats
+from rtau.results import BLINK, PARTS, SPEAKING_LEVEL, Floats
 from rtau.study.event_counts import count_events, event_names
 from rtau.study.notes import MIN_CLEAR
 from rtau.study.trial_table import Mask, TrialTable
 
 COUNTS = ("face_id", "frames", "tracked", "clear", *(f"clear_{part}" for part in PARTS))  # every face has these
 BLINKS = "blinks"  # as in the column `blinks_per_min`
+SPEAKING_SHARE = "speaking_share"
+SPEECH_STATES = ("speaking", "silent")  # as in the columns `AU12_speaking` and `AU12_silent`
 
 MIN_RATE_S = 10.0  # of clear time. In less, one event more or fewer moves a rate by over 6 a minute.
 MIN_SEEN = 0.5  # of the clear frames. A part that was hidden in most is not measured by its few glimpses.
@@ -58,6 +60,7 @@ def measure(table: TrialTable, face_id: int) -> FaceMeasures:
     measures = list(_output_measures(table, face_id))
     if table.has_clock:
         measures += _event_measures(table, face_id)
+    measures += _speech_measures(table, face_id)
     measures += _channel_measures(table, face_id)
 
     unclear_columns = set()
@@ -116,6 +119,20 @@ def _event_measures(table: TrialTable, face_id: int) -> Iterator[_Measure]:
         yield _Measure(name, f"{stem}_count", count)
 
 
+def _speech_measures(table: TrialTable, face_id: int) -> Iterator[_Measure]:
+    """The share of the time spent speaking, and each output's mean while speaking and while silent."""
+    if "speaking" not in table.columns:
+        return
+    chances = table.numbers(["speaking"])[:, 0]
+    is_known = _measured_rows(table, face_id, "speaking") & np.isfinite(chances)
+    is_speaking = chances > SPEAKING_LEVEL
+    yield _Measure("speaking", SPEAKING_SHARE, _mean(is_speaking[is_known].astype(float), table.durations[is_known]))
+    for state, is_in_state in zip(SPEECH_STATES, (is_speaking, ~is_speaking), strict=True):
+        for name, intensities in zip(table.outputs, table.intensities.T, strict=True):
+            rows = _measured_rows(table, face_id, name) & is_known & is_in_state
+            yield _Measure(name, f"{name}_{state}", _mean(intensities[rows]))
+
+
 def _channel_measures(table: TrialTable, face_id: int) -> Iterator[_Measure]:
     """The mean and the standard deviation of each value that is no intensity, such as the head's pose or the gaze."""
     names = [name for name in table.columns if _is_summed_up(name)]
@@ -128,8 +145,8 @@ def _channel_measures(table: TrialTable, face_id: int) -> Iterator[_Measure]:
 
 
 def _is_summed_up(column: str) -> bool:
-    """Flags and counts have measures of their own, and the landmarks are too many."""
+    """Flags, counts and speech have measures of their own, and the landmarks are too many."""
     channel = channel_of(column)
     if channel is None or channel.is_per_output or channel.is_whole:
         return False
-    return channel.option != "landmarks"
+    return channel.option not in ("landmarks", "speech")

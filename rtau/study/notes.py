@@ -16,7 +16,7 @@ MIN_CLEAR = 0.8  # the share of a trial's frames in which its face, and a compar
 MAX_NOTES_PER_CODE = 3  # enough to show what is wrong; the rest are counted
 SEPARATOR = " | "  # between the notes in one cell of the summary
 
-_PER_TRIAL_SETTINGS = ("start", "end", "neutral")
+_PER_TRIAL_SETTINGS = ("start", "end", "neutral", "people")
 
 
 @dataclass(frozen=True)

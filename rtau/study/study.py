@@ -1,8 +1,10 @@
 """A folder of tables as one object, from which the summary, the terminal's lines and the report are all drawn."""
 
 import logging
+import math
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from numbers import Real
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +18,10 @@ from rtau.results import AUS, Progress, silent
 from rtau.study.compare import compare
 from rtau.study.listing import list_trials, open_index
 from rtau.study.measured import MeasuredTrial, with_differences
+from rtau.study.pairs import MAX_GROUP, NO_PAIR, Pair, find_pairs, named_pair
+from rtau.study.people import one_trial_a_person
 from rtau.study.summary import compared_rows, find_baseline, leading_labels, summarise, with_change, without_unclear
+from rtau.study.synchrony import PairSynchrony, SynchronyRequest, correlation_table, measure_pairs, synchrony_table
 from rtau.study.trial import LEADING, TIMES, TRIAL_TIME, Trial
 from rtau.study.trial_table import TrialTable
 
@@ -44,7 +49,7 @@ class Study:
 
     def __init__(self, folder: PathLike, trials: Sequence[Trial], baseline: str | None = None) -> None:
         self.folder = Path(folder)
-        self.listing = list(trials)
+        self.listing = one_trial_a_person(trials)
         self.baseline = find_baseline(baseline, [trial.labels.get("condition") for trial in trials])
         self._read_so_far: dict[int, MeasuredTrial] = {}  # by position in `listing`
         self._measured: list[MeasuredTrial] | None = None
@@ -54,7 +59,8 @@ class Study:
         """Open what `rtau process` of any release wrote to `folder`, or any folder of rtau's or OpenFace's tables.
 
         A study has the trials of its manifests or logs. In any other folder each result table, also in a subfolder, is
-        a trial without a subject or a condition, and other files are passed over. Nothing is written.
+        a trial without a subject or a condition, and other files are passed over. Each named person in such a table is
+        a trial, whose subject they are. Nothing is written.
 
         Args:
             folder: the results.
@@ -148,6 +154,69 @@ class Study:
             raise SettingError(f"the study has no column of numbers named {quoted(column)}; try one such as AU12_mean")
         return compare(self.compared(all_trials), column)
 
+    def synchrony(
+        self,
+        output: str = "AU12",
+        *,
+        window: float | None = None,
+        max_lag: float | None = None,
+        between: tuple[int | str, int | str] | None = None,
+        offset: float = 0.0,
+    ) -> pd.DataFrame:
+        """How closely each pair of people move together, who leads, and whether that is beyond chance.
+
+        A pair is two people in one recording, or two trials that have the same `pair` and condition in the manifest.
+
+        Args:
+            output: an AU, a taught gesture or another column, such as "pose_Rx".
+            window: the seconds within which the two are correlated. By default 10, or a fifth of a short recording.
+            max_lag: the most seconds by which one may follow the other. By default 2, or a third of the window.
+            between: two trials to take as the only pair, each by its number, its subject or its video.
+            offset: with `between`, the second of the first's video at which the second's video begins.
+
+        Returns:
+            A row for each pair. `r` is the mean correlation at the best `lag`, in seconds by which `second` follows
+            `first`. `chance` is the same with one person's windows shuffled, and `p` the share of shuffles that did as
+            well. `leader` is empty unless `p` is below 0.05.
+
+        Raises:
+            SettingError: the study has no pair, a table lacks `output`, or an argument is out of range.
+
+        Example:
+            >>> study.synchrony("AU12")[["first", "second", "r", "lag", "leader", "p"]]
+        """
+        return synchrony_table(self._asked_synchrony(SynchronyRequest(output, window, max_lag), between, offset))
+
+    def cross_correlation(
+        self,
+        output: str = "AU12",
+        *,
+        window: float | None = None,
+        max_lag: float | None = None,
+        between: tuple[int | str, int | str] | None = None,
+        offset: float = 0.0,
+    ) -> pd.DataFrame:
+        """The correlations behind `synchrony`, for a heat map or your own statistics.
+
+        Args:
+            output: as for `synchrony`.
+            window: likewise.
+            max_lag: likewise.
+            between: likewise.
+            offset: likewise.
+
+        Returns:
+            A row for each pair, window and `lag`. `timestamp` is where the window begins in the first person's video,
+            and `r` is NaN if either was still.
+
+        Raises:
+            SettingError: as for `synchrony`.
+
+        Example:
+            >>> study.cross_correlation("AU12").pivot_table("r", "lag", "timestamp")
+        """
+        return correlation_table(self._asked_synchrony(SynchronyRequest(output, window, max_lag), between, offset))
+
     def compared(self, all_trials: bool = False) -> pd.DataFrame:
         """The rows of `trials` that comparisons rest on: the first face of each usable trial.
 
@@ -194,6 +263,24 @@ class Study:
                     self._read(position)
             self._measured = with_differences([self._read_so_far[position] for position in positions])
         return self._measured
+
+    def pair_synchrony(self, request: SynchronyRequest, pairs: Sequence[Pair] | None = None) -> list[PairSynchrony]:
+        """Internal: that of these pairs, or else of all that the study has."""
+
+        @lru_cache(maxsize=MAX_GROUP)
+        def table_at(position: int) -> TrialTable:
+            return TrialTable.read(self.listing[position])
+
+        return list(measure_pairs(find_pairs(self.measured()) if pairs is None else pairs, table_at, request))
+
+    def _asked_synchrony(self, request: SynchronyRequest, between: object, offset: float) -> list[PairSynchrony]:
+        if not (isinstance(offset, Real) and math.isfinite(offset)) or (offset and between is None):
+            raise SettingError(f"offset is {offset!r}, but it must be a number of seconds, and needs between")
+        pairs = None if between is None else [named_pair(self.measured(), between, offset)]
+        results = self.pair_synchrony(request, pairs)
+        if not results:
+            raise SettingError(NO_PAIR)
+        return results
 
     def _read(self, position: int, landmarks: bool = False) -> TrialTable | None:
         trial = self.listing[position]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rtau.results import AUS, PARTS
 from rtau.study.study import Study
+from rtau.tables.places import describe_places
 from rtau.text import plural, printable
 
 FACES_PER_HEADER = 12  # so that a header is always on the screen
@@ -47,10 +48,13 @@ def _titled_faces(study: Study, tables: Container[Path | None]) -> Iterator[tupl
     for measured in study.measured():
         if measured.trial.table not in tables:
             continue
+        places = describe_places(measured.sidecar.extra) if measured.sidecar else {}
         for face in measured.faces:
             title = measured.trial.title
             if len(measured.faces) > 1:
                 title += f", face {face['face_id']}"
+                place = places.get(int(face["face_id"]))
+                title += f" ({place})" if place else ""
             yield title, face
 
 

@@ -1,11 +1,13 @@
 """One trial of a study, or one table of a plain folder, and the names of the columns that label it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from rtau.notices import Notice
+from rtau.spans import Span
 from rtau.tables.columns import Cell
 
 LEADING = ("trial", "video", "subject", "condition")  # the labels that lead each row of frames and of events
@@ -27,6 +29,7 @@ class Trial:
         notices: why it failed, or what its run warned of.
         key: the cache key of its table, or "" if that has none.
         source: the video or the images, if it is known where they are or were.
+        person: if its table holds named people, the one whose rows it is. An index lists only whole tables.
     """
 
     labels: Mapping[str, Cell]
@@ -35,12 +38,13 @@ class Trial:
     notices: tuple[Notice, ...] = ()
     key: str = ""
     source: Path | None = None
+    person: str = ""
 
     @property
     def title(self) -> str:
         """How messages name it, such as "trial 2, P01, joke, talk.mp4"."""
         if "trial" not in self.labels:
-            return str(self.labels["video"])
+            return ", ".join(filter(None, [str(self.labels["video"]), self.person]))
         parts = [f"trial {self.labels['trial']}"]
         parts += [str(self.labels[name]) for name in ("subject", "condition", "video") if self.labels.get(name)]
         return ", ".join(parts)
@@ -54,6 +58,11 @@ class Trial:
     def zero(self) -> float:
         """The second of the video from which the trial's own time counts."""
         return float(self.labels.get("marker" if self.marked else "start") or 0)
+
+    @property
+    def span(self) -> Span:
+        """The seconds of its video that it covers."""
+        return Span(float(self.labels.get("start") or 0), float(self.labels.get("end") or math.inf))
 
     def failed(self, why: Notice) -> "Trial":
         """The same trial without a table."""

@@ -17,8 +17,9 @@ from rtau.events.trigger_parser import parse_triggers
 from rtau.files.sidecar import Sidecar, read_sidecar
 from rtau.files.spreadsheets import from_text
 from rtau.parts import EVERYTHING, EYES, HEAD, NO_GESTURES, GestureParts, Parts, parts_of
-from rtau.results import BLINK, TIME_DIGITS, Floats
+from rtau.results import BLINK, NO_FACE, TIME_DIGITS, Floats
 from rtau.study.trial import Trial
+from rtau.tables.columns import PERSON
 from rtau.tables.derived_files import EVENTS, beside, outdated
 from rtau.tables.reader import read_table
 from rtau.tables.trust import trusted_rows
@@ -55,9 +56,13 @@ class TrialTable:
         """Read the trial's files. The landmarks' many columns are left out unless they are asked for."""
         assert trial.table
         table = read_table(trial.table, None if landmarks else _is_not_landmark)
+        events = _read_events(trial.table)
+        if trial.person:
+            table = _rows_of(trial.person, table)
+            events = None if events is None else _rows_of(trial.person, events)
         if table.empty:
             raise InputError(f"{trial.table} has no rows")
-        return cls(trial, table, read_sidecar(trial.table), _read_events(trial.table))
+        return cls(trial, table, read_sidecar(trial.table), events)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -133,10 +138,12 @@ class TrialTable:
 
     @cached_property
     def face_ids(self) -> list[int]:
-        """The first is the subject. In rtau's tables that is face 0, even if only others were seen."""
+        """The first is the subject. In rtau's tables that is face 0 or a named person's id, even if unseen."""
         seen = np.unique(self._face_id_by_row[self.found]).astype(int).tolist()
         if self.sidecar or not seen:
-            return sorted({0, *seen})
+            names = [name for name, _ in self.sidecar.people] if self.sidecar else []
+            subject_id = names.index(self.trial.person) if self.trial.person in names else 0
+            return sorted({subject_id, *seen})
         return seen
 
     @cached_property
@@ -208,6 +215,13 @@ def trial_time(timestamps: Floats, trial: Trial) -> Floats:
     return np.round(timestamps - trial.zero, TIME_DIGITS) + 0.0
 
 
+def _rows_of(person: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """A named person's rows of a table or of its events. Markers are everyone's."""
+    if PERSON not in rows:
+        raise InputError(f"a table or its events file has lost the column {PERSON}; make it again")
+    return rows[(rows[PERSON] == person) | (rows["face_id"] == NO_FACE)].reset_index(drop=True)
+
+
 def _read_events(table: Path) -> pd.DataFrame | None:
     """The events that rtau wrote beside `table`, if it did, and if they are of the same run's settings."""
     path = beside(table, EVENTS)
@@ -215,7 +229,9 @@ def _read_events(table: Path) -> pd.DataFrame | None:
         return None
     try:
         events = pd.read_csv(
-            path, converters={"name": from_text}, dtype={"face_id": int, "onset": float, "apex": float}
+            path,
+            converters={"name": from_text, PERSON: from_text},
+            dtype={"face_id": int, "onset": float, "apex": float},
         )
     except (OSError, ValueError):
         events = pd.DataFrame()

@@ -27,7 +27,7 @@ CHUNK_CELLS = 500_000
 PYTHON_CELL_COST = 4  # a cell that is a Python object takes about this many times the memory of one in an array
 MIN_CHUNK_ROWS = 100
 REQUIRED_COLUMNS = ("frame", "timestamp", "confidence", "success")
-TEXT_COLUMNS = ("source", "video", "subject", "condition")
+TEXT_COLUMNS = ("source", "video", "subject", "condition", "person")
 
 Chunks = Iterator[pd.DataFrame]
 Selector = Callable[[Sequence[str]], dict[str, int]]  # from a header: the columns to read, each with its place in it

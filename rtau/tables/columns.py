@@ -14,6 +14,7 @@ Kinds = Mapping[str, type]  # each column's name and the type of its cells, in o
 OPENFACE_NEEDS = ("gaze", "position", "landmarks", "AU28", "camera_axes")
 _OPENFACE_AUS = tuple(f"AU{number:02}" for number in (1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 28, 45))
 _OPENFACE_CHANNELS = ("gaze", "gaze_angle", "position", "pose", "landmarks_2d", "landmarks_3d", "aus", "active")
+PERSON = "person"  # the last column, if people are named
 _KEY_KINDS = {"frame": int, "face_id": int, "timestamp": float, "confidence": float, "success": int}
 
 
@@ -43,12 +44,18 @@ class Columns:
         self._openface_order: list[int] = []  # where each of its columns is in a plain row
         if openface:
             self._rearrange_for_openface(run)
+        self._run = run
+        if run.people:
+            self.kinds = {**self.kinds, PERSON: str}
 
     def rows(self, result: Result) -> list[Row]:
         """The rows of one frame, in order of face id."""
         rows = self._plain_rows(result)
         if self._openface_order:
-            return [[row[place] for place in self._openface_order] for row in rows]
+            rows = [[row[place] for place in self._openface_order] for row in rows]
+        if self._run.people:
+            id_column = list(self.kinds).index("face_id")
+            rows = [[*row, self._run.person_of(int(row[id_column] or 0))] for row in rows]
         return rows
 
     def _rearrange_for_openface(self, run: Run) -> None:

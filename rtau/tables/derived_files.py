@@ -6,6 +6,7 @@ from typing import Any
 
 from rtau.files import PathLike
 from rtau.files.locks import is_being_written
+from rtau.files.media import ANNOTATED_PICTURE
 from rtau.files.provenance import read_provenance
 from rtau.files.sidecar_file import FORMAT_VERSION, stored_sidecar
 from rtau.notices import Notice, NoticeLog
@@ -13,6 +14,9 @@ from rtau.notices import Notice, NoticeLog
 EVENTS = ".events.csv"
 ELAN = ".events.eaf"  # NAME.eaf is what ELAN calls the annotations that a user makes by hand
 VIDEO = ".annotated.mp4"
+PICTURE = ANNOTATED_PICTURE  # in place of the video, for a photograph
+DERIVED_ENDINGS = (EVENTS, ELAN, VIDEO, PICTURE)
+HIDES_FACE_KEY = "hides_face"  # in the sidecar of an annotated video or picture
 
 SAME_START_S = 1.0  # each file of a live run reads the time of day for itself, as it takes the first frame
 
@@ -22,12 +26,17 @@ def beside(table: PathLike, ending: str) -> Path:
     return Path(table).with_name(Path(table).stem + ending)
 
 
+def hides_face(annotated: Path) -> bool:
+    """Whether it was made with `--hide-face`."""
+    return bool((stored_sidecar(annotated) or {}).get(HIDES_FACE_KEY))
+
+
 def outdated(table: PathLike) -> list[Path]:
     """The files beside `table` that rtau made from another input, or in another way: they may contradict it."""
     table_sidecar = stored_sidecar(table)
     if table_sidecar is None:
         return []
-    candidates = [beside(table, ending) for ending in (EVENTS, ELAN, VIDEO)]
+    candidates = [beside(table, ending) for ending in DERIVED_ENDINGS]
     return [path for path in candidates if path.is_file() and _is_outdated(path, table_sidecar)]
 
 

@@ -63,23 +63,27 @@ class Elan:
         names = dict.fromkeys([*self._run.names, *(event["name"] for event in of_faces)])
         face_ids = sorted({event["face_id"] for event in of_faces}) or [0]
         for face_id in face_ids:
+            participant = self._run.person_of(face_id) or f"face {face_id}"
             for name in names:
-                document.add_tier(_tier(name, face_id), part=f"face {face_id}", ann="rtau")
+                document.add_tier(self._tier(name, face_id), part=participant, ann="rtau")
         for name in dict.fromkeys(event["name"] for event in self._events if event["face_id"] == NO_FACE):
-            document.add_tier(_tier(name, NO_FACE), ann="rtau")
+            document.add_tier(self._tier(name, NO_FACE), ann="rtau")
 
     def _annotate(self, document: Any, event: _Event) -> None:
         start_ms = max(self._media_ms(event["onset"]), 0)
         end_ms = max(self._media_ms(event["offset"]), start_ms + 1)  # ELAN has no annotation of zero length
-        document.add_annotation(_tier(event["name"], event["face_id"]), start_ms, end_ms, str(event["peak"] or ""))
+        tier = self._tier(event["name"], event["face_id"])
+        document.add_annotation(tier, start_ms, end_ms, str(event["peak"] or ""))
 
     def _media_ms(self, time_s: float) -> int:
         """ELAN counts from the start of the media, which comes before the first frame if the sound begins earlier."""
         return round((time_s + self._run.offset) * 1000)
 
-
-def _tier(name: str, face_id: int) -> str:
-    return _xml_safe(name if face_id in (0, NO_FACE) else f"{name}@{face_id}")
+    def _tier(self, name: str, face_id: int) -> str:
+        """Such as "AU12", "AU12@1" for a further face, or "AU12@Ann" for a named person."""
+        if 0 <= face_id < len(self._run.people):
+            return _xml_safe(f"{name}@{self._run.people[face_id]}")
+        return _xml_safe(name if face_id in (0, NO_FACE) else f"{name}@{face_id}")
 
 
 def _xml_safe(text: str) -> str:

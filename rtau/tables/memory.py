@@ -18,14 +18,14 @@ class MemoryOutput:
 
     def open(self, run: Run) -> None:
         self._columns = Columns(run)
-        self._stills = run.stills
-        self._sources: list[object] = []
+        kinds = self._columns.kinds.values()
+        self._texts: dict[int, list[object]] = {place: [] for place, kind in enumerate(kinds) if kind is str}
         self._numbers = array("d")
 
     def write(self, result: Result) -> None:
         for row in self._columns.rows(result):
-            if self._stills:
-                self._sources.append(row.pop(0))
+            for place, texts in reversed(self._texts.items()):
+                texts.append(row.pop(place))
             self._numbers.extend([math.nan if cell is None else float(cell) for cell in row])
 
     def close(self, finished: bool) -> None:
@@ -37,8 +37,8 @@ class MemoryOutput:
 
         names = [name for name, kind in self._columns.kinds.items() if kind is not str]
         table = pd.DataFrame(np.array(self._numbers).reshape(-1, len(names)), columns=names)
-        if self._stills:
-            table.insert(0, "source", self._sources)
+        for place, texts in self._texts.items():
+            table.insert(place, list(self._columns.kinds)[place], texts)
         return with_integers(table)
 
 

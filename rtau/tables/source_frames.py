@@ -1,10 +1,11 @@
 """From a table's rows back to the frames that they were read from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from rtau.crops import parse_people
 from rtau.errors import InputError
 from rtau.files.provenance import origin_of
 from rtau.files.sidecar import read_sidecar
@@ -36,6 +37,15 @@ class TableSource:
         if origin and video.exists() and not origin.is_held_by(video):
             raise InputError(f"{video} is not what {table} was made from; give that with --video")
         return cls(video, sidecar.settings if sidecar else {})
+
+    def own_picture(self, row: "pd.Series") -> Frame:
+        """As `frame`, but a named person's row gives only their part of it."""
+        frame = self.frame(row)
+        people = parse_people(self.settings.get("people"))
+        if not people:
+            return frame
+        _, crop = people[int(row["face_id"]) % len(people)]
+        return replace(frame, image=crop.cut(frame.image))
 
     def frame(self, row: "pd.Series") -> Frame:
         """The frame of one of the table's rows."""

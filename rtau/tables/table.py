@@ -11,6 +11,7 @@ from rtau.files.sidecar import History, Sidecar
 from rtau.results import Result, Run
 from rtau.tables.columns import OPENFACE_NEEDS, Columns, Kinds
 from rtau.tables.formats import FORMATS, Csv, Encoder, JsonLines, OpenFaceCsv, Parquet, suffix_format
+from rtau.tables.places import PLACES_KEY, MeanBoxes
 from rtau.tables.storage import STANDARD_OUTPUT, Store, open_store
 
 ENCODERS: dict[str, Callable[[Kinds], Encoder]] = {"csv": Csv, "jsonl": JsonLines, "parquet": Parquet}
@@ -87,6 +88,7 @@ class TableOutput:
             run = replace(run, include=(*run.include, "sides"))
         self._columns = Columns(run, openface=self._openface)
         self._history = History(self._live or run.live)
+        self._boxes = MeanBoxes() if run.max_faces > 1 and not run.stills else None
         is_spaced = self._openface and self._format == Csv.format
         make_encoder = OpenFaceCsv if is_spaced else ENCODERS[self._format]
         self._store = open_store(
@@ -112,6 +114,8 @@ class TableOutput:
         news = self._history.news(result)
         if news:
             store.record(news)
+        if self._boxes:
+            self._boxes.add(result)
         store.add(self._columns.rows(result))
 
     def add_to_sidecar(self, entries: Mapping[str, object]) -> None:
@@ -133,7 +137,11 @@ class TableOutput:
         """
         if self._store and self._is_open:
             self._is_open = False
-            self._store.close(finished)
+            try:
+                if self._boxes:
+                    self._store.record({PLACES_KEY: self._boxes.stored()})
+            finally:
+                self._store.close(finished)
 
     def _open_store(self) -> Store:
         assert self._store, "open() must come first"

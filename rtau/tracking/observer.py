@@ -34,6 +34,8 @@ class Observation(NamedTuple):
     neutral_id: int | None = None  # as `Identity.neutral_id`, if the observer was told to expect them
     time: float = 0.0  # `ObservedFrame.clock_time`
     has_jumped: bool = False  # its picture has no time, and is so unlike the last that it may be another photograph
+    person: str = ""  # the name of the person in whose part of the frame it is, if people are named
+    picture: Box | None = None  # that part. `box`, `landmarks` and `head` then take it for the whole picture
 
 
 class ObservedFrame(NamedTuple):

@@ -12,8 +12,8 @@ RIVAL_SHARE = 0.5  # of the largest face's width. With another face this large, 
 class FrameInspector(Observer):
     """Finds the two largest faces of any frame, without regard to the frames before it."""
 
-    def __init__(self) -> None:
-        super().__init__([CURRENT_FEATURES.name], max_faces=2)
+    def __init__(self, color: str = "bgr") -> None:
+        super().__init__([CURRENT_FEATURES.name], max_faces=2, color=color)
 
     def faces(self, frame: Frame) -> list[Observation]:
         """The largest first."""

@@ -56,7 +56,7 @@ class Clip:
             is_fresh = clock.tick(time)
             features = {CURRENT_FEATURES.name: self.features[row].astype(np.float32)}
             conditions = ImageConditions(*self.conditions[row].tolist())
-            face = Observation(0, bool(self.changed[row]), features, conditions)
+            face = Observation(0, bool(self.changed[row]), features, conditions, time=clock.now)
             result = Result(int(self.frames[row]), time, ())
             yield ObservedFrame(result, clock.now, is_fresh, [face])
 

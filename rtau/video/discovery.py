@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rtau.errors import SettingError
 from rtau.files import PathLike
-from rtau.files.media import is_image, is_video, visible_files
+from rtau.files.media import is_folder_image, is_video, visible_files
 from rtau.video.names import folded, is_url, natural_key, without_password
 
 log = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ def _inputs_at(path: Path, exclude: PathLike | None) -> list[Path]:
         return [path]
     files = walk(path, exclude)
     videos = [file for file in files if is_video(file)]
-    has_images = any(is_image(file) for file in files)
+    has_images = any(is_folder_image(file) for file in files)
     if has_images or not videos:
         return [*videos, path]
     return videos

@@ -11,7 +11,7 @@ import PIL.Image
 from PIL import ImageOps, TiffImagePlugin
 
 from rtau.errors import InputError
-from rtau.files.media import is_image, is_video
+from rtau.files.media import is_folder_image, is_video
 from rtau.notices import Notice, NoticeLog
 from rtau.results import Frame, Image
 from rtau.video.base import Frames, OnDemandFeed, Source, check_size, too_large
@@ -84,7 +84,7 @@ def _first_size(path: Path, files: list[Path]) -> Size:
 
 def _images_under(folder: Path) -> list[Path]:
     files = walk(folder)
-    images = [file for file in files if is_image(file)]
+    images = [file for file in files if is_folder_image(file)]
     if images:
         numbers = numbers_in_names(images)  # natural order would put t_0.1 before t_0.05
         return sorted(images, key=numbers.__getitem__) if numbers else images

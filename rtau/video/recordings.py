@@ -35,8 +35,8 @@ def open_file(path: Path, fps: float | None, video_track: int | None, start: Sta
     seek_point = find_seek_point(path, video_track, start)
     if seek_point:
         with suppress(_SeekMissedError):  # then decode from the beginning
-            return open_from_start(_open_container(path), seek_point=seek_point)
-    return open_from_start(_open_container(path))
+            return open_from_start(open_container(path), seek_point=seek_point)
+    return open_from_start(open_container(path))
 
 
 def open_recording(
@@ -86,7 +86,7 @@ def open_recording(
     )
 
 
-def _open_container(path: Path) -> InputContainer:
+def open_container(path: Path) -> InputContainer:
     try:
         return av.open(f"file:{path}", options=FILE_OPTIONS | OPEN_OPTIONS, metadata_errors="replace")
     except av.FFmpegError as error:
@@ -107,7 +107,7 @@ def find_seek_point(path: Path, video_track: int | None, start: Start) -> SeekPo
 @lru_cache(maxsize=8)
 def _cached_index(path: Path, video_track: int | None, version: str) -> PacketIndex | None:
     """A file's index, which the trials of one recording share. `version` changes when the file does."""
-    with _open_container(path) as container:
+    with open_container(path) as container:
         return Decoder(container, str(path), NoticeLog(quiet=True), video_track=video_track).build_index()
 
 

@@ -12,7 +12,7 @@ from rtau.errors import InputError, SettingError
 from rtau.files import PathLike
 from rtau.files.atomic import refuse_overwrite
 from rtau.files.output_lock import OutputLock
-from rtau.results import Box, Frame, Image
+from rtau.results import Box, Image
 from rtau.tables.source_frames import TableSource
 from rtau.tables.trust import trusted_rows
 from rtau.tracking.single_frame import FrameInspector
@@ -60,7 +60,7 @@ def save_contact_sheet(
     order = "at random" if request.is_random else "at its highest"
     title = f"{shortened(Path(name).name)}: {label} {order}"
     with FrameInspector() as inspector:
-        tiles = [_tile(source.frame(row), row, inspector, has_several_faces) for _, row in rows.iterrows()]
+        tiles = [_tile(source, row, inspector, has_several_faces) for _, row in rows.iterrows()]
     with plot_style("".join([title, *captions])), OutputLock(path, name, overwrite=overwrite) as lock:
         save_figure(_draw(tiles, captions, title), lock)
 
@@ -87,18 +87,19 @@ def _choose_rows(table: pd.DataFrame, column: str, request: SheetRequest) -> pd.
 def _caption(row: pd.Series, column: str, has_several_faces: bool) -> str:
     place = shortened(row["source"]) if "source" in row else f"{row['timestamp']:.2f} s, frame {row['frame']:.0f}"
     face = f", face {row['face_id']:.0f}" if has_several_faces else ""
+    if "person" in row:
+        face = f", {shortened(str(row['person']))}"
     return f"{row[column]:.2f}{face}\n{place}"
 
 
-def _tile(frame: Frame, row: pd.Series, inspector: FrameInspector, has_several_faces: bool) -> Image:
+def _tile(source: TableSource, row: pd.Series, inspector: FrameInspector, has_several_faces: bool) -> Image:
     """The row's face. If the table does not say where that is, and the frame has others, it is the whole frame."""
-    box = None
     if set(BOX_COLUMNS) <= set(row.index):
-        box = Box(*row[BOX_COLUMNS].astype(float))
-    elif not has_several_faces:
-        faces = inspector.faces(frame)
-        box = faces[0].box if len(faces) == 1 else None
-    return face_picture(frame.image, box, TILE_PX)
+        return face_picture(source.frame(row).image, Box(*row[BOX_COLUMNS].astype(float)), TILE_PX)
+    frame = source.own_picture(row)
+    may_be_another = has_several_faces and "person" not in row
+    faces = [] if may_be_another else inspector.faces(frame)
+    return face_picture(frame.image, faces[0].box if len(faces) == 1 else None, TILE_PX)
 
 
 def _draw(tiles: list[Image], captions: list[str], title: str) -> Figure:

@@ -56,6 +56,8 @@ def readout(face: Face) -> list[str]:
         right, down = np.degrees(face.gaze.angles)
         lines.append(f"eye contact {face.gaze.contact:.2f}")
         lines.append(f"gaze {right:+.0f}, {down:+.0f} degrees")
+    if face.speaking is not None:
+        lines.append(f"speaking {face.speaking:.2f}")
     if face.position:
         lines.append(f"{face.position.z / 10:.0f} cm away")
     weights = face.shapes or {}

@@ -67,7 +67,8 @@ def save_plot(
     title = shortened(Path(name).name)
     if table.attrs.get("finished") is False:
         title += " (unfinished)"
-    all_text = "".join([title, *labels.values(), *map(shortened, timeline.parts.values())])
+    names = [*timeline.parts.values(), *(trace.name for trace in timeline.faces.values())]
+    all_text = "".join([title, *labels.values(), *map(shortened, names)])
     picture_format(path)
     with plot_style(all_text), OutputLock(path, name, overwrite=overwrite) as lock:
         save_figure(draw(timeline, labels, title), lock)
@@ -234,8 +235,10 @@ def _label_time(axes: Axes, timeline: Timeline) -> None:
 
 def _add_legend(axes: Axes, timeline: Timeline) -> None:
     keys: list[Line2D | Patch] = []
-    if 1 < len(timeline.faces) <= len(FACE_COLOURS):  # beyond that, the colours repeat
-        keys += [Line2D([], [], color=face_colour(face_id), label=f"face {face_id}") for face_id in timeline.faces]
+    needs_names = len(timeline.faces) > 1 or "person" in timeline.table
+    if needs_names and len(timeline.faces) <= len(FACE_COLOURS):  # beyond that, the colours repeat
+        for face_id, trace in timeline.faces.items():
+            keys.append(Line2D([], [], color=face_colour(face_id), label=shortened(trace.name).lstrip("_")))
     if any(trace.doubtful.any() for trace in timeline.faces.values()):
         keys.append(Patch(facecolor=(DOUBT_COLOUR, 0.25), edgecolor=GREY, label="doubtful"))
     axes.legend(handles=keys, loc="lower right", bbox_to_anchor=(1, 1), ncols=9, frameon=False, borderaxespad=0)

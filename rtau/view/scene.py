@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import cv2
 import numpy as np
 
-from rtau.results import Face, Floats, Image, Result
+from rtau.results import SPEAKING_LEVEL, Face, Floats, Image, Result
 from rtau.view.bars import Bars
 from rtau.view.overlay import doubt_phrases, draw_points, draw_rays, ray_colour, readout
 from rtau.view.paint import Area, blank, paste, render_tag, render_text
 from rtau.view.rays import gaze_rays
-from rtau.view.style import AMBER, FAINT, INK, PAPER, RULE, bgr, face_colour, mix
+from rtau.view.style import AMBER, FAINT, INK, PAPER, RULE, WELL, bgr, face_colour, face_name, mix
 from rtau.view.trace import ScrollingTrace
 from rtau.view.wireframe import Wireframe
 
@@ -42,13 +42,15 @@ class Scene:
     Args:
         names: the outputs, which get a bar each.
         shape: that of the frames, starting with their height and width.
+        hides_picture: draw a plain ground in place of each frame.
 
     Attributes:
         mesh: whether the landmarks are drawn on each face. It may be changed at any time.
         flipped: whether the picture is mirrored. It may be changed at any time.
     """
 
-    def __init__(self, names: Sequence[str], shape: tuple[int, ...]) -> None:
+    def __init__(self, names: Sequence[str], shape: tuple[int, ...], hides_picture: bool = False) -> None:
+        self._hides_picture = hides_picture
         self.mesh = True
         self.flipped = False
         self._wireframe = Wireframe()
@@ -115,6 +117,9 @@ class Scene:
         height = max(round(scale * image.shape[0]), 1)
         width = max(round(scale * image.shape[1]), 1)
         picture = Area((area_width - width) // 2, (area_height - height) // 2, width, height).of(area)
+        if self._hides_picture:
+            picture[:] = WELL
+            return picture
         cv2.resize(image, (width, height), dst=picture)
         if self.flipped:
             cv2.flip(picture, 1, dst=picture)
@@ -149,10 +154,12 @@ class Scene:
         return points
 
     def _caption(self, face: Face) -> str:
-        """A face's number and what is wrong with it. Face 0 needs no number while it is alone."""
+        """A face's name, what is wrong with it, and whether it speaks. Face 0 needs no number while it is alone."""
         phrases = doubt_phrases(face)
-        if face.id or len(self._result.faces) > 1:
-            phrases.insert(0, f"face {face.id}")
+        if face.id or face.person or len(self._result.faces) > 1:
+            phrases.insert(0, face_name(face))
+        if (face.speaking or 0) > SPEAKING_LEVEL:
+            phrases.append("speaking")
         return " · ".join(phrases)
 
 
@@ -195,7 +202,7 @@ def _draw_colour_key(header: Image, faces: Sequence[Face]) -> None:
     height, width = header.shape[:2]
     x = 0
     for face in faces:
-        name = f"face {face.id}" if len(faces) <= MAX_SPELLED_FACES else str(face.id)
+        name = face_name(face) if len(faces) <= MAX_SPELLED_FACES else str(face.id)
         tag = render_tag(name, PAPER, bgr(face_colour(face.id)), size=12)
         if x + tag.shape[1] <= width:
             x = paste(header, tag, x, height // 2) + 4

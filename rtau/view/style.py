@@ -1,6 +1,6 @@
 """The colours and names that the window, the terminal and the plot share."""
 
-from rtau.results import AU_NAMES, MOUTH_NAMES
+from rtau.results import AU_NAMES, MOUTH_NAMES, Face
 from rtau.text import drawable
 
 Colour = tuple[int, int, int]  # blue, green, red
@@ -27,6 +27,11 @@ AMBER = bgr(DOUBT_COLOUR)
 def face_colour(face_id: int) -> str:
     """The colour, as "#rrggbb", in which a face is drawn everywhere."""
     return FACE_COLOURS[face_id % len(FACE_COLOURS)]
+
+
+def face_name(face: Face) -> str:
+    """What a face is called in a picture."""
+    return drawable(face.person) or f"face {face.id}"
 
 
 def mix(colour: Colour, background: Colour, opacity: float) -> Colour:

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from rtau.results import MAX_INTENSITY, Face
 from rtau.view.overlay import readout
-from rtau.view.style import DOUBT_COLOUR, face_colour, label
+from rtau.view.style import DOUBT_COLOUR, face_colour, face_name, label
 
 NAME_CELLS = 26
 VALUE_CELLS = 5
@@ -47,11 +47,11 @@ def _heading(faces: Sequence[Face], bar_cells: int) -> Text:
     heading = Text(" " * NAME_CELLS)
     for face in faces:
         if bar_cells < FULL_HEADING_CELLS:
-            title = f"{face.id} {face.doubt or ''}"
+            title = f"{face.person or face.id} {face.doubt or ''}"
         elif face.doubt:
-            title = f"face {face.id}, doubtful: {face.doubt}"
+            title = f"{face_name(face)}, doubtful: {face.doubt}"
         else:
-            title = f"face {face.id}, confidence {face.quality:.2f}"
+            title = f"{face_name(face)}, confidence {face.quality:.2f}"
         heading.append(
             _fixed_width(title, bar_cells + VALUE_CELLS, DOUBT_COLOUR if face.doubt else face_colour(face.id))
         )

@@ -39,6 +39,12 @@ class FaceRows:
     rows: Rows  # (n,) NO_ROW in a gap
     x: Floats  # (n,) in the unit of the timeline
 
+    @property
+    def name(self) -> str:
+        """What the table calls the face."""
+        row = self.table.iloc[self.rows[0]]
+        return str(row["person"]) if pd.notna(row.get("person")) else f"face {row['face_id']:.0f}"
+
     def values(self, column: str) -> Floats:
         """(n,) the column's values, with NaN in each gap."""
         values = self.table[column].to_numpy()[self.rows].astype(np.float32)

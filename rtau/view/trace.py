@@ -8,7 +8,7 @@ import numpy as np
 
 from rtau.results import MAX_INTENSITY, ON_LEVEL, Doubt, Face, Floats, Image, Result
 from rtau.view.paint import SUBPIXEL_BITS, fill, paste, render_text, subpixels
-from rtau.view.style import AMBER, FAINT, PAPER, RULE, WELL, bgr, face_colour, label, mix
+from rtau.view.style import AMBER, FAINT, PAPER, RULE, WELL, bgr, face_colour, face_name, label, mix
 
 SHOWN_SECONDS = 10.0
 GAP_SECONDS = 1.0  # frames further apart are not joined
@@ -30,6 +30,7 @@ class _Segment:
     """Frames in a row in which one face was clear, or doubtful for one reason and in the same parts."""
 
     face_id: int
+    face_name: str
     doubt: Doubt | None
     is_trusted: list[bool]  # for each output
     samples: Floats  # (frames, 1 + outputs): the time, then the intensities
@@ -116,7 +117,7 @@ class ScrollingTrace:
             return previous
         if previous:  # begin where it ended, so that the line is unbroken
             sample = np.vstack([previous.samples[-1:], sample])
-        segment = _Segment(face.id, face.doubt, is_trusted, sample)
+        segment = _Segment(face.id, face_name(face), face.doubt, is_trusted, sample)
         self._segments.append(segment)
         return segment
 
@@ -150,7 +151,7 @@ class ScrollingTrace:
         shaded_lanes = [lane for lane, output in enumerate(self._lane_outputs) if not segment.is_trusted[output]]
         if not shaded_lanes:
             return
-        whose = f"face {segment.face_id} " if self._has_several_faces else ""
+        whose = f"{segment.face_name} " if self._has_several_faces else ""
         reason = render_text(f"{whose}{segment.doubt}", AMBER, DOUBT_SHADE, size=12)
         padding = 4
         if reason.shape[1] + 2 * padding < right - left:

@@ -98,3 +98,11 @@ def test_the_study_ends_in_a_table_and_a_plot(run, package, videos):
 def test_the_demos_use_only_public_names():
     text = "".join(path.read_text() for path in DEMOS.glob("*.py"))
     assert set(re.findall(r"\brtau\.(\w+)", text)) <= set(rtau.__all__)
+
+
+@pytest.mark.slow
+def test_a_call_becomes_a_figure_in_under_twenty_lines(run, call):
+    run("call.py", str(call))
+    colours = {colour[:3] for _, colour in PIL.Image.open("smiles.png").getcolors(2**16)}
+    assert {(31, 119, 180), (255, 127, 14)} <= colours  # Matplotlib's first two
+    assert len((DEMOS / "call.py").read_text().splitlines()) < 20

@@ -99,14 +99,14 @@ NAMES = ("AU04", "AU07", "AU12")
 
 def test_a_resting_offset_goes_but_not_from_a_smile():
     labels = resting_labels(np.tile([0.6, -0.9, 1.0], (50, 1)), NAMES)
-    assert labels[:, 0] == pytest.approx(-0.5)
+    assert labels[:, 0] == pytest.approx(-0.6)
     assert np.isnan(labels[:, 1:]).all()
 
 
 def test_an_expression_keeps_its_scores_however_long_it_lasts():
     scores = np.repeat([[0.6, 0, 0], [3, 2, 0]], [40, 400], axis=0)
     labels = resting_labels(scores, NAMES)
-    assert labels[0, 0] == pytest.approx(-0.5)
+    assert labels[0, 0] == pytest.approx(-0.6)
     assert labels[-1, :2].tolist() == [3, 2]
 
 
@@ -115,7 +115,7 @@ def test_an_expression_throughout_gives_no_labels():
 
 
 def test_a_few_calm_frames_are_believed_less():
-    assert 0 < resting_labels(np.tile([0.6, 0, 0], (9, 1)), NAMES)[0, 0] < 0.6
+    assert 0 < resting_labels(np.tile([0.6, 0, 0], (20, 1)), NAMES)[0, 0] < 0.6
 
 
 def test_a_hidden_part_gets_no_labels():

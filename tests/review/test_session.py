@@ -130,7 +130,7 @@ def test_photographs_are_listed_by_their_own_paths_and_a_bad_video_is_passed_ove
 
 
 def test_input_without_a_face_writes_nothing(ffmpeg, reviewing, tmp_path):
-    ffmpeg("-f", "lavfi", "-i", "color=grey:s=160x120:d=1", tmp_path / "wall.mp4")
+    ffmpeg("-f", "lavfi", "-i", "color=gray:s=160x120:d=1", tmp_path / "wall.mp4")
     for name in ("wall.mp4", "missing.mp4"):
         with pytest.raises(rtau.InputError), reviewing([tmp_path / name], tmp_path / "labels.csv"):
             pass

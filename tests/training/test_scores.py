@@ -9,10 +9,14 @@ import pytest
 from rtau.datasets.labels import Labels
 from rtau.learn.intervals import MIN_SUBJECTS
 from rtau.training.report import FILES, write_report
-from rtau.training.scores import score_table, scores
+from rtau.training.scores import FURTHER_METRICS, METRICS, score_table, scores
 
 NAN = np.nan
-NO_INTERVALS = {"icc": None, "pcc": None, "mae": None}
+NO_INTERVALS = dict.fromkeys(METRICS)
+
+
+def main(figures):
+    return {key: value for key, value in figures.items() if key not in FURTHER_METRICS}
 
 
 def labelled(subjects, **columns):
@@ -38,9 +42,11 @@ def noisy_scores(subject_count):
 def test_figures_are_those_of_the_worked_example_and_skip_unlabelled_cells():
     labels = labelled("aaabbbb", AU12=[0, 0, 1, 2, 3, 5, NAN], AU25=[NAN] * 5 + [1, 3])
     figures = scores(labels, np.array([[0.5, 0, 1, 1.5, 2, 3, 4], [5, 5, 5, 5, 5, 2, 4]]).T)
-    assert figures["aus"]["AU12"] == pytest.approx({"icc": 0.837838, "pcc": 0.985867, "mae": 2 / 3, "n": 6}, abs=1e-6)
-    assert figures["aus"]["AU25"] == pytest.approx({"icc": 1, "pcc": 1, "mae": 1, "n": 2})
-    assert figures["mean"] == pytest.approx({"icc": 0.918919, "pcc": 0.992934, "mae": 5 / 6}, abs=1e-6)
+    assert main(figures["aus"]["AU12"]) == pytest.approx(
+        {"icc": 0.837838, "pcc": 0.985867, "mae": 2 / 3, "n": 6}, abs=1e-6
+    )
+    assert main(figures["aus"]["AU25"]) == pytest.approx({"icc": 1, "pcc": 1, "mae": 1, "n": 2})
+    assert main(figures["mean"]) == pytest.approx({"icc": 0.918919, "pcc": 0.992934, "mae": 5 / 6}, abs=1e-6)
     assert (figures["frames"], figures["subjects"]) == (7, 2)
 
 
@@ -48,9 +54,9 @@ def test_an_undefined_figure_is_null_and_stays_out_of_the_mean():
     labels = labelled("aaa", AU05=[0, 0, 0], AU12=[0, 1, 2], AU14=[NAN] * 3)
     predicted = np.array([[0, 0, 0], [0, 1, 2], [1, 2, 3.0]]).T
     figures = json.loads(json.dumps(scores(labels, predicted), allow_nan=False))
-    assert figures["aus"]["AU05"] == {"icc": None, "pcc": None, "mae": 0, "n": 3}
-    assert figures["aus"]["AU14"] == {"icc": None, "pcc": None, "mae": None, "n": 0}
-    assert figures["mean"] == pytest.approx({"icc": 1, "pcc": 1, "mae": 0})
+    assert main(figures["aus"]["AU05"]) == {"icc": None, "pcc": None, "mae": 0, "n": 3}
+    assert main(figures["aus"]["AU14"]) == {"icc": None, "pcc": None, "mae": None, "n": 0}
+    assert main(figures["mean"]) == pytest.approx({"icc": 1, "pcc": 1, "mae": 0})
     assert score_table(figures).splitlines()[1].split()[-4:] == ["3", "-", "-", "0.000"]
 
 
@@ -65,8 +71,8 @@ def test_two_subjects_get_no_interval_and_are_told_how_many_it_takes():
 def test_enough_subjects_get_an_interval_around_each_figure():
     figures = noisy_scores(MIN_SUBJECTS)
     for metric, (low, high) in figures["intervals"]["aus"]["AU12"].items():
-        assert 0 < low < figures["aus"]["AU12"][metric] < high
-        assert f"[{low:.2f}, {high:.2f}]" in score_table(figures)
+        assert -1 < low < figures["aus"]["AU12"][metric] < high
+        assert f"[{low:z.2f}, {high:z.2f}]" in score_table(figures)
 
 
 @pytest.fixture(scope="module")

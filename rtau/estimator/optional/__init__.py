@@ -8,6 +8,7 @@ from rtau.estimator.optional.gaze import GazeStage
 from rtau.estimator.optional.landmarks import LandmarksStage
 from rtau.estimator.optional.position import PositionStage
 from rtau.estimator.optional.shapes import ShapesStage
+from rtau.estimator.optional.speech import SpeechStage
 from rtau.estimator.settings import Settings
 from rtau.estimator.stage import Stage
 
@@ -17,6 +18,7 @@ STAGES: dict[str, type[Stage]] = {
     "position": PositionStage,
     "landmarks": LandmarksStage,
     "shapes": ShapesStage,
+    "speech": SpeechStage,
 }
 
 

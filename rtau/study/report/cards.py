@@ -13,6 +13,7 @@ from rtau.study.report.timeline import FaceTimeline, face_timeline
 from rtau.study.study import Study
 from rtau.study.trial import LEADING, TIMES
 from rtau.study.trial_table import TrialTable
+from rtau.tables.places import describe_places
 
 MAX_FACES = 4  # drawn for one trial
 PAGE_CELLS = 1_400_000  # lanes times steps, in all the timelines of a page. Each costs at most about nine bytes.
@@ -51,6 +52,7 @@ class TrialCard:
     frame_count: int
     clear_share: float
     face_count: int
+    places: dict[int, str]  # by face id, where it is in the picture
     notes: list[str]  # those that make it unusable come first
     is_left_out: bool
     drawings: TrialDrawings
@@ -74,6 +76,7 @@ def trial_cards(study: Study, selection: TrialSelection, drawings: Mapping[int, 
             frame_count=int(row["frames"]) if has_table else 0,
             clear_share=row["clear"] if has_table else 0.0,
             face_count=len(measured.faces),
+            places=describe_places(measured.sidecar.extra) if measured.sidecar else {},
             notes=_notes(measured),
             is_left_out=position in selection.left_out,
             drawings=drawings.get(position, TrialDrawings()),

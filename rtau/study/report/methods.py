@@ -82,6 +82,9 @@ def _estimation(trials: Sequence[MeasuredTrial], is_all: bool) -> Iterator[str]:
         [bool(values.get("roi")) for values in settings], "only faces inside a fixed region of the picture were read"
     )
     yield from _in_some_trials(
+        [bool(values.get("people")) for values in settings], "each person was read in their own part of the picture"
+    )
+    yield from _in_some_trials(
         [bool(values.get("mirrored")) for values in settings], "the videos were read as mirror views"
     )
     yield from _in_some_trials(

@@ -2,22 +2,27 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import jinja2
 import pandas as pd
 
+from rtau.errors import SettingError
 from rtau.learn import intervals
 from rtau.results import Progress, silent
 from rtau.study.course import RunningTotals
 from rtau.study.measures import MIN_RATE_S
 from rtau.study.notes import MIN_CLEAR
+from rtau.study.pairs import NO_PAIR
 from rtau.study.report import methods
 from rtau.study.report.cards import TrialCard, TrialDrawings, trial_cards
+from rtau.study.report.charts import condition_styles
 from rtau.study.report.comparisons import Comparisons
+from rtau.study.report.conversation import SpeechSection, SynchronySection
 from rtau.study.report.selection import TrialSelection, count_reasons
 from rtau.study.report.timeline import SHADE_LEVELS
 from rtau.study.study import Study
+from rtau.study.synchrony import SynchronyRequest
 from rtau.study.terminal import percent
 from rtau.text import plural, printable
 from rtau.version import __version__
@@ -25,8 +30,18 @@ from rtau.version import __version__
 MAX_LANE_CHARACTERS = 8  # that fit beside a timeline
 
 
-def render(study: Study, *, faces_shown: bool = False, all_trials: bool = False, progress: Progress = silent) -> str:
-    """The page. `faces_shown` adds a picture from each trial's video, and `all_trials` compares unusable trials too."""
+def render(
+    study: Study,
+    *,
+    faces_shown: bool = False,
+    all_trials: bool = False,
+    synchrony: Sequence[SynchronyRequest] = (),
+    progress: Progress = silent,
+) -> str:
+    """The page. `faces_shown` adds a picture from each trial's video, and `all_trials` compares unusable trials too.
+
+    Without any `synchrony`, a study that has pairs gets that of the smile.
+    """
     # All that is needed of a table is taken at once, so that none is read twice or kept.
     drawings = {}
     totals = {}
@@ -54,10 +69,21 @@ def render(study: Study, *, faces_shown: bool = False, all_trials: bool = False,
         lane_sets=_lane_sets(cards),
         lane_aliases=_lane_aliases(study.outputs),
         comparisons=Comparisons.of(study, selection, totals),
+        speech=SpeechSection.of(selection.rows, study.outputs, condition_styles(selection.rows, study.baseline)),
+        synchrony=_synchrony_sections(study, synchrony),
         methods=methods.paragraph(selection, study.baseline),
         settings=methods.recorded_settings(selection),
     )
     return re.sub(r"\n\s+", "\n", page)  # the templates' indentation, of which a large study has much
+
+
+def _synchrony_sections(study: Study, requests: Sequence[SynchronyRequest]) -> list[SynchronySection]:
+    all_read_smiles = all("AU12" in trial.outputs for trial in study.measured() if trial.faces)
+    usual = [SynchronyRequest("AU12")] if all_read_smiles else []
+    sections = [SynchronySection.of(study, request) for request in requests or usual]
+    if requests and not sections[0].results:
+        raise SettingError(NO_PAIR)
+    return [section for section in sections if section.results]
 
 
 def _frames_command(study: Study) -> str:

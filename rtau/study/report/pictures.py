@@ -3,15 +3,14 @@
 import base64
 import logging
 import math
-from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
 
 from rtau.errors import RtauError
-from rtau.files.provenance import read_provenance
 from rtau.results import Image
+from rtau.study.listing import source_of
 from rtau.study.trial_table import TrialTable
 from rtau.tables.source_frames import TableSource
 
@@ -27,8 +26,8 @@ def face_pictures(table: TrialTable, face_ids: list[int], trial_count: int) -> d
 
     The pictures shrink as the page's `trial_count` grows. A video that is away costs only its pictures.
     """
-    source = _find_source(table)
-    if source is None:
+    source = source_of(table.trial)
+    if source is None or not source.exists():
         log.warning("no picture for %s: its video was not found", table.trial.title)
         return {}
     longest_side = min(MAX_SIDE_PIXELS, math.sqrt(PAGE_PIXELS / trial_count / len(face_ids)))
@@ -36,26 +35,12 @@ def face_pictures(table: TrialTable, face_ids: list[int], trial_count: int) -> d
     pictures = {}
     for face_id in face_ids:
         try:
-            frame = TableSource(source, settings).frame(_most_expressive_row(table, face_id))
+            frame = TableSource(source, settings).own_picture(_most_expressive_row(table, face_id))
         except RtauError as error:
             log.warning("no picture for %s: %s", table.trial.title, error)
             continue
         pictures[face_id] = _as_base64_jpeg(frame.image, longest_side)
     return pictures
-
-
-def _find_source(table: TrialTable) -> Path | None:
-    """The video or the images that the table was made from, if they are still there."""
-    last_seen = table.trial.source  # by the index, which follows a video that was moved
-    if last_seen and last_seen.exists():
-        return last_seen
-    path = table.trial.table
-    assert path
-    provenance = read_provenance(path)
-    if provenance is None or provenance.origin is None:
-        return None
-    source = provenance.origin.locate(path)
-    return source if source.exists() else None
 
 
 def _most_expressive_row(table: TrialTable, face_id: int) -> pd.Series:

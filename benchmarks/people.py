@@ -146,7 +146,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--every", type=int, default=12, help="refit on one in this many of each person's PEDFE clips")
+    parser.add_argument("--every", type=int, default=4, help="refit on one in this many of each person's PEDFE clips")
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
 

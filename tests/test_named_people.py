@@ -117,15 +117,13 @@ def test_a_region_beside_the_picture_is_named(call):
 
 @pytest.mark.slow
 def test_a_portrait_calibrates_a_named_person_and_a_picture_of_the_call_is_cropped(call, pictures):
-    with rtau.Estimator(neutral=pictures["rest"], people={"Ann": "left"}) as estimator:
-        with rtau.Estimator(neutral=pictures["rest"]) as unnamed:
-            assert estimator.neutral.hash == unnamed.neutral.hash
+    def profile(image, **settings):
+        with rtau.Estimator(neutral=image, **settings) as estimator:
+            return estimator.neutral.hash
+
+    assert profile(pictures["rest"], people={"Ann": "left"}) == profile(pictures["rest"])
     image = next(iter(rtau.frames(call))).image
-    with (
-        rtau.Estimator(neutral=image, people={"Ann": "left"}) as estimator,
-        rtau.Estimator(neutral=image[:, :320]) as cut,
-    ):
-        assert estimator.neutral.hash == cut.neutral.hash
+    assert profile(image, people={"Ann": "left"}) == profile(image[:, :320])
 
 
 @pytest.mark.slow

@@ -73,11 +73,11 @@ class SpeechDetector:
     """A small network on one person's `LipMovement`. `python -m models.speech` trains it.
 
     Attributes:
-        chance: that they are speaking, 0-1, as of the last frame.
+        chance: that they are speaking, 0-1, as of the last frame. One frame alone shows no movement, and gives None.
     """
 
     def __init__(self) -> None:
-        self.chance = 0.0
+        self.chance: float | None = None
         self._network = _stored_network()
         self._movement: LipMovement | None = None
 
@@ -85,6 +85,8 @@ class SpeechDetector:
         """Take the `mouth_lengths` of a later frame in which the mouth is seen."""
         if self._movement is None or time - self._movement.time > MAX_GAP_S:
             self._movement = LipMovement(time, lengths)
+            self.chance = None
+            return
         log_odds = self._network.log_odds(self._movement.update(time, lengths))
         self.chance = (1 + math.tanh(log_odds / 2)) / 2
 

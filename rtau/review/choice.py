@@ -14,6 +14,7 @@ from rtau.adaptation.warm_start import adaptable_heads
 from rtau.datasets.footage import Footage
 from rtau.datasets.labels import CHECKING
 from rtau.errors import InputError
+from rtau.face.quality import judge_quality
 from rtau.files.media import is_image
 from rtau.learn.choice import most_informative
 from rtau.learn.warm_start import whitened
@@ -33,6 +34,7 @@ log = logging.getLogger(__name__)
 CANDIDATES_PER_FRAME = 8  # are read for each frame that is to be coded
 MIN_STEP_S = 0.2  # between candidates
 MIN_CHECKING_GAP_S = 0.5  # a frame that is nearer to a checking frame would give its answer away to the fit
+CLEAR_QUALITY = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +48,7 @@ class _Candidate:
     features: Floats
     scores: Floats  # of `Predictor.names`
     doubted: Parts
+    quality: float  # `Face.quality`, of this frame alone
 
 
 def choose_frames(
@@ -111,7 +114,10 @@ def _read_candidates(
 
 def _candidate(piece: Material, frame: Frame, face: ScoredFace) -> _Candidate:
     scores = face.scores[: len(face.predictor.names)]
-    return _Candidate(piece.footage, piece.subject, frame.number, frame.time, face.features, scores, face.doubted)
+    quality, _ = judge_quality(face.doubt_measures)
+    return _Candidate(
+        piece.footage, piece.subject, frame.number, frame.time, face.features, scores, face.doubted, quality
+    )
 
 
 def _draw_places(
@@ -194,11 +200,15 @@ def _varied(candidates: list[_Candidate], model: Model, outputs: list[int], coun
 
 
 def _calmest_of_each(candidates: list[_Candidate]) -> list[_Candidate]:
-    """The candidate of each subject in which the model reads least, among those that hide least."""
     calmest: dict[str, _Candidate] = {}
-    for candidate in sorted(candidates, key=lambda candidate: (len(candidate.doubted), candidate.scores.clip(0).sum())):
+    for candidate in sorted(candidates, key=_unrest):
         calmest.setdefault(candidate.subject, candidate)
     return list(calmest.values())
+
+
+def _unrest(candidate: _Candidate) -> tuple[int, bool, float]:
+    """Sorts clear faces first, and then by how much the model reads. It reads little in a face that is half covered."""
+    return len(candidate.doubted), candidate.quality < CLEAR_QUALITY, candidate.scores.clip(0).sum()
 
 
 def _chosen(candidate: _Candidate, purpose: str) -> ChosenFrame:

@@ -30,7 +30,7 @@ from rtau.version import __version__
 log = logging.getLogger(__name__)
 
 BASES = ("shared", "per-au")
-FEW_LABELS = 2000  # `python -m benchmarks.adapt` compares the two below this
+FEW_LABELS = 2000  # a fraction of what the default model was trained on
 SHARED_BASIS = BasisSettings(size=200)
 
 

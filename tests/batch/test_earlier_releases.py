@@ -51,7 +51,12 @@ def test_the_tables_of_a_study_of_0_1_take_todays_names_and_are_made_again(proce
 
 
 def test_a_study_of_0_2_reruns_as_a_fresh_one(process, stored):
+    """Two of its subjects share seconds of one video, so one of them needs a region now."""
     stored("study_v2")
+    assert "roi" in process(*BOTH_MANIFESTS, "-o", "results", status=1).stderr
+    assert "P03" in rtau.Study.load("results").trials.subject.tolist()
+    header, row = Path("second.csv").read_text().splitlines()
+    Path("second.csv").write_text(f"{header},roi\n{row},0 0 9999 9999\n")
     process(*BOTH_MANIFESTS, "-o", "results", status=1)
     process(*BOTH_MANIFESTS, "-o", "fresh", status=1)
     for name in ("summary.csv", "combined.csv", "events.csv"):

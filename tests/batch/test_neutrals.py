@@ -15,9 +15,9 @@ HEADER = "video,subject,neutral,start,end"
 
 
 def test_a_smiling_neutral_lowers_only_its_own_subjects_smile(process, put, brief, pictures):
-    put("a.mp4", source=brief)
+    put("a.mp4", "b.mp4", source=brief)
     cv2.imwrite("grin.bmp", pictures["smile"])
-    process(*manifest("a.mp4,P1,grin.bmp,2", "a.mp4,P2,,2", header=HEADER))
+    process(*manifest("a.mp4,P1,grin.bmp,2", "b.mp4,P2,,2", header=HEADER))
     (calibrated,), (uncalibrated,) = summary("AU12_mean")
     assert calibrated < uncalibrated - 0.5
 
@@ -37,8 +37,8 @@ def test_trials_that_share_a_range_come_out_as_they_do_alone(process, put, grin)
 
 
 def test_a_trial_without_a_neutral_among_others_is_named_and_unusable(process, put, grin):
-    put("a.mp4", source=grin)
-    result = process(*manifest("a.mp4,P1,0-0.5,2", "a.mp4,P2,,2", header=HEADER))
+    put("a.mp4", "b.mp4", source=grin)
+    result = process(*manifest("a.mp4,P1,0-0.5,2", "b.mp4,P2,,2", header=HEADER))
     assert "study.csv line 3" in result.stderr
     assert summary("usable") == [[True], [False]]
 

@@ -107,8 +107,8 @@ def test_the_summary_holds_the_numbers_that_the_study_loads(process, put, grin):
 
 
 def test_the_events_are_led_by_their_trials_labels_and_give_the_counts(process, put, grin):
-    put("a.mp4", source=grin)
-    process(*manifest("a.mp4,P1,calm,0,0.8", "a.mp4,P1,joke,1.5", "a.mp4,P2,joke,2"), "--neutral", "0-0.5")
+    put("a.mp4", "b.mp4", source=grin)
+    process(*manifest("a.mp4,P1,calm,0,0.8", "a.mp4,P1,joke,1.5", "b.mp4,P2,joke,2"), "--neutral", "0-0.5")
     smiles = pd.read_csv("out/events.csv").query("name == 'AU12'")
     assert smiles[["trial", "subject", "condition"]].to_numpy().tolist() == [[2, "P1", "joke"], [3, "P2", "joke"]]
     assert summary("AU12_count") == [[0], [1], [1]]
@@ -143,7 +143,7 @@ def test_ctrl_c_while_combining_changes_none_of_the_three_files(process, put, fi
     put("a.mp4")
     process(*manifest("a.mp4,P1"))
     before = {name: file_states("out", f"{name}.csv") for name in ("summary", "combined", "events")}
-    manifest("a.mp4,P1", "a.mp4,P2")
+    manifest("a.mp4,P1", "a.mp4,P1,again")
     stop_study_at("Combining")
     assert {name: file_states("out", f"{name}.csv") for name in before} == before
 
@@ -170,7 +170,7 @@ def test_a_summary_that_is_locked_costs_no_other_file_and_no_longer_passes_for_f
     put("a.mp4")
     process(*manifest("a.mp4,P1"))
     locked(Path("out/summary.csv"))
-    assert "summary.kept-1.csv" in process(*manifest("a.mp4,P1", "a.mp4,P2"), status=1).stderr
+    assert "summary.kept-1.csv" in process(*manifest("a.mp4,P1", "a.mp4,P1,again"), status=1).stderr
     assert len(pd.read_csv("out/combined.csv")) == 4
     assert not sidecar("out/summary.csv")["finished"]
 

@@ -57,7 +57,8 @@ class Design:
         self.chance.choice([*edits, self._change_cell, self._toggle_option])()
 
     def arguments(self, out):
-        lines = [f"{row.video},{row.subject},{row.condition},{row.seconds},{row.neutral}" for row in self.rows]
+        subjects = {row.video: row.subject for row in self.rows}  # two cannot share a video's seconds
+        lines = [f"{row.video},{subjects[row.video]},{row.condition},{row.seconds},{row.neutral}" for row in self.rows]
         arguments = [*manifest(*lines, header="video,subject,condition,start,end,neutral", out=out)]
         has_calm = any(row.condition == "calm" for row in self.rows)
         for flag, values in self.options.items():

@@ -150,5 +150,5 @@ def test_a_trial_that_outlasts_its_video_is_noted(process, put):
 
 def test_a_workers_warning_is_told_once(process, put, cut_off, capfd):
     put("cut.mkv", source=cut_off)
-    result = process(*manifest("cut.mkv,P1", "cut.mkv,P2"), "--jobs", 1)
+    result = process(*manifest("cut.mkv,P1", "cut.mkv,P1,again"), "--jobs", 1)
     assert (result.stderr + capfd.readouterr().err).count("cut.mkv") == 1

@@ -42,7 +42,7 @@ def processed_smile(clip):
 def test_the_json_holds_the_scores_of_what_process_reads(evaluate, processed_smile):
     figures = json.loads(evaluate("--json", subjects=["ann"]).stdout)
     assert figures["mean"]["icc"] == pytest.approx(icc(list(SMILE.values()), processed_smile), abs=1e-3)
-    assert set(figures["mean"]) == {"icc", "pcc", "mae"}
+    assert set(figures["mean"]) == {"icc", "pcc", "mae", "icc21", "bias", "f1", "kappa"}
 
 
 def test_a_labelled_frame_without_a_face_is_left_out_with_a_warning(evaluate, ffmpeg):
@@ -64,7 +64,8 @@ def test_the_report_holds_the_scores_the_predictions_and_three_plots(evaluate, p
 
 def test_the_table_has_a_row_for_each_output_and_their_mean(evaluate):
     result = evaluate()
-    assert [line.split()[0] for line in result.stdout.splitlines()] == ["n", "AU12", "mean", "Labelled"]
+    first_words = [line.split()[0] for line in result.stdout.splitlines() if line]
+    assert first_words == [*["n", "AU12", "mean"] * 2, "Labelled", "For"]
     assert result.stderr == ""
 
 

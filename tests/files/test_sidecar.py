@@ -36,6 +36,7 @@ def test_the_sidecar_says_what_made_the_table(path, run):
         "bytes": path.stat().st_size,
         "started_utc": None,
         "changes": [],
+        "face_boxes": {face_id: [10, 20, 100, 120] for face_id in "034"},
         "origin": {"path": f"../{Path(run.source).parent.name}/talk.mp4", "fingerprint": ANY, "footage": True},
         "fingerprint": sha256(path),
         "sha256": sha256(path),

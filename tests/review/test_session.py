@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import rtau
+from rtau.assets import SAMPLE_CLIP
 from rtau.cli import main
 from rtau.datasets.labels import read_labels
 
@@ -31,6 +32,12 @@ def test_the_frames_for_adapting_are_varied_clear_and_away_from_the_checking_one
     assert adapting.between(315, 450).any() and (adapting < 315).any()
     assert not adapting.isin(HAND_OVER_MOUTH).any() and not resting.between(315, 450).any()
     assert min(abs(one - other) for one in adapting for other in checking) >= 12
+
+
+def test_a_half_covered_face_is_not_shown_as_the_resting_one(tmp_path, reviewing):
+    with reviewing([SAMPLE_CLIP], tmp_path / "labels.csv", frames=10, check=3):
+        [resting] = rows(tmp_path / "labels.csv", "resting").frame
+    assert resting not in HAND_OVER_MOUTH
 
 
 def test_an_answer_is_an_ordinary_label_and_the_same_command_resumes(folder, reviewing):

@@ -45,7 +45,7 @@ def call(tmp_path_factory):
 def test_named_people_are_subjects_and_a_pair(call):
     study = rtau.Study.load(call)
     assert study.trials.subject.tolist() == list(PEOPLE) and study.trials.usable.all()
-    [pair] = study.synchrony("12").to_dict("records")
+    [pair] = study.synchrony("au12").to_dict("records")
     assert (pair["first"], pair["second"], pair["lag"], pair["leader"]) == ("<Ann>", "Ben", -0.8, "Ben")
     assert pair["p"] < 0.01
 

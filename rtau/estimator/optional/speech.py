@@ -18,7 +18,7 @@ class _Talker:
     """One person's detector, and what it said of the frames that are yet to be reported."""
 
     detector: SpeechDetector = field(default_factory=SpeechDetector)
-    waiting: deque[tuple[float, float]] = field(default_factory=deque)  # seconds, and the chance of speech
+    waiting: deque[tuple[float, float | None]] = field(default_factory=deque)  # seconds, and the chance of speech
 
 
 class SpeechStage(Stage):
@@ -32,7 +32,9 @@ class SpeechStage(Stage):
         self._talkers: WeakKeyDictionary[Person, _Talker] = WeakKeyDictionary()
 
     def measure(self, reading: Reading) -> Sequence[float]:
-        talker = self._talkers.get(reading.person) or self._talkers.setdefault(reading.person, _Talker())
+        if reading.person not in self._talkers:
+            self._talkers[reading.person] = _Talker()
+        talker = self._talkers[reading.person]
         observation = reading.scored.observation
         if observation.is_discontinuous or observation.has_jumped:
             talker.detector = SpeechDetector()
@@ -47,5 +49,6 @@ class SpeechStage(Stage):
         for later_time, later_chance in waiting:
             if later_time > time + LEAD_S:
                 break
-            chance = later_chance
+            if later_chance is not None:
+                chance = later_chance
         return replace(face, speaking=chance) if MOUTH.isdisjoint(face.doubted) else face

@@ -88,7 +88,8 @@ def _estimation(trials: Sequence[MeasuredTrial], is_all: bool) -> Iterator[str]:
         [bool(values.get("mirrored")) for values in settings], "the videos were read as mirror views"
     )
     yield from _in_some_trials(
-        [bool(values.get("refit")) for values in settings], "the model was adapted to each video as it was read"
+        [bool(values.get("refit")) for values in settings],
+        "the model was refitted to each person's resting face, without labels",
     )
     yield f"Estimates were {_varying(map(_calibration, trials))}."
     yield f"They were {_varying(map(_smoothing, settings))}."

@@ -20,7 +20,7 @@ def chances(gap, fps):
     found = []
     for index in range(3 * fps):
         detector.update(index / fps, REST + OPENING * gap(index / fps) + jitter[index])
-        found.append(detector.chance)
+        found.append(detector.chance or 0)
     return np.array(found)
 
 
@@ -48,6 +48,12 @@ def test_a_silent_smile_is_no_speech_and_a_hidden_mouth_is_unknown():
     table = rtau.process(SAMPLE_CLIP, include="speech")
     assert (table.speaking > 0.5).mean() < 0.03
     assert table.speaking.isna().equals(table.hidden_mouth == 1)
+
+
+@pytest.mark.slow
+def test_a_photograph_does_not_say(pictures):
+    with rtau.Estimator(include="speech") as estimator:
+        assert estimator.update(pictures["smile"]).faces[0].speaking is None
 
 
 @pytest.mark.slow

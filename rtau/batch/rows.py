@@ -13,7 +13,7 @@ from pathlib import Path
 from rtau.adaptation.neutral import UnmeasuredNeutral
 from rtau.crops import Crop
 from rtau.errors import InputError
-from rtau.files.spreadsheets import Sheet, is_number, quoted
+from rtau.files.spreadsheets import Sheet, is_number, own_cell, quoted
 from rtau.notices import Notice
 from rtau.spans import WHOLE, Span
 from rtau.study.trial import own_name
@@ -100,11 +100,6 @@ def subject_headers(sheet: Sheet) -> list[str]:
     """The headers that may name the people, with `subject` first."""
     headers = filter(_SUBJECT_HEADER.fullmatch, sheet.header)
     return sorted(headers, key=lambda header: header.casefold() != "subject")
-
-
-def own_cell(own: Mapping[str, str], header: str) -> str:
-    """The user's own cell under this header, or "". `Log offset` counts as `log_offset`."""
-    return next((cell for name, cell in own.items() if name.casefold().replace(" ", "_") == header), "")
 
 
 def session_of(own: Mapping[str, str]) -> str:

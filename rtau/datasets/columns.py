@@ -13,7 +13,7 @@ from typing import Literal
 
 from rtau.datasets.intensities import FACS_LETTERS
 from rtau.datasets.names import au_name, label_names
-from rtau.files.spreadsheets import Sheet, is_number, quoted
+from rtau.files.spreadsheets import Sheet, is_number, plain_heading, quoted
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ def label_columns(sheet: Sheet, key_headings: Collection[str]) -> dict[str, int]
     """
     headings = {}
     for column, heading in enumerate(sheet.header):
-        if heading and heading.casefold() not in key_headings:
+        if heading and plain_heading(heading) not in key_headings:
             headings[column] = heading
     certain = label_names(sheet.place(sheet.header_line), list(headings.values()))
     labels = {}

@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -88,8 +88,8 @@ class Sheet:
             raise self.error(line, "a quotation mark is never closed, or text follows it; mend that cell") from None
 
     def find(self, name: str) -> int | None:
-        """The index of the column with this name, in any case."""
-        found = [index for index, column in enumerate(self.header) if column.casefold() == name.casefold()]
+        """The index of the column with this name, as `plain_heading` compares them."""
+        found = [index for index, column in enumerate(self.header) if plain_heading(column) == plain_heading(name)]
         if len(found) > 1:
             raise self.error(self.header_line, f"two columns are named {quoted(name)}; keep one")
         return found[0] if found else None
@@ -163,6 +163,16 @@ def to_whole(place: str, name: str, cell: str) -> int:
 
 def _ambiguous(place: str, name: str, cell: str) -> InputError:
     return InputError(f"{place}: {name} is {cell}, which reads two ways; write it without a thousands separator")
+
+
+def plain_heading(heading: str) -> str:
+    """`Log offset` counts as `log_offset`."""
+    return heading.casefold().replace(" ", "_")
+
+
+def own_cell(own: Mapping[str, object], heading: str) -> str:
+    """Of a row's cells by their headings, the one under this plain heading, or ""."""
+    return str(next((cell for name, cell in own.items() if plain_heading(name) == heading), ""))
 
 
 def read_sheet(

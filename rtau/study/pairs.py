@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from rtau.errors import SettingError
-from rtau.files.spreadsheets import to_number
+from rtau.files.spreadsheets import own_cell, to_number
 from rtau.study.measured import MeasuredTrial
 
 # A manifest's own columns, for people who were recorded apart.
@@ -80,7 +80,7 @@ def _faces_together(position: int, measured: MeasuredTrial) -> list[Partner]:
 def _group_of(measured: MeasuredTrial) -> Hashable:
     """The same for trials that may have been at one time."""
     labels = measured.trial.labels
-    pair = _own_cell(measured, PAIR)
+    pair = own_cell(labels, PAIR)
     if pair:
         return PAIR, pair, labels.get("condition")
     is_named = measured.sidecar is not None and bool(measured.sidecar.people)
@@ -88,13 +88,8 @@ def _group_of(measured: MeasuredTrial) -> Hashable:
 
 
 def _offset_s(measured: MeasuredTrial) -> float:
-    offset_s = to_number(measured.trial.title, PAIR_OFFSET, _own_cell(measured, PAIR_OFFSET))
+    offset_s = to_number(measured.trial.title, PAIR_OFFSET, own_cell(measured.trial.labels, PAIR_OFFSET))
     return 0.0 if math.isnan(offset_s) else offset_s
-
-
-def _own_cell(measured: MeasuredTrial, column: str) -> str:
-    labels = measured.trial.labels
-    return str(next((cell for name, cell in labels.items() if name.casefold().replace(" ", "_") == column), ""))
 
 
 def _at_one_time(partners: list[Partner], trials: Sequence[MeasuredTrial]) -> Iterator[Pair]:

@@ -240,3 +240,9 @@ def test_a_name_that_the_locale_cannot_hold_is_an_error_that_names_its_line(path
     [message] = refusals(path, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
     assert "line 3:" in message
     assert "PYTHONUTF8" in message
+
+
+@pytest.mark.parametrize("heading", ["chosen_for", "Chosen For"])
+def test_checking_frames_are_known_however_their_heading_is_typed(path, heading):
+    labels = read(path, f"video,frame,subject,{heading},AU12\na.mp4,1,ann,Checking,1\na.mp4,2,ann,adapting,1\n")
+    assert labels.is_checking.tolist() == [True, False]

@@ -14,7 +14,7 @@ from rtau.batch.stimulus_logs.options import LogOptions
 from rtau.batch.stimulus_logs.programs import EPRIME
 from rtau.batch.stimulus_logs.skipped import Reason, SkippedRows
 from rtau.errors import InputError
-from rtau.files.spreadsheets import is_number, may_be_thousands, quoted
+from rtau.files.spreadsheets import is_number, may_be_thousands, own_cell, quoted
 from rtau.notices import Notice
 
 MS_PER_S = 1000
@@ -133,7 +133,7 @@ def _onsets(sheet: LogSheet, typed_rows: Sequence[TypedRow], columns: LogColumns
     if columns.onset_from == "previous":
         times = list(_previous_times(sheet, typed_rows, times))
     elif columns.onset_from == "rt":
-        response_times = [sheet.number(row.line, "rt", rows.own_cell(row.own, "rt")) for row in typed_rows]
+        response_times = [sheet.number(row.line, "rt", own_cell(row.own, "rt")) for row in typed_rows]
         times = [end - response_time for end, response_time in zip(times, response_times, strict=True)]
     return [time / MS_PER_S for time in times] if columns.unit == "ms" else times
 
@@ -158,7 +158,7 @@ def _previous_times(sheet: LogSheet, typed_rows: Sequence[TypedRow], times: Sequ
     index_before: dict[str, float] = {}
     for row, time in zip(typed_rows, times, strict=True):
         subject = row.cells["subject"]
-        index = sheet.number(row.line, "trial_index", rows.own_cell(row.own, "trial_index"))
+        index = sheet.number(row.line, "trial_index", own_cell(row.own, "trial_index"))
         step = index - index_before.get(subject, math.nan)
         if index != 0 and step != 1 and not math.isnan(step):
             problem = f"trial_index goes from {index_before[subject]:g} to {index:g}, so the trial before is missing"

@@ -7,7 +7,7 @@ from rtau.batch import rows
 from rtau.batch.rows import TrialRequest
 from rtau.batch.stimulus_logs.subjects import same_subjects
 from rtau.errors import SettingError
-from rtau.files.spreadsheets import is_number, may_be_thousands, quoted, to_number
+from rtau.files.spreadsheets import is_number, may_be_thousands, own_cell, quoted, to_number
 from rtau.notices import Notice
 
 MANIFEST_COLUMN = "log_offset"  # not "offset", which in a manifest is more often the end of a stimulus
@@ -35,14 +35,14 @@ class Offsets:
         """Seconds, or None if no offset was given that applies."""
         if rows.folded(person) in self._by_person:
             return self._by_person[rows.folded(person)]
-        in_manifest = to_number(recording.place, MANIFEST_COLUMN, rows.own_cell(recording.own, MANIFEST_COLUMN))
+        in_manifest = to_number(recording.place, MANIFEST_COLUMN, own_cell(recording.own, MANIFEST_COLUMN))
         return self._by_person.get("") if math.isnan(in_manifest) else in_manifest
 
 
 def warn_of_unread_column(recordings: Sequence[TrialRequest]) -> None:
     """Whoever gave a manifest the column `offset` may have meant the clock's."""
     for recording in recordings:
-        if rows.own_cell(recording.own, "offset") and not rows.own_cell(recording.own, MANIFEST_COLUMN):
+        if own_cell(recording.own, "offset") and not own_cell(recording.own, MANIFEST_COLUMN):
             text = f"{recording.place}: the column offset is only carried along"
             rows.warn(Notice("log-offset-unread", text, f"to shift the log's times, call it {MANIFEST_COLUMN}"))
             return

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -24,8 +25,9 @@ from rtau.parts import Parts
 from rtau.results import Floats, Frame, Progress, silent
 from rtau.review.coding_file import ADAPTING, RESTING, ChosenFrame
 from rtau.review.inputs import Material
-from rtau.tracking.single_frame import FrameInspector, is_ambiguous
-from rtau.video.picking import USUAL_FPS, count_frames, frames_at
+from rtau.text import plural
+from rtau.tracking.single_frame import QuickInspector, is_ambiguous
+from rtau.video.picking import USUAL_FPS, count_frames, frames_at_ahead
 from rtau.video.sizes import size_of
 from rtau.video.sources import frames
 
@@ -35,6 +37,8 @@ CANDIDATES_PER_FRAME = 8  # are read for each frame that is to be coded
 MIN_STEP_S = 0.2  # between candidates
 MIN_CHECKING_GAP_S = 0.5  # a frame that is nearer to a checking frame would give its answer away to the fit
 CLEAR_QUALITY = 0.9
+
+_Places = dict[Path, dict[int, list[Material]]]  # by video and frame number, the material for which it was drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +95,8 @@ def _read_candidates(
     candidates = []
     crowded_count = 0
     places = _draw_places(material, count, random, progress)
-    total = sum(map(len, places.values()))
-    with FrameInspector() as inspector:
+    total = sum(len(pieces) for pieces_at in places.values() for pieces in pieces_at.values())
+    with QuickInspector() as inspector:
         for done, (piece, frame) in enumerate(_frames_of(places)):
             progress("Choosing frames", done, total)
             faces = inspector.faces(frame)
@@ -108,7 +112,7 @@ def _read_candidates(
     if not candidates:
         raise InputError("no frame shows a clear face; check the input with rtau process")
     if crowded_count:
-        log.warning("passing over %d frames that show more than one face; to use them, %s", crowded_count, advice)
+        log.warning("passing over %s with more than one face; %s", plural(crowded_count, "frame"), advice)
     return candidates
 
 
@@ -120,9 +124,7 @@ def _candidate(piece: Material, frame: Frame, face: ScoredFace) -> _Candidate:
     )
 
 
-def _draw_places(
-    material: Sequence[Material], count: int, random: np.random.Generator, progress: Progress
-) -> dict[Material, list[int]]:
+def _draw_places(material: Sequence[Material], count: int, random: np.random.Generator, progress: Progress) -> _Places:
     """About `count` frames' numbers, drawn evenly from all the material. A long video gives more than a short one."""
     ranges = []
     for done, piece in enumerate(material):
@@ -131,10 +133,12 @@ def _draw_places(
     ends = np.cumsum([len(numbers) for numbers in ranges])
     if not len(ends) or not ends[-1]:
         raise InputError("the input holds no frame that can be read")
-    places: dict[Material, list[int]] = defaultdict(list)
+    places: _Places = defaultdict(lambda: defaultdict(list))
     for drawn in np.sort(random.choice(ends[-1], min(count, ends[-1]), replace=False)):
         index = int(np.searchsorted(ends, drawn, side="right"))
-        places[material[index]].append(ranges[index][drawn - ends[index]])
+        piece = material[index]
+        number = ranges[index][drawn - ends[index]]
+        places[piece.footage.video][number].append(piece)
     return places
 
 
@@ -155,14 +159,14 @@ def _frame_range(piece: Material) -> range:
     return range(first, last + 1, max(round(MIN_STEP_S * fps), 1))
 
 
-def _frames_of(places: dict[Material, list[int]]) -> Iterator[tuple[Material, Frame]]:
-    """Trials may overlap, and a frame that two of them hold is given once."""
-    seen = set()
-    for piece, numbers in places.items():
+def _frames_of(places: _Places) -> Iterator[tuple[Material, Frame]]:
+    """Each video is read once, however many people and trials it holds."""
+    for video, pieces_at in places.items():
         try:
-            for frame in frames_at(piece.footage.video, numbers):
-                if piece.span.holds(frame.time) and (piece.footage, frame.number) not in seen:
-                    seen.add((piece.footage, frame.number))
+            for frame in frames_at_ahead(video, pieces_at):
+                holders = [piece for piece in pieces_at[frame.number] if piece.span.holds(frame.time)]
+                one_of_each_footage = {piece.footage: piece for piece in holders}  # trials may overlap
+                for piece in one_of_each_footage.values():
                     yield piece, piece.footage.cropped(frame)
         except InputError as error:
             log.warning("passing over a video: %s", error)

@@ -14,7 +14,7 @@ from rtau.results import Floats, Frame
 from rtau.tracking.clock import RESTART_S
 from rtau.tracking.observer import Observation, Observer
 from rtau.tracking.single_frame import FrameInspector
-from rtau.video.picking import count_frames, frames_at, second_around
+from rtau.video.picking import count_frames, frames_at, frames_at_ahead, second_around
 from rtau.video.sources import frames
 
 UNLABELLED_PLACES = 20  # spread evenly over a video that has no labels
@@ -42,7 +42,7 @@ class FootageTracker:
     def track_around(self, footage: Footage, numbers: Sequence[int]) -> TrackedVideo:
         """The second around each of these frames, or without any, around `UNLABELLED_PLACES`."""
         centres = numbers or np.linspace(1, count_frames(footage.video), UNLABELLED_PLACES).astype(int).tolist()
-        tracked = self._follow(footage, frames_at(footage.video, second_around(footage.video, centres)))
+        tracked = self._follow(footage, frames_at_ahead(footage.video, second_around(footage.video, centres)))
         if tracked.last_frame < max(numbers, default=0):  # the video ends somewhere before that frame
             last_frame = min(count_frames(footage.video), max(numbers) - 1)
             return replace(tracked, last_frame=max(tracked.last_frame, last_frame))

@@ -1,12 +1,16 @@
 """Reading only some frames of a recording."""
 
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import replace
 
 from rtau.files import PathLike
 from rtau.results import Frame
+from rtau.video.base import Frames
 from rtau.video.sources import frames
+from rtau.video.threads import ThreadedFeed
 
 AROUND_S = 0.5  # on either side of a frame: ten time constants of the smoother
 USUAL_FPS = 30  # for a video that states no rate
@@ -32,6 +36,17 @@ def frames_at(
             else:
                 return
         start_frame = wanted[0] if wanted else 1
+
+
+def frames_at_ahead(source: PathLike, numbers: Iterable[int]) -> Iterator[Frame]:
+    """As `frames_at`, but decoded on another thread while the reader works."""
+
+    def decode(_stop: threading.Event) -> Frames:
+        yield from frames_at(source, numbers)
+
+    with closing(ThreadedFeed(decode, newest_only=False)) as feed:
+        while frame := feed.read():
+            yield frame
 
 
 def second_around(source: PathLike, centres: Iterable[int]) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 from rtau.results import SPEAKING_LEVEL, Face, Floats, Image, Result
 from rtau.view.bars import Bars
 from rtau.view.overlay import doubt_phrases, draw_points, draw_rays, ray_colour, readout
-from rtau.view.paint import Area, blank, paste, render_tag, render_text
+from rtau.view.paint import Area, blank, fill, paste, render_tag, render_text
 from rtau.view.rays import gaze_rays
 from rtau.view.style import AMBER, FAINT, INK, PAPER, RULE, WELL, bgr, face_colour, face_name, mix
 from rtau.view.trace import ScrollingTrace
@@ -118,7 +118,7 @@ class Scene:
         width = max(round(scale * image.shape[1]), 1)
         picture = Area((area_width - width) // 2, (area_height - height) // 2, width, height).of(area)
         if self._hides_picture:
-            picture[:] = WELL
+            fill(picture, 0, 0, width, height, WELL)
             return picture
         cv2.resize(image, (width, height), dst=picture)
         if self.flipped:

@@ -50,7 +50,7 @@ def test_it_names_the_method_of_the_intervals_and_their_least_number_of_subjects
         ({"smooth_ms": 0}, ["50 ms in 2 trials", "not smoothed in 1 trial"]),
         ({"smooth_ms": 200.0}, ["50 ms in 2 trials", "200 ms in 1 trial"]),
         ({"lag_ms": 0}, ["past and future frames", "past frames", "in 1 trial"]),
-        ({"refit": True}, ["1 of 3 trials", "adapted"]),
+        ({"refit": True}, ["1 of 3 trials", "refitted"]),
         ({"mirrored": True}, ["1 of 3 trials", "mirror"]),
         ({"roi": [0, 0, 9, 9]}, ["1 of 3 trials", "region"]),
         ({"max_faces": 2}, ["1 of 3 trials", "several faces"]),

@@ -56,6 +56,13 @@ class Labels:
     def __len__(self) -> int:
         return len(self.frames)
 
+    def rows_by_footage(self) -> dict[Footage, list[int]]:
+        """The rows that label each, in order of first mention."""
+        rows: dict[Footage, list[int]] = {}
+        for row, footage in enumerate(self.footage):
+            rows.setdefault(footage, []).append(row)
+        return rows
+
     def take(self, rows: ArrayLike) -> "Labels":
         """The rows that a mask or a list of indices picks."""
         selection = np.asarray(rows)

@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rtau.learn.arrays import Floats, Indices
 
@@ -43,7 +44,7 @@ def synchrony(first: Floats, second: Floats, window_s: float, max_lag_s: float) 
     reach = round(max_lag_s * RATE_HZ)
     lags = np.arange(-reach, reach + 1)
     first_windows, second_windows = (_windows(signal, length) for signal in (first, second))
-    is_known = np.minimum(*(np.isfinite(w).mean(axis=1) for w in (first_windows, second_windows))) >= MIN_KNOWN_SHARE
+    is_known = _is_mostly_known(first_windows) & _is_mostly_known(second_windows)
     starts_s = np.flatnonzero(is_known) * length / RATE_HZ
     first_windows, second_windows = (_prepared(windows[is_known]) for windows in (first_windows, second_windows))
 
@@ -80,6 +81,10 @@ def _summarise(starts_s: Floats, lags_s: Floats, correlations: Floats, z_sums: F
 
 def _windows(signal: Floats, length: int) -> Floats:
     return signal[: len(signal) // length * length].reshape(-1, length)
+
+
+def _is_mostly_known(windows: Floats) -> NDArray[np.bool_]:
+    return np.isfinite(windows).mean(axis=1) >= MIN_KNOWN_SHARE
 
 
 def _prepared(windows: Floats) -> Floats:

@@ -205,12 +205,12 @@ def _varied(candidates: list[_Candidate], model: Model, outputs: list[int], coun
 
 def _calmest_of_each(candidates: list[_Candidate]) -> list[_Candidate]:
     calmest: dict[str, _Candidate] = {}
-    for candidate in sorted(candidates, key=_unrest):
+    for candidate in sorted(candidates, key=_resting_order):
         calmest.setdefault(candidate.subject, candidate)
     return list(calmest.values())
 
 
-def _unrest(candidate: _Candidate) -> tuple[int, bool, float]:
+def _resting_order(candidate: _Candidate) -> tuple[int, bool, float]:
     """Sorts clear faces first, and then by how much the model reads. It reads little in a face that is half covered."""
     return len(candidate.doubted), candidate.quality < CLEAR_QUALITY, candidate.scores.clip(0).sum()
 

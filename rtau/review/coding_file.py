@@ -73,11 +73,16 @@ class CodingFile:
 
     def create(self, chosen: Sequence[ChosenFrame], names: Sequence[str]) -> None:
         has_crops = any(frame.footage.crop for frame in chosen)
-        rows = [[*KEYS, *[ROI] * has_crops, CHOSEN_FOR, CODED, *names]]
+        key_headings = [*KEYS, ROI] if has_crops else KEYS
+        rows = [[*key_headings, CHOSEN_FOR, CODED, *names]]
+        blank_answer = [""] * len([CODED, *names])
+        folder = self._folder.resolve()
         for frame in chosen:
             video, crop = frame.footage
-            keys = [video_cell(video, self._folder.resolve()), str(frame.frame), frame.subject]
-            rows.append([*keys, *[str(crop or "")] * has_crops, frame.purpose, "", *[""] * len(names)])
+            keys = [video_cell(video, folder), str(frame.frame), frame.subject]
+            if has_crops:
+                keys.append(str(crop or ""))
+            rows.append([*keys, frame.purpose, *blank_answer])
         self._write(rows)
 
     def names(self) -> list[str]:

@@ -274,7 +274,8 @@ class Study:
         return list(measure_pairs(find_pairs(self.measured()) if pairs is None else pairs, table_at, request))
 
     def _asked_synchrony(self, request: SynchronyRequest, between: object, offset: float) -> list[PairSynchrony]:
-        if not (isinstance(offset, Real) and math.isfinite(offset)) or (offset and between is None):
+        is_seconds = isinstance(offset, Real) and math.isfinite(offset)
+        if not is_seconds or (offset and between is None):
             raise SettingError(f"offset is {offset!r}, but it must be a number of seconds, and needs between")
         pairs = None if between is None else [named_pair(self.measured(), between, offset)]
         results = self.pair_synchrony(request, pairs)

@@ -46,7 +46,9 @@ class SynchronyRequest:
         """The window and the greatest lag, in seconds, for signals that last this long."""
         fitting_s = math.floor(RATE_HZ * seconds / USUAL_MIN_WINDOWS) / RATE_HZ
         window_s = self.window_s or max(min(USUAL_WINDOW_S, fitting_s), MIN_WINDOW_S, 3 * (self.max_lag_s or 0))
-        return window_s, min(USUAL_MAX_LAG_S, window_s / 3) if self.max_lag_s is None else self.max_lag_s
+        if self.max_lag_s is None:
+            return window_s, min(USUAL_MAX_LAG_S, window_s / 3)
+        return window_s, self.max_lag_s
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Labels joined to the features of their videos: what training and evaluation start from."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -127,9 +126,7 @@ def load_corpus(
 
 def _rows_by_footage(labels: Labels) -> dict[Footage, list[int]]:
     """The rows that label each. A missing video is refused here, before any is tracked."""
-    rows_by_footage: dict[Footage, list[int]] = defaultdict(list)
-    for row, footage in enumerate(labels.footage):
-        rows_by_footage[footage].append(row)
+    rows_by_footage = labels.rows_by_footage()
     for (video, _), rows in rows_by_footage.items():
         if not video.exists():
             raise InputError(f"{_line_of(labels, rows[0])}: {video} does not exist; check it, or give --root")

@@ -1,6 +1,5 @@
 """Predictions for a corpus's labelled frames, as `rtau process` would write them, from the cached features."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -71,9 +70,7 @@ def replay_clip(clip: Clip, settings: Settings) -> Iterator[Result]:
 
 
 def _labelled_clips(corpus: Corpus, progress: Progress) -> Iterator[_LabelledClip]:
-    rows_by_footage: dict[Footage, list[int]] = defaultdict(list)
-    for row, footage in enumerate(corpus.labels.footage):
-        rows_by_footage[footage].append(row)
+    rows_by_footage = corpus.labels.rows_by_footage()
     clips = {Footage(clip.video, clip.crop): clip for clip in corpus.clips}
     for done, (footage, label_rows) in enumerate(rows_by_footage.items()):
         progress("Scoring videos", done, len(rows_by_footage))

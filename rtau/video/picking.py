@@ -17,14 +17,12 @@ USUAL_FPS = 30  # for a video that states no rate
 MAX_SKIPPED_FRAMES = 60  # to get further than this, seeking is quicker than decoding what lies between
 
 
-def frames_at(
-    source: PathLike, numbers: Iterable[int], *, fps: float | None = None, video_track: int | None = None
-) -> Iterator[Frame]:
+def frames_at(source: PathLike, numbers: Iterable[int]) -> Iterator[Frame]:
     """Those of these frames that the recording has, in order. Separate images are numbered as they come, from 1."""
     wanted = deque(sorted(set(numbers)))
     start_frame = 1  # separate images cannot begin anywhere else
     while wanted:
-        with frames(source, fps=fps, video_track=video_track, start_frame=start_frame, warn=False) as opened:
+        with frames(source, start_frame=start_frame, warn=False) as opened:
             for position, frame in enumerate(opened, 1):
                 number = position if opened.stills else frame.number
                 while wanted and wanted[0] <= number:

@@ -69,7 +69,7 @@ def save_plot(
         title += " (unfinished)"
     names = [*timeline.parts.values(), *(trace.name for trace in timeline.faces.values())]
     all_text = "".join([title, *labels.values(), *map(shortened, names)])
-    picture_format(path)
+    picture_format(path)  # refuses a wrong name before anything is drawn
     with plot_style(all_text), OutputLock(path, name, overwrite=overwrite) as lock:
         save_figure(draw(timeline, labels, title), lock)
 

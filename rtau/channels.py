@@ -143,6 +143,7 @@ CHANNELS = (
     Channel("shapes", "named", keys=SHAPES, option="shapes", address="shape"),
     _lengths("box", keys=("x", "y", "width", "height"), column="box_{}", option="box", unit="pixels"),
     Channel("speaking", "number", keys=("speaking",), option="speech", plotted=True),
+    Channel("pointer", "list", keys=("x", "y"), column="pointer_{}", option="pointer", low=-1, digits=4, plotted=True),
 )
 
 # What users may include. "mouth" has no channel of its own: it adds outputs to `aus`.

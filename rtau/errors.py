@@ -32,5 +32,9 @@ class SettingError(RtauError, ValueError):
     """An argument is out of range or contradicts another."""
 
 
+class KeywordError(SettingError, TypeError):
+    """A call was given a keyword that it does not have. Python's own error for that is a `TypeError`."""
+
+
 class SetupError(RtauError, ImportError):
     """Something that rtau needs is not installed."""

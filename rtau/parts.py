@@ -24,7 +24,7 @@ _COLUMN_PATTERNS = {
     BROWS: r"AU0[124](_left|_right)?|brow[A-Z]\w+",
     EYES: r"AU(0[567]|4[1-6])(_left|_right)?|gaze_\w+|eye_contact|eye[A-Z]\w+|cheekSquint\w+",
     MOUTH: r"AU(09|[1-3]\d)(_left|_right)?|(mouth|jaw|nose|cheek|tongue)[A-Z]\w+|speaking",
-    HEAD: r"pose_[RT][xyz]|box_(x|y|width|height)",
+    HEAD: r"pose_[RT][xyz]|box_(x|y|width|height)|pointer_[xy]",
     NOTHING: r"confidence|hidden_(brows|eyes|mouth)",
 }
 

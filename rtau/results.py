@@ -1,14 +1,16 @@
 """The types that all layers share: a frame in, a result out."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rtau.notebook import html_table
 from rtau.parts import GestureParts, Parts, doubted_parts, parts_of
+from rtau.text import plural
 
 Image = NDArray[np.uint8]
 Floats = NDArray[np.floating]
@@ -151,6 +153,18 @@ class Gaze(NamedTuple):
     from_camera: tuple[float, float]
 
 
+class Pointer(NamedTuple):
+    """Where the head points on a screen, from -1 to 1. It is 0 at the start, and after each calibration.
+
+    Attributes:
+        x: positive towards the person's own right.
+        y: positive downwards.
+    """
+
+    x: float
+    y: float
+
+
 class Points(NamedTuple):
     """The 68 landmarks of iBUG's scheme.
 
@@ -287,6 +301,7 @@ class Face:
         person: the name of the region that it is in, if `people` are named. Otherwise "".
         speaking: how likely it is that they are talking, 0-1. None unless "speech" is included, and also while the
             mouth cannot be seen.
+        pointer: where the head points. None unless "pointer" is included, and also while the head cannot be read.
 
     Example:
         >>> for face in result.faces:
@@ -314,6 +329,7 @@ class Face:
     gesture_parts: GestureParts = field(default_factory=dict, repr=False)
     person: str = ""
     speaking: float | None = None
+    pointer: Pointer | None = None
 
     @property
     def doubted(self) -> Parts:
@@ -331,6 +347,14 @@ class Face:
         """
         doubted = self.doubted
         return not doubted or doubted.isdisjoint(parts_of(name, self.gesture_parts))
+
+    @property
+    def title(self) -> str:
+        """What to call it: its person's name, or else "face 0" and so on."""
+        return self.person or f"face {self.id}"
+
+    def _repr_html_(self) -> str:
+        return _faces_as_html(self.title, [self])
 
 
 @dataclass(frozen=True, slots=True)
@@ -381,6 +405,45 @@ class Result:
     changes: tuple[Change, ...] = ()
     absent: tuple[int, ...] = ()
     episodes: tuple[Episode, ...] = field(default=(), repr=False)
+
+    def _repr_html_(self) -> str:
+        place = self.source or f"Frame {self.frame}, at {self.time:.2f} s"
+        moments = "".join(f"; {event.name} {event.kind}" for event in self.events)
+        return _faces_as_html(f"{place}: {plural(len(self.faces), 'face')}{moments}", self.faces)
+
+
+class Faces(Result):
+    """What `rtau.read` gives: the `Result` of one picture, which also serves as the list of its faces.
+
+    Example:
+        >>> faces = rtau.read("photo.jpg")
+        >>> if faces:
+        ...     print(len(faces), faces[0].aus["AU12"])
+    """
+
+    __slots__ = ()
+
+    def __len__(self) -> int:
+        return len(self.faces)
+
+    def __iter__(self) -> Iterator[Face]:
+        return iter(self.faces)
+
+    def __getitem__(self, index: int) -> Face:
+        return self.faces[index]
+
+
+def _faces_as_html(caption: str, faces: Sequence[Face]) -> str:
+    """A row for each output, and a column for each face."""
+    if not faces:
+        return html_table(caption, (), ())
+    movements = AU_NAMES | MOUTH_NAMES
+    rows = []
+    for name in faces[0].aus:
+        cells = [f"{face.aus[name]:.1f}" + ("" if face.is_trusted(name) else f" ({face.doubt})") for face in faces]
+        rows.append([name, movements.get(name, ""), *cells])
+    rows.append(["confidence", "", *(f"{face.quality:.2f}" for face in faces)])
+    return html_table(caption, ["", "", *(face.title for face in faces)], rows)
 
 
 @dataclass(frozen=True, slots=True)

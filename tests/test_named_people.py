@@ -205,3 +205,17 @@ def test_a_review_needs_the_regions_and_records_them(folder):
     with open_review(replace(request, people=parse_people(PEOPLE)), default_model(), silent):
         pass
     assert pd.read_csv("labels.csv").groupby("subject").roi.first().to_dict() == PEOPLE
+
+
+def test_a_trigger_is_kept_to_a_name_also_where_each_person_has_a_trial(folder):
+    trigger = "grin: AU12 > 2.5 by Ann"
+    events = rtau.events_of(rtau.process("call.mkv", people=PEOPLE, triggers=[trigger, "any: AU12 > 2.5"]))
+    assert set(events.person[events.name == "grin"]) == {"Ann"}
+
+    (folder / "study.csv").write_text("video,condition\ncall.mkv,chat\n")
+    assert (
+        run("process", "--manifest", "study.csv", "-o", "out", "--events", "--trigger", trigger, *FLAGS).exit_code == 0
+    )
+    study = rtau.Study.load("out")
+    assert set(study.events.subject[study.events.name == "grin"]) == {"Ann"}
+    assert study.trials.usable.all()

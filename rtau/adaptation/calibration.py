@@ -39,6 +39,7 @@ class _PersonCalibration:
     auto_stretch: CalmStretch | None = None  # the one that "auto" took
     gathered: NeutralFace | None = None  # the face behind `profile`, if it was gathered from this video ...
     replaced: Profile | None = None  # ... and the profile to go back to if that face turns out to have moved
+    gatherings: int = 0  # how many faces have been gathered and taken
 
 
 class Calibrator:
@@ -87,6 +88,10 @@ class Calibrator:
     def profile_of(self, face_id: int) -> Profile | None:
         """The profile of someone in the current frame."""
         return self._people[face_id].profile
+
+    def gatherings_of(self, face_id: int) -> int:
+        """How often a request has calibrated someone in the current frame. "auto" does not count."""
+        return self._people[face_id].gatherings
 
     def request(self, seconds: float) -> None:
         """Take everyone's face in the next `seconds` as their resting one. This ends "auto"."""
@@ -177,6 +182,7 @@ class Calibrator:
             return
         face.warn_if_doubtful(self._notices)
         person.gathered = face
+        person.gatherings += 1
         person.replaced = person.profile
         self._adopt(person, face.profile)
 

@@ -13,15 +13,13 @@ from rtau.batch.jobs import BatchProgress, JobProgress, Outcome, Outcomes, Table
 from rtau.batch.threads import one_thread
 from rtau.errors import RtauError
 from rtau.notices import Notice, NoticeLog
-from rtau.pipeline.session import Session
+from rtau.pipeline.session import Session, expected_frames
 from rtau.results import Output
-from rtau.spans import Span
 from rtau.study.job_record import SIDECAR_KEY, JobRecord
 from rtau.study.notes import bounded
 from rtau.tables.derived_files import PICTURE, VIDEO, beside
 from rtau.tables.events import EventsOutput
 from rtau.tables.table import TableOutput
-from rtau.video.base import Source
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +75,7 @@ class _JobTable(TableOutput):
 def _make_table(job: TableJob, progress: JobProgress, neutral_cache: NeutralCache) -> Outcome:
     settings = job.options.settings
     if job.person:
-        settings = replace(settings, people=(job.person,))
+        settings = settings.for_person(job.person)
     if job.neutral:
         settings = replace(settings, neutral=job.neutral)
     table = _JobTable(job)
@@ -94,7 +92,7 @@ def _make_table(job: TableJob, progress: JobProgress, neutral_cache: NeutralCach
         neutral_cache=neutral_cache,
     ) as session:
         table.session = session
-        expected = _expected_frames(session.source, job.span)
+        expected = expected_frames(session.source, job.span)
         for frames_done, _ in enumerate(session, 1):
             if time.monotonic() >= next_report:
                 next_report = time.monotonic() + PROGRESS_EVERY_S
@@ -127,12 +125,3 @@ def _notices(job: TableJob, session: Session) -> tuple[Notice, ...]:
         notices = [*notices, cut_off]
     counts = Counter(session.source.notice_log.counts()) + Counter(session.estimator.notice_log.counts())
     return bounded(notices, counts)
-
-
-def _expected_frames(source: Source, span: Span) -> int | None:
-    """How many lie within `span`, if the source says."""
-    if not source.fps:
-        return source.count
-    last_frame = min(source.count or math.inf, span.end * source.fps + 1)
-    count = last_frame - span.start * source.fps
-    return max(round(count), 1) if math.isfinite(count) else None

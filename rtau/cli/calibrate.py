@@ -32,6 +32,7 @@ REST_S = 2
 @options.size
 @options.fps
 @options.video_track
+@options.config(needless=None)
 @options.roi
 @options.mirrored
 @options.overwrite

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 @options.size
 @options.fps
 @options.video_track
+@options.config()
 @options.model
 @options.neutral
 @options.faces
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 @click.option("--save-model", metavar="FILE", help="With --refit: save the adapted model at the end.")
 @options.include
 @options.sides
+@options.pointer_gain
 @options.trigger
 @tables.events
 @tables.elan

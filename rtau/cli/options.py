@@ -1,13 +1,21 @@
 """Options that several commands share. Their values are named as `Settings.of` names its arguments."""
 
+import functools
+import logging
 import math
 import re
+from collections.abc import Callable, Collection
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from rtau.channels import OPTIONS
-from rtau.limits import MAX_FACES, MAX_FOV, MAX_SMOOTH_MS, MIN_FOV
+from rtau.limits import MAX_FACES, MAX_FOV, MAX_POINTER_GAIN, MAX_SMOOTH_MS, MIN_FOV
+
+log = logging.getLogger(__name__)
+
+Command = Callable[..., None]
 
 
 class Numbers(click.ParamType):
@@ -31,6 +39,39 @@ class Numbers(click.ParamType):
         if not (are_finite and has_right_count):
             self.fail(f"{value!r} should look like {self._example}", param, ctx)
         return numbers
+
+
+def config(needless: Collection[str] | None = ()) -> Callable[[Command], Command]:
+    """Add --config, whose file stands in for the options that the user leaves out.
+
+    A setting that the command has no option for gets a warning, unless it is `needless` to it. None stands for all.
+    """
+
+    def decorate(command: Command) -> Command:
+        @click.option("--config", metavar="FILE", help="A TOML file of settings. Other options override it.")
+        @functools.wraps(command)
+        def with_file(config: str | None, **flags: Any) -> None:
+            if config is not None:
+                flags |= _from_config(config, needless)
+            command(**flags)
+
+        return with_file
+
+    return decorate
+
+
+def _from_config(path: str, needless: Collection[str] | None) -> dict[str, Any]:
+    from rtau.estimator.config import read_config
+
+    context = click.get_current_context()
+    flags = {}
+    for name, value in read_config(path).items():
+        source = context.get_parameter_source(name)
+        if source is ParameterSource.DEFAULT:
+            flags[name] = value
+        elif source is None and needless is not None and name not in needless:
+            log.warning("%s sets %s, which rtau %s does not use", path, name, context.info_name)
+    return flags
 
 
 model = click.option("--model", metavar="FILE", help="A trained or taught model. The default reads 17 AUs.")
@@ -71,6 +112,13 @@ fov = click.option(
     metavar="DEGREES",
     type=click.FloatRange(MIN_FOV, MAX_FOV),
     help="The camera's field of view across the picture. It sets distances, and puts angles on the camera's axes.",
+)
+pointer_gain = click.option(
+    "--pointer-gain",
+    metavar="GAIN",
+    type=click.FloatRange(0, MAX_POINTER_GAIN, min_open=True),
+    default=1,
+    help="With --include pointer: how far a turn of the head moves it. With 1, an edge is 25 degrees away.",
 )
 mirrored = click.option("--mirrored", is_flag=True, help="The video is a mirror view, so left and right swap.")
 refit = click.option("--refit", is_flag=True, help="Adapt the model to each person's face, without labels.")

@@ -13,6 +13,7 @@ from rtau.cli import options, tables
 from rtau.cli.console import progress_bar
 from rtau.cli.signals import unwinding_on_stop
 from rtau.errors import SettingError
+from rtau.limits import MAX_JOBS
 from rtau.results import silent
 from rtau.tables.derived_files import ELAN, EVENTS, VIDEO
 from rtau.text import plural, printable
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from rtau.batch.plan import BatchPlan, StudyRequest
     from rtau.batch.run import BatchResult
 
-MAX_JOBS = 512
 _LOG_OPTIONS = {  # each one's name in `LogOptions`, and its flag
     "before_s": "--before",
     "after_s": "--after",
@@ -76,6 +76,7 @@ def _take_log_options(named_options: dict[str, Any]) -> dict[str, Any]:
 @click.option(
     "-o", "--output", metavar="OUT", required=True, help="A table for one input (- prints it), or else a folder."
 )
+@options.config(needless=["lag_ms"])
 @options.model
 @options.neutral
 @options.smooth
@@ -89,6 +90,7 @@ def _take_log_options(named_options: dict[str, Any]) -> dict[str, Any]:
 @options.video_track
 @options.include
 @options.sides
+@options.pointer_gain
 @options.trigger
 @tables.events
 @tables.elan

@@ -12,10 +12,13 @@ from rtau.cli import options
 @options.port
 @options.host
 @click.option("--open", "launch", is_flag=True, help="Open the page in your browser.")
+@options.config()
 @options.model
 @options.smooth
 @options.fov
 @options.include
+@options.sides
+@options.pointer_gain
 @options.trigger
 def command(port: int, host: str, launch: bool, **settings: Any) -> None:
     """Show the dashboard in a browser, for its camera or a dropped video."""

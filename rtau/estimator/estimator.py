@@ -7,12 +7,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Real
 from time import perf_counter
-from typing import Self, Unpack
+from typing import Literal, Self, Unpack
+
+import numpy as np
 
 from rtau.adaptation.neutral import NeutralAuto, NeutralSpan
 from rtau.errors import SettingError
 from rtau.estimator.events import event_rules
 from rtau.estimator.frame_queue import FrameQueue
+from rtau.estimator.keywords import takes_settings
 from rtau.estimator.preparation import Preparation, prepare
 from rtau.estimator.settings import Options, Settings
 from rtau.events.triggers import Trigger
@@ -20,7 +23,7 @@ from rtau.face.features import compiling_kernels
 from rtau.files import PathLike
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
-from rtau.results import Frame, Image, Result
+from rtau.results import Frame, Result
 from rtau.tracking.observer import ObservedFrame
 
 UNTIMED_FPS = 30  # the rate at which frames without a time are counted: that of most webcams
@@ -33,10 +36,12 @@ class Estimator:
 
     Args:
         model: a model or its file. The default reads 17 AUs.
+        config: a TOML file with any of the settings but `color`. An argument takes the place of the file's value.
         neutral: the person's resting face: a profile or its file, a photograph or its file, seconds of this video
             such as "0-2.5", or "auto" for the calmest stretch so far. The last two calibrate every face, once they
             have passed; the others calibrate face 0.
         include: optional channels, such as ("sides", "gaze"), or "all".
+        sides: short for including "sides".
         triggers: events of your own, such as "brows: AU02 > 2 for 300ms". A channel that one reads is included.
         smooth_ms: the smoother's time constant, 50 by default. 0 turns it off. Frames without a time are smoothed
             only if this or `lag_ms` is given.
@@ -50,11 +55,12 @@ class Estimator:
             camera's axes. Without it they are measured from the line of sight, so facing the camera is 0 anywhere.
         people: names, each with a region: "left", "right", "top", "bottom" or (x, y, width, height) in pixels. Each
             region is read as if it had been cropped out, and its face has the name in `Face.person`.
+        pointer_gain: how far a turn of the head moves `Face.pointer`. With 1, it takes 25 degrees to reach an edge.
 
     Raises:
-        SettingError: an argument is out of range, or a trigger cannot be read.
+        SettingError: an argument is unknown or out of range, or a trigger cannot be read.
         ModelError: the file of the model or of the profile cannot be used.
-        InputError: the neutral cannot be read, or shows no face.
+        InputError: the neutral or `config` cannot be read, or the neutral shows no face.
         BaselineError: the neutral's face is covered.
 
     Example:
@@ -65,10 +71,20 @@ class Estimator:
         ...             print(face.id, face.aus["AU12"])
     """
 
+    @takes_settings
     def __init__(
-        self, model: Model | PathLike | None = None, *, _prepared: Preparation | None = None, **options: Unpack[Options]
+        self,
+        model: Model | PathLike | None = None,
+        *,
+        config: PathLike | None = None,
+        color: Literal["bgr", "rgb"] = "bgr",
+        **options: Unpack[Options],
     ) -> None:
-        prepared = _prepared or prepare(Settings.of(model, **options), wait_for_refit=True)
+        settings = Settings.of(model, color=color, **options)
+        self._start(prepare(settings, wait_for_refit=True))
+        self._smooths_untimed = bool(options.get("smooth_ms") or options.get("lag_ms"))
+
+    def _start(self, prepared: Preparation) -> None:
         self.settings = prepared.settings
         self.notice_log = prepared.notices
         with compiling_kernels():
@@ -79,7 +95,7 @@ class Estimator:
 
         self._frame_count = 0
         self._next_time = 0.0  # for a frame without one. The real clock would make readings follow the loop's speed
-        self._smooths_untimed = bool(options.get("smooth_ms") or options.get("lag_ms"))
+        self._smooths_untimed = False
         self._has_lag_passed = False
 
         # Both are re-entrant, since a signal or a log handler may call back from within a frame.
@@ -119,7 +135,7 @@ class Estimator:
         """The texts of the triggers in use."""
         return self.settings.triggers
 
-    def update(self, image: Image, time: float | None = None, landmarks: object = None) -> Result:
+    def update(self, image: np.ndarray, time: float | None = None, landmarks: object = None) -> Result:
         """Read the next frame.
 
         Args:
@@ -244,7 +260,9 @@ class Estimator:
     @classmethod
     def of(cls, settings: Settings | Preparation) -> Self:
         """Internal: an estimator with settings that were checked already, or prepared for one recording."""
-        return cls(_prepared=settings if isinstance(settings, Preparation) else prepare(settings))
+        estimator = cls.__new__(cls)
+        estimator._start(settings if isinstance(settings, Preparation) else prepare(settings))
+        return estimator
 
     def feed(self, frame: Frame) -> list[Result]:
         """Internal: in place of `update`, take a source's frame, and give the results whose lag has now passed."""

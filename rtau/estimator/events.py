@@ -14,7 +14,8 @@ from rtau.results import Episode, Face
 
 def event_rules(settings: Settings) -> EventRules:
     """The events that these settings ask for."""
-    return EventRules.of(settings.names, settings.parsed_triggers(), settings.include)
+    triggers = tuple(trigger for trigger in settings.parsed_triggers() if trigger.person not in settings.unread_people)
+    return EventRules.of(settings.names, triggers, settings.include)
 
 
 def eye_closure(scored: ScoredFace, layout: ScoreLayout) -> EyeClosure | None:

@@ -147,7 +147,8 @@ class FrameQueue:
             changes.append(Change("refit", number, time, person.id))
         if self.calibrator.add(frame.clock_time, scored):
             changes.append(Change("calibration", number, time, person.id))
-        reading = Reading(person, scored, self.calibrator.profile_of(person.id), changes)
+        profile = self.calibrator.profile_of(person.id)
+        reading = Reading(person, scored, profile, self.calibrator.gatherings_of(person.id), changes)
 
         values = np.empty(self._width)
         values[self._score_columns] = scored.scores

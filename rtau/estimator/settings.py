@@ -1,10 +1,13 @@
 """All that decides what an estimator reads, checked in one place."""
 
+import difflib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Self, TypedDict
+
+import numpy as np
 
 from rtau.adaptation.neutral import Neutral, NeutralSource, describe_neutral, parse_neutral
 from rtau.adaptation.profiles import measure_neutral
@@ -17,30 +20,41 @@ from rtau.events.columns import Column, columns_of
 from rtau.events.trigger_parser import as_texts, parse_triggers
 from rtau.events.triggers import Trigger
 from rtau.files import PathLike
-from rtau.limits import MAX_FACES, MAX_FOV, MAX_LAG_MS, MAX_SMOOTH_MS, MIN_FOV
+from rtau.limits import MAX_FACES, MAX_FOV, MAX_LAG_MS, MAX_POINTER_GAIN, MAX_SMOOTH_MS, MIN_FOV
 from rtau.model.frozen import Model, as_model
 from rtau.model.profile import Profile
 from rtau.notices import NoticeLog
-from rtau.results import BLINK, MOUTH_AUS, Box, Image
+from rtau.results import BLINK, MOUTH_AUS, Box
 
 SMOOTH_MS = 50
 
+# What users may take a setting to be called, from the commands or the manual, though the words are not alike.
+_OTHER_NAMES = {"person": "people", "profile": "neutral", "calibration": "neutral", "gain": "pointer_gain"}
+
 
 class Options(TypedDict, total=False):
-    """The settings as users give them. `Estimator` says what each means."""
+    """The keywords of `Settings.of` that every public call takes. `Estimator` says what each means."""
 
-    neutral: Profile | PathLike | Image | tuple[float, float] | None
+    neutral: Profile | PathLike | np.ndarray | tuple[float, float] | None
     include: str | Iterable[str]
+    sides: bool
     triggers: str | Iterable[str]
     smooth_ms: float
     lag_ms: float
     max_faces: int
     refit: bool
-    color: str
     mirrored: bool
-    roi: tuple[float, float, float, float] | None
+    roi: Sequence[float] | None
     fov: float | None
-    people: Mapping[str, str | tuple[float, float, float, float]] | None
+    people: Mapping[str, str | Sequence[float]] | None
+    pointer_gain: float
+
+
+def suggest_setting(typed: str, known: Collection[str]) -> str:
+    """Advice for someone who has named a setting that is not among those `known`."""
+    word = typed.casefold()
+    near = difflib.get_close_matches(_OTHER_NAMES.get(word, word), known, n=1)
+    return f"did you mean `{near[0]}`?" if near else f"choose from {', '.join(sorted(known))}"
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,7 @@ class Settings:
         whole_file: no result is wanted before the recording has been read, so a refit may see all of it first.
         needed: the optional channels and mouth AUs that some output needs, whether they are included or not. It may
             also hold "camera_axes", for an output whose angles must be on those.
+        unread_people: the names of those who have trials of their own. A trigger may be kept to one of them.
     """
 
     model: Model
@@ -68,8 +83,10 @@ class Settings:
     roi: Box | None = None
     fov: float | None = None
     people: tuple[NamedPerson, ...] = ()
+    pointer_gain: float = 1.0
     whole_file: bool = False
     needed: tuple[str, ...] = ()
+    unread_people: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         """Each field takes its parsed value. NumPy's numbers become Python's, which JSON can hold."""
@@ -78,8 +95,9 @@ class Settings:
         self._set("max_faces", _parse_max_faces(self.max_faces))
         self._set("fov", _parse_fov(self.fov))
         self._set("color", _parse_color(self.color))
-        self._set("refit", bool(self.refit))
-        self._set("mirrored", bool(self.mirrored))
+        self._set("pointer_gain", _parse_gain(self.pointer_gain))
+        self._set("refit", _parse_switch("refit", self.refit))
+        self._set("mirrored", _parse_switch("mirrored", self.mirrored))
         self._set("roi", _parse_roi(self.roi))
         self._set("neutral", parse_neutral(self.neutral))
         self._set("people", parse_people(self.people))
@@ -89,17 +107,52 @@ class Settings:
         self._set("include", parse_include([*self.include, *self._options_that_triggers_lack()]))
 
     @classmethod
-    def of(cls, model: Model | PathLike | None = None, *, sides: bool = False, **options: Any) -> Self:
-        """The settings that a user's `Options` stand for. `sides` is short for including "sides"."""
-        if sides:
-            options["include"] = (*parse_include(options.get("include")), "sides")
-        return cls(as_model(model), **options)
+    def of(
+        cls,
+        model: Model | PathLike | None = None,
+        *,
+        neutral: Profile | PathLike | np.ndarray | tuple[float, float] | None = None,
+        include: str | Iterable[str] = (),
+        sides: bool = False,
+        triggers: str | Iterable[str] = (),
+        smooth_ms: float = SMOOTH_MS,
+        lag_ms: float = 0,
+        max_faces: int = 1,
+        refit: bool = False,
+        color: str = "bgr",
+        mirrored: bool = False,
+        roi: Sequence[float] | None = None,
+        fov: float | None = None,
+        people: Mapping[str, str | Sequence[float]] | None = None,
+        pointer_gain: float = 1.0,
+    ) -> Self:
+        """The settings that a user's arguments stand for. `sides` is short for including "sides"."""
+        return cls(
+            model=as_model(model),
+            neutral=parse_neutral(neutral),
+            include=(*parse_include(include), *(["sides"] if sides else [])),
+            triggers=as_texts(triggers),
+            smooth_ms=smooth_ms,
+            lag_ms=lag_ms,
+            max_faces=max_faces,
+            refit=refit,
+            color=color,
+            mirrored=mirrored,
+            roi=_parse_roi(roi),
+            fov=fov,
+            people=parse_people(people),
+            pointer_gain=pointer_gain,
+        )
 
     @property
     def names(self) -> tuple[str, ...]:
         """The keys of `Face.aus`."""
         mouth_names = [name for name in MOUTH_AUS if "mouth" in self.include or name in self.needed]
         return tuple(dict.fromkeys((*self.model.names, *mouth_names)))
+
+    @property
+    def person_names(self) -> tuple[str, ...]:
+        return tuple(person.name for person in self.people)
 
     @property
     def face_count(self) -> int:
@@ -129,6 +182,11 @@ class Settings:
         """A copy with other triggers, which also includes the channels that they watch."""
         return replace(self, triggers=as_texts(triggers))
 
+    def for_person(self, person: NamedPerson) -> Self:
+        """A copy that reads only this person. It keeps every trigger's text, so that a study's settings are alike."""
+        others = tuple(name for name in self.person_names if name != person.name)
+        return replace(self, people=(person,), unread_people=others)
+
     def with_profile(self) -> Self:
         """A copy whose neutral is a `Profile`, if it was a photograph or a file. That is read now, and only once."""
         if not isinstance(self.neutral, NeutralSource):
@@ -139,7 +197,8 @@ class Settings:
         if not self.triggers:
             return ()
         columns = columns_of((*self.model.names, *MOUTH_AUS))
-        return parse_triggers(self.triggers, columns, (*self.model.names, BLINK))
+        people = (*self.person_names, *self.unread_people)
+        return parse_triggers(self.triggers, columns, (*self.model.names, BLINK), people)
 
     def lacking(self, column: Column) -> str:
         """The option that would have to be included for a `Face` to hold this column, or ""."""
@@ -164,6 +223,8 @@ class Settings:
         }
         if self.people:
             described["people"] = describe_people(self.people)
+        if "pointer" in self.include:
+            described["pointer_gain"] = self.pointer_gain
         taught = gesture_parts(self.model)
         if taught:
             described["gesture_parts"] = taught
@@ -178,7 +239,7 @@ class Settings:
     def _options_that_triggers_lack(self) -> list[str]:
         options = []
         for trigger in self.parsed_triggers():
-            options += [self.lacking(condition.column) for condition in trigger.conditions]
+            options += [self.lacking(column) for column in trigger.columns]
         return options
 
     def _set(self, name: str, value: object) -> None:
@@ -203,6 +264,18 @@ def _parse_fov(value: object) -> float | None:
     if not (isinstance(value, Real) and MIN_FOV <= float(value) <= MAX_FOV):
         raise SettingError(f"fov is {value!r}, but it must be from {MIN_FOV} to {MAX_FOV} degrees")
     return float(value)
+
+
+def _parse_gain(value: object) -> float:
+    if not (isinstance(value, Real) and 0 < float(value) <= MAX_POINTER_GAIN):
+        raise SettingError(f"pointer_gain is {value!r}, but it must be above 0 and at most {MAX_POINTER_GAIN}")
+    return float(value)
+
+
+def _parse_switch(name: str, value: object) -> bool:
+    if isinstance(value, str):  # "false" would count as true
+        raise SettingError(f"{name} is {value!r}, but it must be True or False")
+    return bool(value)
 
 
 def _parse_color(value: str) -> str:

@@ -20,6 +20,7 @@ class Reading:
     person: Person
     scored: ScoredFace  # their observation, and what the model made of it
     profile: Profile | None  # their resting face, if they are calibrated
+    calibrations: int  # how many that were asked for have been taken of them in this video
     changes: list[Change]  # the calibration and the refit that take effect with this frame
     # Calibrated, and laid out as `Prediction.scores`. It is empty until the lag has passed.
     smoothed_scores: list[float] = field(default_factory=list)

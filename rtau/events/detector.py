@@ -135,6 +135,8 @@ class EventDetector:
         old_triggers = self._triggers
         self._triggers = {}
         for trigger in rules.triggers:
+            if trigger.face_id not in (None, self._face_id):
+                continue
             state = old_triggers.pop(trigger, None)
             self._triggers[trigger] = state or TriggerState(trigger, self._face_id, self._tracker)
         for dropped_trigger in old_triggers.values():

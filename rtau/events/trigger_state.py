@@ -1,4 +1,4 @@
-"""One trigger on one face: it fires once for each gesture, and is released once."""
+"""One trigger on one face: it fires once for each gesture, unless it repeats, and each firing is released once."""
 
 import math
 
@@ -15,7 +15,7 @@ _ROUNDING_S = 1e-6  # so that nine frames at 30 a second make 300 ms
 
 
 class TriggerState:
-    """Finds one trigger's events on one face. An event's intensity is the value of the first condition's column.
+    """Finds one trigger's events on one face. An event's intensity is the value of its first condition.
 
     It waits for the conditions to be met and held, fires, and is then spent until they are released.
     """
@@ -30,11 +30,12 @@ class TriggerState:
         self._unmet_since: float | None = None
         self._release: tuple[float, float] | None = None  # the time and the value at which a release began
         self._fired_at = -math.inf
+        self._repeat_from = 0.0  # the beat on which the last firing was due, so that repeats do not fall behind
         self._known_at = -math.inf  # when every column last had a value
 
     def update(self, time: float, face: Face, visibility: Visibility) -> None:
         """Take the face of the frame at `time`, in seconds."""
-        values = [condition.column.read(face) for condition in self._trigger.conditions]
+        values = [condition.read(face) for condition in self._trigger.conditions]
         parts = self._trigger.parts(face.gesture_parts) if visibility.unseen else NOTHING
         if parts & visibility.unseen or math.isnan(sum(values)):
             self._wait_unseen(time, parts & visibility.lost)
@@ -88,13 +89,22 @@ class TriggerState:
         self._is_spent = True
         self._met_since = None
         if _has_lasted(self._fired_at, time, self._trigger.cooldown):
+            self._repeat_from = time
+            self._fire(time, value)
+
+    def _repeat_if_due(self, time: float, value: float) -> None:
+        """End the firing that is under way, and begin the next. Beats that fall between two frames count as one."""
+        repeat_s = self._trigger.repeat
+        if self in self._tracker.under_way and _has_lasted(self._repeat_from, time, repeat_s):
+            self._repeat_from += repeat_s * ((time - self._repeat_from + _ROUNDING_S) // repeat_s)
+            self._tracker.end(self, time, value)
             self._fire(time, value)
 
     def _fire(self, time: float, value: float) -> None:
         self._fired_at = time
         trigger = self._trigger
         first = trigger.conditions[0]
-        follows = first.column.name if first.sign > 0 else ""
+        follows = first.column.name if first.sign > 0 and first.minus is None else ""
         onset = Event(trigger.name, "onset", time, value, self._face_id, cut=not self._is_armed, follows=follows)
         self._tracker.begin(self, onset, sign=first.sign, subscription=trigger.subscription)
 
@@ -102,6 +112,8 @@ class TriggerState:
         if not self._trigger.is_released(values):
             self._release = None
             self._tracker.observe(self, time, values[0])
+            if self._trigger.repeat:
+                self._repeat_if_due(time, values[0])
             return
         if self._release is None:
             self._release = (time, values[0])

@@ -45,6 +45,11 @@ class Background:
         self._changed = threading.Condition()
         self._thread = threading.Thread(target=self._run, name="rtau-runner", daemon=True)
 
+    @property
+    def is_current_thread(self) -> bool:
+        """Whether the caller is the frame loop itself, as a callback is."""
+        return self._thread is threading.current_thread()
+
     def start(self) -> None:
         self._thread.start()
 
@@ -56,7 +61,7 @@ class Background:
 
     def wait(self, timeout_s: float) -> None:
         """Wait for the end. From a callback this returns at once, since the end comes after the callback."""
-        if self._thread is threading.current_thread():
+        if self.is_current_thread:
             return
         deadline = monotonic() + timeout_s
         while self.running and (remaining_s := deadline - monotonic()) > 0:
@@ -71,7 +76,7 @@ class Background:
         if self.running:
             is_finished = on_purpose and not self._is_recording and self.latest is not None
             self._session.stop(finished=is_finished)
-        while self.running and self._thread is not threading.current_thread():
+        while self.running and not self.is_current_thread:
             call = self._session.handover.call
             self.wait(STUCK_AFTER_S)
             if call is not None:

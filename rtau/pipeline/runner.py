@@ -8,15 +8,18 @@ import math
 import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar, Unpack
 
-from rtau.errors import SettingError
+from rtau.errors import BaselineError, SettingError
 from rtau.estimator.events import event_rules
+from rtau.estimator.keywords import takes_settings
+from rtau.estimator.settings import Options, Settings
 from rtau.events.columns import Column, columns_of, find_column
-from rtau.events.triggers import Trigger
+from rtau.events.triggers import Trigger, face_id_of
 from rtau.files import PathLike
+from rtau.model.frozen import Model
 from rtau.pipeline.background import Background
-from rtau.pipeline.calls import checked_settings
+from rtau.pipeline.calls import protect_files
 from rtau.pipeline.session import Session
 from rtau.pipeline.when import When, make_trigger
 from rtau.results import MOUTH_AUS, Event, Output, Result
@@ -40,7 +43,7 @@ class Runner:
         fps: frames a second, to ask of a camera or to make a sequence of separate images.
         video_track: which video track of a file or a stream to read, from 1.
         pace: play a file at its own pace, as a camera would show it. If false, read every frame as fast as possible.
-        **settings: the arguments of `Estimator`.
+        model: as for `Estimator`. So are `config`, a TOML file of settings, and all the arguments that follow.
 
     Raises:
         SettingError: a setting is out of range, or contradicts another.
@@ -54,6 +57,7 @@ class Runner:
         ...     runner.wait(60)
     """
 
+    @takes_settings
     def __init__(
         self,
         source: PathLike | int = 0,
@@ -63,7 +67,9 @@ class Runner:
         fps: float | None = None,
         video_track: int | None = None,
         pace: bool = True,
-        **settings: Any,
+        model: Model | PathLike | None = None,
+        config: PathLike | None = None,
+        **options: Unpack[Options],
     ) -> None:
         self._source = source
         self._outputs = list(outputs)
@@ -71,9 +77,11 @@ class Runner:
         self._fps = fps
         self._video_track = video_track
         self._pace = pace
-        self._settings = checked_settings(settings, self._outputs)
+        protect_files(self._outputs, model, options)
+        self._settings = Settings.of(model, color="bgr", **options).with_profile()
         self._listeners: list[ResultCallback] = []
         self._background: Background | None = None
+        self._last_face_id = 0  # the lowest in the newest result that had a face
         self._subscription_ids = itertools.count()
         self._early_triggers: list[Trigger] = []  # of the calls of `when` before the start
         self._start_lock = threading.Lock()  # so that no trigger is lost while another thread starts the run
@@ -124,6 +132,9 @@ class Runner:
         for_ms: float = 0,
         release: float | None = None,
         cooldown_ms: float = 0,
+        repeat_ms: float = 0,
+        minus: str | None = None,
+        by: int | str | None = None,
         on_release: Callable[..., object] | None = None,
     ) -> Callable[[AnyCallback], AnyCallback]:
         """Call back once for each gesture, and again at its release. Use it before the start or while running.
@@ -139,6 +150,9 @@ class Runner:
             for_ms: how long it must stay past the level first.
             release: the level at which it lets go. By default it must come back by 30% of the level.
             cooldown_ms: the least time between two firings.
+            repeat_ms: fire again this often while it is held, as for scrolling.
+            minus: a second column, which is taken from the first before the levels apply, as for a wink.
+            by: only this face's gestures count, by its id or by the name of its person. The first face seen is 0.
             on_release: called once for each firing, at the latest when the run ends.
 
         Returns:
@@ -152,13 +166,20 @@ class Runner:
             ... def raised(face, event):
             ...     print(f"up at {event.time:.2f} s")
         """
-        has_levels = any(level is not None for level in (above, below, release))
-        has_times = for_ms != 0 or cooldown_ms != 0
+        has_levels = any(level is not None for level in (above, below, release, minus))
+        has_times = any(time != 0 for time in (for_ms, cooldown_ms, repeat_ms))
+        face_id = None if by is None else face_id_of(by, self._settings.person_names)
         trigger = None
         if has_levels or has_times or name not in event_rules(self._settings).names:
-            column = self._readable_column(name)
             trigger = make_trigger(
-                column, above=above, below=below, release=release, for_ms=for_ms, cooldown_ms=cooldown_ms
+                self._readable_column(name),
+                above=above,
+                below=below,
+                release=release,
+                for_ms=for_ms,
+                cooldown_ms=cooldown_ms,
+                repeat_ms=repeat_ms,
+                minus=None if minus is None else self._readable_column(minus),
             )
         if on_release is not None:
             _check_callback(on_release)
@@ -166,10 +187,10 @@ class Runner:
         def listen(callback: AnyCallback) -> AnyCallback:
             _check_callback(callback)
             if trigger is None:
-                self._listeners.append(When(name, None, callback, on_release))
+                self._listeners.append(When(name, None, callback, on_release, face_id))
             else:
                 subscription = next(self._subscription_ids)
-                self._listeners.append(When(trigger.name, subscription, callback, on_release))
+                self._listeners.append(When(trigger.name, subscription, callback, on_release, face_id))
                 self._subscribe(replace(trigger, subscription=subscription))
             return callback
 
@@ -268,6 +289,35 @@ class Runner:
         self._require_started()
         self._session.estimator.calibrate(seconds)
 
+    def save_calibration(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Save the resting face of whoever was seen last, for `neutral=` in a later run. It also works after `close`.
+
+        It waits for a calibration that is under way. Of several faces, it takes the one with the lowest id.
+
+        Args:
+            path: the profile's file, which by custom ends in `.npz`.
+            overwrite: replace whatever is there.
+
+        Raises:
+            BaselineError: that person is not calibrated, as when their face was refused for not being at rest.
+            OutputError: the file exists and holds something else, or cannot be written.
+            SettingError: the runner has not started, or a callback calls this while a calibration is under way.
+
+        Example:
+            >>> runner.calibrate()
+            >>> runner.save_calibration("me.npz")
+        """
+        background = self._require_started()
+        if self.calibrating and background.is_current_thread:
+            raise SettingError("a callback cannot wait for a calibration; save it once `calibrating` is false")
+        while self.calibrating:
+            background.newer_than(background.latest)
+        profile = self._session.estimator.profile_of(self._last_face_id)
+        if profile is None:
+            background.raise_error()
+            raise BaselineError(f"face {self._last_face_id} is not calibrated; relax, and call calibrate()")
+        profile.save(path, overwrite=overwrite)
+
     def wait(self, timeout: float | None = None) -> bool:
         """Wait until the run has ended.
 
@@ -349,6 +399,8 @@ class Runner:
                 self._session.estimator.subscribe(trigger)
 
     def _notify(self, result: Result) -> None:
+        if result.faces:
+            self._last_face_id = result.faces[0].id
         for listener in self._listeners.copy():  # a callback may add another
             listener(result)
 

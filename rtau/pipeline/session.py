@@ -17,7 +17,7 @@ from rtau.estimator.settings import Settings
 from rtau.estimator.smoother import LOOK_AHEAD_TIME_CONSTANTS
 from rtau.files import PathLike
 from rtau.files.atomic import refuse_overwrite
-from rtau.notices import Notice
+from rtau.notices import Notice, NoticeLog
 from rtau.pipeline.handover import Handover
 from rtau.pipeline.markers import Markers
 from rtau.pipeline.outputs import OutputGroup
@@ -48,6 +48,15 @@ def describe_run(
     return described
 
 
+def expected_frames(source: Source, span: Span) -> int | None:
+    """How many frames lie within `span`, if the source says."""
+    if not source.fps:
+        return source.count
+    last_frame = min(source.count or math.inf, span.end * source.fps + 1)
+    count = last_frame - span.start * source.fps
+    return max(round(count), 1) if math.isfinite(count) else None
+
+
 class Session:
     """Opens the source, the estimator and the outputs at once. Iterate over it once; it closes itself at the end.
 
@@ -60,6 +69,7 @@ class Session:
         span: only the frames within these seconds are read.
         pace: play a recording as a camera would show it.
         neutral_cache: shared by the trials of one run, so that a neutral is read only once.
+        warn: whether to log each notice as it arises. `notices` lists them either way.
 
     Attributes:
         run: what the outputs were told of the run.
@@ -81,12 +91,11 @@ class Session:
         span: Span = WHOLE,
         pace: bool = False,
         neutral_cache: NeutralCache | None = None,
+        warn: bool = True,
     ) -> None:
         self.handover = Handover()
         self._outputs = OutputGroup(outputs, self.handover)
         refuse_overwrite([getattr(output, "path", None) for output in self._outputs], [source])
-        if settings.color != "bgr":
-            raise SettingError("color describes the arrays given to Estimator.update; leave it out for a source")
         settings = replace(settings, needed=self._outputs.needs)
         _refuse_to_read_pipe_twice(source, settings)
         self.frame: Frame | None = None
@@ -96,12 +105,16 @@ class Session:
         self._is_stopped = False
 
         with ExitStack() as stack:
-            opened = stack.enter_context(frames(source, size=size, fps=fps, video_track=video_track, start=span.start))
+            opened = frames(source, size=size, fps=fps, video_track=video_track, start=span.start, warn=warn)
+            stack.enter_context(opened)
             self.endless = opened.live
             is_read_once = opened.live or is_pipe(source)
             excerpt = Excerpt(source, opened.name, fps, span, is_live=is_read_once, video_track=video_track)
             drops_frames = opened.live or pace
-            prepared = prepare(settings, excerpt, neutral_cache=neutral_cache, wait_for_refit=not drops_frames)
+            notices = NoticeLog(quiet=not warn)
+            prepared = prepare(
+                settings, excerpt, notices=notices, neutral_cache=neutral_cache, wait_for_refit=not drops_frames
+            )
             self.neutral_origin = prepared.neutral.origin
             self.estimator = stack.enter_context(Estimator.of(prepared))
             self.source = stack.enter_context(paced(opened) if pace else read_ahead(opened))
@@ -187,7 +200,7 @@ class Session:
             live=self.source.live,
             offset=opened.offset,
             needed=settings.needed,
-            people=tuple(person.name for person in settings.people),
+            people=settings.person_names,
         )
 
     def _results(self) -> Iterator[Result]:

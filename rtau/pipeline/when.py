@@ -22,6 +22,8 @@ def make_trigger(
     release: float | None,
     for_ms: float,
     cooldown_ms: float,
+    repeat_ms: float,
+    minus: Column | None,
 ) -> Trigger:
     """The trigger that the arguments of `Runner.when` describe. Raises `SettingError` if they describe none."""
     level = below if above is None else above
@@ -33,9 +35,10 @@ def make_trigger(
         _check_number(f"the release for {column.name}", release)
     hold = _as_seconds("for_ms", for_ms)
     cooldown = _as_seconds("cooldown_ms", cooldown_ms)
+    repeat = _as_seconds("repeat_ms", repeat_ms)
     sign = -1 if above is None else 1
-    condition = Condition.of(column, sign, float(level), release)
-    return Trigger(column.name, (condition,), hold=hold, cooldown=cooldown)
+    condition = Condition.of(column, sign, float(level), release, minus)
+    return Trigger(column.name, (condition,), hold=hold, cooldown=cooldown, repeat=repeat)
 
 
 @dataclass(slots=True)
@@ -50,12 +53,18 @@ class When:
     """Calls `on_fire` when an episode begins, and `on_release` when that one ends.
 
     It hears the episodes with this `name` and `subscription`. Without a subscription, those are the ones that
-    everybody hears.
+    everybody hears. With a `face_id`, it hears only that face's.
     """
 
     def __init__(
-        self, name: str, subscription: int | None, on_fire: FaceCallback, on_release: FaceCallback | None
+        self,
+        name: str,
+        subscription: int | None,
+        on_fire: FaceCallback,
+        on_release: FaceCallback | None,
+        face_id: int | None = None,
     ) -> None:
+        self._face_id = face_id
         self._name = name
         self._subscription = subscription
         self._on_fire = _taking_event(on_fire)
@@ -69,7 +78,8 @@ class When:
         for face_id, held in self._held.items():
             held.face = faces.get(face_id, held.face)
         for episode in result.episodes:
-            if episode.name != self._name or episode.subscription != self._subscription:
+            is_own_event = episode.name == self._name and episode.subscription == self._subscription
+            if not is_own_event or self._face_id not in (None, episode.face_id):
                 continue
             if episode.offset is None:
                 self._fire(episode, faces[episode.face_id])

@@ -84,7 +84,7 @@ def _trigger_message(trigger: Trigger, text: str, layout: BarLayout) -> dict[str
     thresholds = []
     for condition in trigger.conditions:
         bar = layout.get(condition.column.name)
-        if bar is not None:
+        if bar is not None and condition.minus is None:
             thresholds.append({"name": bar.column.name, "level": bar.scale.shown(condition.level)})
     return {"name": trigger.name, "text": text, "thresholds": thresholds}
 

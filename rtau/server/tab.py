@@ -182,5 +182,5 @@ class Tab:
 
     def _require_unwatched(self, output: str) -> None:
         for trigger in self._settings.parsed_triggers():
-            if any(condition.column.name == output for condition in trigger.conditions):
+            if any(column.name == output for column in trigger.columns):
                 raise SettingError(f"the trigger {trigger.name} watches {output}; remove that first")

@@ -13,6 +13,7 @@ from rtau.errors import InputError, SettingError
 from rtau.events.finished import EVENT_COLUMNS
 from rtau.files import PathLike
 from rtau.files.spreadsheets import quoted
+from rtau.notebook import html_table
 from rtau.notices import Notice
 from rtau.results import AUS, Progress, silent
 from rtau.study.compare import compare
@@ -24,9 +25,11 @@ from rtau.study.summary import compared_rows, find_baseline, leading_labels, sum
 from rtau.study.synchrony import PairSynchrony, SynchronyRequest, correlation_table, measure_pairs, synchrony_table
 from rtau.study.trial import LEADING, TIMES, TRIAL_TIME, Trial
 from rtau.study.trial_table import TrialTable
+from rtau.text import plural
 
 log = logging.getLogger(__name__)
 
+SHOWN_TRIALS = 10  # in a notebook
 _PLAIN_NUMBER_OR_BLANK = r"(-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?)?"  # "007" is a name
 
 
@@ -92,6 +95,19 @@ class Study:
 
     def __repr__(self) -> str:
         return f"<rtau.Study: {len(self.listing):,} trials in {self.folder}>"
+
+    def _repr_html_(self) -> str:
+        """The first trials, from the listing alone, so that no table has to be read."""
+        shown = self.listing[:SHOWN_TRIALS]
+        columns = [name for name in LEADING if any(trial.labels.get(name) for trial in shown)]
+        rows = [[*(trial.labels.get(name) or "" for name in columns), trial.status] for trial in shown]
+        caption = f"{plural(len(self.listing), 'trial')} in {self.folder}"
+        failed = sum(trial.status == "failed" for trial in self.listing)
+        if failed:
+            caption += f", of which {failed:,} failed"
+        if len(shown) < len(self.listing):
+            caption += f". These are the first {len(shown)}"
+        return html_table(f"{caption}. The measures are in .trials, .frames and .events.", [*columns, "status"], rows)
 
     @cached_property
     def trials(self) -> pd.DataFrame:

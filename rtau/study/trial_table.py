@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,12 +14,11 @@ from rtau.events.columns import columns_of
 from rtau.events.head_gestures import NOD, SHAKE
 from rtau.events.trigger_parser import parse_triggers
 from rtau.files.sidecar import Sidecar, read_sidecar
-from rtau.files.spreadsheets import from_text
 from rtau.parts import EVERYTHING, EYES, HEAD, NO_GESTURES, GestureParts, Parts, parts_of
 from rtau.results import BLINK, NO_FACE, TIME_DIGITS, Floats
 from rtau.study.trial import Trial
 from rtau.tables.columns import PERSON
-from rtau.tables.derived_files import EVENTS, beside, outdated
+from rtau.tables.events_reader import events_beside
 from rtau.tables.reader import read_table
 from rtau.tables.trust import trusted_rows
 
@@ -32,7 +30,6 @@ MIN_GAP_USUAL_STEPS = 4
 
 _COLUMN_THAT_NEEDS = {"brows": "AU01", "eyes": "AU45", "mouth": "AU12", "head": "pose_Rx"}  # that part alone
 _EVENT_PARTS = {BLINK: EYES, NOD.name: HEAD, SHAKE.name: HEAD}
-_EVENT_COLUMNS = {"face_id", "name", "onset", "apex"}  # those that the measures need
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +53,7 @@ class TrialTable:
         """Read the trial's files. The landmarks' many columns are left out unless they are asked for."""
         assert trial.table
         table = read_table(trial.table, None if landmarks else _is_not_landmark)
-        events = _read_events(trial.table)
+        events = events_beside(trial.table)
         if trial.person:
             table = _rows_of(trial.person, table)
             events = None if events is None else _rows_of(trial.person, events)
@@ -191,8 +188,11 @@ class TrialTable:
         if not isinstance(texts, list) or not texts:
             return {}
         triggers = {text.partition(":")[0].strip(): EVERYTHING for text in texts}
-        with suppress(SettingError):  # a sidecar's text that this release cannot read must not cost the trial
-            for trigger in parse_triggers(texts, columns_of(tuple(self.outputs))):
+        columns = columns_of(tuple(self.outputs))
+        people = self.sidecar.settings.get("people") if self.sidecar else None
+        for text in texts:
+            with suppress(SettingError):  # a text that this release cannot read, or that is for another trial's person
+                [trigger] = parse_triggers(text, columns, people=list(people) if isinstance(people, dict) else ())
                 triggers[trigger.name] = trigger.parts(self._gesture_parts)
         return triggers
 
@@ -220,24 +220,6 @@ def _rows_of(person: str, rows: pd.DataFrame) -> pd.DataFrame:
     if PERSON not in rows:
         raise InputError(f"a table or its events file has lost the column {PERSON}; make it again")
     return rows[(rows[PERSON] == person) | (rows["face_id"] == NO_FACE)].reset_index(drop=True)
-
-
-def _read_events(table: Path) -> pd.DataFrame | None:
-    """The events that rtau wrote beside `table`, if it did, and if they are of the same run's settings."""
-    path = beside(table, EVENTS)
-    if not path.is_file() or not read_sidecar(path) or path in outdated(table):
-        return None
-    try:
-        events = pd.read_csv(
-            path,
-            converters={"name": from_text, PERSON: from_text},
-            dtype={"face_id": int, "onset": float, "apex": float},
-        )
-    except (OSError, ValueError):
-        events = pd.DataFrame()
-    if not _EVENT_COLUMNS.issubset(events.columns):
-        raise InputError(f"{path} is not as rtau wrote it; delete it, or make the table again")
-    return events
 
 
 def _is_not_landmark(column: str) -> bool:

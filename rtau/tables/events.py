@@ -10,7 +10,7 @@ from rtau.events.trace import MeasuredEvent
 from rtau.files import PathLike
 from rtau.files.sidecar import History, Sidecar
 from rtau.results import TIME_DIGITS, Event, Result, Run
-from rtau.tables.columns import PERSON, Row
+from rtau.tables.columns import PERSON, Kinds, Row
 from rtau.tables.elan import Elan
 from rtau.tables.formats import Csv, suffix_format
 from rtau.tables.storage import Store, open_store
@@ -62,7 +62,7 @@ class EventsOutput:
             SetupError: it is for ELAN, and that extra is not installed.
         """
         is_elan = suffix_format(self.path) == Elan.format
-        kinds = {**EVENT_COLUMNS, PERSON: str} if run.people else EVENT_COLUMNS
+        kinds = event_kinds(run)
         encoder = Elan(kinds, run, self.path) if is_elan else Csv(kinds)
         self._run = run
         self._events = FinishedEvents()
@@ -86,12 +86,12 @@ class EventsOutput:
             self._store.record(news)
         if self._has_stills:
             return
-        rows = self._rows(self._events.add(result))
+        rows = event_rows(self._events.add(result), self._run)
         unfinished_rows = None
         has_changed = bool(rows or result.events)
         is_stale = abs(result.time - self._refreshed_at) >= REFRESH_S
         if self._is_recording and (has_changed or is_stale):
-            unfinished_rows = self._rows(self._events.unfinished())
+            unfinished_rows = event_rows(self._events.unfinished(), self._run)
             self._refreshed_at = result.time
         self._store.add(rows, unfinished_rows)
 
@@ -117,20 +117,22 @@ class EventsOutput:
             raise
         store.close(finished)
 
-    def _rows(self, events: list[MeasuredEvent]) -> list[Row]:
-        if not self._run.people:
-            return event_rows(events)
-        return [[*_row(event), self._run.person_of(event.face_id)] for event in events]
-
     def _add_unfinished(self, store: Store) -> None:
-        rows = self._rows(self._events.unfinished())
+        rows = event_rows(self._events.unfinished(), self._run)
         if rows:
             store.add(rows)
 
 
-def event_rows(events: list[MeasuredEvent]) -> list[Row]:
-    """A row of `EVENT_COLUMNS` for each event, rounded as the table is."""
-    return [_row(event) for event in events]
+def event_kinds(run: Run) -> Kinds:
+    """The columns of a run's events."""
+    return {**EVENT_COLUMNS, PERSON: str} if run.people else EVENT_COLUMNS
+
+
+def event_rows(events: list[MeasuredEvent], run: Run) -> list[Row]:
+    """A row of `event_kinds` for each event, rounded as the table is."""
+    if not run.people:
+        return [_row(event) for event in events]
+    return [[*_row(event), run.person_of(event.face_id)] for event in events]
 
 
 def _row(event: MeasuredEvent) -> Row:

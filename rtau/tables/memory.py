@@ -1,45 +1,119 @@
-"""The result table as a pandas DataFrame."""
+"""The result table as a pandas DataFrame, with its events."""
 
+import json
 import math
 from array import array
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rtau.errors import InputError
+from rtau.events.finished import EVENT_COLUMNS, FinishedEvents
 from rtau.results import Result, Run
-from rtau.tables.columns import Columns, is_whole
+from rtau.tables.columns import Columns, Row, is_whole
+from rtau.tables.events import event_kinds, event_rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
+# In a table's `attrs`. They are JSON text, as pandas copies and compares `attrs` in nearly everything that it does.
+EVENTS_KEY = "rtau_events"
+
 
 class MemoryOutput:
-    """An output that gathers the rows that a `TableOutput` would write, at eight bytes a cell."""
+    """An output that gathers the rows that a `TableOutput` would write, at eight bytes a cell, and the events."""
+
+    _is_open = False
 
     def open(self, run: Run) -> None:
+        self.run = run
+        self.events: list[Row] = []
         self._columns = Columns(run)
-        kinds = self._columns.kinds.values()
-        self._texts: dict[int, list[object]] = {place: [] for place, kind in enumerate(kinds) if kind is str}
+        self.kinds = self._columns.kinds
+        text_places = [place for place, kind in enumerate(self.kinds.values()) if kind is str]
+        self._texts: dict[int, list[object]] = {place: [] for place in text_places}
         self._numbers = array("d")
+        self._finished_events = FinishedEvents()
+        self._is_open = True
 
     def write(self, result: Result) -> None:
         for row in self._columns.rows(result):
             for place, texts in reversed(self._texts.items()):
                 texts.append(row.pop(place))
             self._numbers.extend([math.nan if cell is None else float(cell) for cell in row])
+        if not self.run.stills:
+            self.events += event_rows(self._finished_events.add(result), self.run)
 
     def close(self, finished: bool) -> None:
-        """The rows stay, for `dataframe`."""
+        """The rows stay, for `one_table`."""
+        if self._is_open:
+            self._is_open = False
+            self.events += event_rows(self._finished_events.unfinished(), self.run)
+            del self._finished_events  # it holds the last frames
 
     def dataframe(self) -> "pd.DataFrame":
-        """The rows so far, as `pandas.read_csv` would give them from the file."""
+        """The rows, as `pandas.read_csv` would give them from the file."""
         import pandas as pd
 
-        names = [name for name, kind in self._columns.kinds.items() if kind is not str]
+        names = [name for name, kind in self.kinds.items() if kind is not str]
         table = pd.DataFrame(np.array(self._numbers).reshape(-1, len(names)), columns=names)
         for place, texts in self._texts.items():
-            table.insert(place, list(self._columns.kinds)[place], texts)
+            table.insert(place, list(self.kinds)[place], texts)
         return with_integers(table)
+
+
+def one_table(parts: Sequence[MemoryOutput], videos: Sequence[str] = ()) -> "pd.DataFrame":
+    """The rows of runs that had the same settings, with their events. `videos` name the runs, if there are several."""
+    import pandas as pd
+
+    run = parts[0].run
+    tables = [part.dataframe() for part in parts]
+    table = pd.concat(tables, ignore_index=True)
+    events = {"columns": list(event_kinds(run)), "data": parts[0].events}
+    if videos:
+        if "source" in table:  # which comes last if the first run is of a video
+            table.insert(0, "source", table.pop("source"))
+        table.insert(0, "video", np.repeat(np.array(videos, object), [len(rows) for rows in tables]))
+        rows = [[video, *row] for video, part in zip(videos, parts, strict=True) for row in part.events]
+        events = {"columns": ["video", *event_kinds(run)], "data": rows}
+    table.attrs[EVENTS_KEY] = json.dumps(events)
+    if "gesture_parts" in run.settings:
+        table.attrs["gesture_parts"] = run.settings["gesture_parts"]
+    return table
+
+
+def events_of(table: "pd.DataFrame") -> "pd.DataFrame":
+    """The events that `rtau.process` found along with a table.
+
+    Args:
+        table: what `rtau.process` gave, or a selection of its rows.
+
+    Returns:
+        A row for each event, with the columns of an events file, after `video` if the table has that. Of a selection,
+        it has the events that reach between the first and the last row of their face.
+
+    Raises:
+        InputError: the table is from a file, was joined with another, or lacks the columns that tell its rows apart.
+
+    Example:
+        >>> table = rtau.process("talk.mp4", triggers="brows: AU02 > 2 for 300ms")
+        >>> rtau.events_of(table).groupby("name").duration.mean()
+    """
+    import pandas as pd
+
+    if EVENTS_KEY not in getattr(table, "attrs", {}):
+        raise InputError("the table holds no events, as it is not from one call of rtau.process")
+    events = pd.DataFrame(**json.loads(table.attrs[EVENTS_KEY]))
+    events = events.astype({name: kind for name, kind in EVENT_COLUMNS.items() if kind is not str})
+    keys = [name for name in ("video", "face_id") if name in events]
+    for name in (*keys, "timestamp"):
+        if name not in table:
+            raise InputError(f"the table has lost its column {name}, which tells what events are its own")
+    times = table.groupby(keys, as_index=False, observed=True)["timestamp"].agg(["min", "max"])
+    reach = events[keys].merge(times, how="left")
+    is_within = (events["offset"] >= reach["min"]) & (events["onset"] <= reach["max"])
+    return events[is_within].reset_index(drop=True)
 
 
 def with_integers(table: "pd.DataFrame") -> "pd.DataFrame":

@@ -1,5 +1,6 @@
 """Still images, alone or as a folder."""
 
+import os
 import time
 import warnings
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import PIL.Image
 from PIL import ImageOps, TiffImagePlugin
 
 from rtau.errors import InputError
+from rtau.files import PathLike
 from rtau.files.media import is_folder_image, is_video
 from rtau.notices import Notice, NoticeLog
 from rtau.results import Frame, Image
@@ -25,6 +27,25 @@ FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "PPM", "WEBP", "JPEG2000", "GIF", "AVIF
 DEEP_COLOUR_FORMATS = ("PNG", "TIFF", "PPM")  # these may hold 16 bits of each colour
 SENSOR_BITS = (8, 10, 12, 14, 16)  # the depths that cameras store, unscaled, in 16 bits
 _WHITE_IS_ZERO = 0  # TIFF's photometric interpretation
+
+AnyImage = PathLike | np.ndarray | PIL.Image.Image
+
+
+def as_array(image: AnyImage, color: str = "bgr") -> Image:
+    """A user's picture as an array. A file or a PIL image is turned upright, with its channels in `color`."""
+    if isinstance(image, np.ndarray):
+        return image
+    if isinstance(image, str | os.PathLike):
+        if is_video(Path(image)) and Path(image).suffix.lower() != ".gif":
+            raise InputError(f"{image} is a video, not a picture; read it with rtau.process")
+        pixels = _read_image(Path(image), NoticeLog())
+    elif isinstance(image, PIL.Image.Image):
+        check_size("the image", *image.size)
+        pixels = _to_bgr(ImageOps.exif_transpose(image))
+    else:
+        found = "None (did a read() fail?)" if image is None else f"a {type(image).__name__}"
+        raise TypeError(f"the image is {found}; expected a path, a NumPy array or a PIL image")
+    return np.ascontiguousarray(pixels[..., ::-1]) if color == "rgb" else pixels
 
 
 def open_images(path: Path, fps: float | None, start: Start, warn: bool) -> Source:

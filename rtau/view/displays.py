@@ -87,7 +87,7 @@ class WindowDisplay(Display):
         frame = frames[0] if is_in_step else frames[-1]
         if self._scene is None:
             self._scene = Scene(self._names, frame.image.shape)
-            self._scene.flipped = self._starts_flipped
+            self._scene.marks.flipped = self._starts_flipped
         for result in results:
             self._scene.add(result)
         prompt = CALIBRATING if self._estimator.calibrating else ""
@@ -99,9 +99,9 @@ class WindowDisplay(Display):
         if key == "c":
             self._estimator.calibrate()
         elif key == "m" and self._scene is not None:
-            self._scene.mesh = not self._scene.mesh
+            self._scene.marks.mesh = not self._scene.marks.mesh
         elif key == "f" and self._scene is not None:
-            self._scene.flipped = not self._scene.flipped
+            self._scene.marks.flipped = not self._scene.marks.flipped
 
 
 class TerminalDisplay(Display):

@@ -58,6 +58,8 @@ def readout(face: Face) -> list[str]:
         lines.append(f"gaze {right:+.0f}, {down:+.0f} degrees")
     if face.speaking is not None:
         lines.append(f"speaking {face.speaking:.2f}")
+    if face.pointer:
+        lines.append(f"pointer {face.pointer.x:+.2f}, {face.pointer.y:+.2f}")
     if face.position:
         lines.append(f"{face.position.z / 10:.0f} cm away")
     weights = face.shapes or {}

@@ -3,6 +3,7 @@
 All lanes share one pair of axes, which is far quicker to draw than one for each. Lane k rises from y = -k.
 """
 
+import io
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.lines import Line2D
@@ -28,12 +30,14 @@ from rtau.results import Floats
 from rtau.version import __version__
 from rtau.view.fonts import font_for, main_font
 from rtau.view.plot_columns import labelled_columns, shortened
+from rtau.view.plot_events import event_masks
 from rtau.view.style import DOUBT_COLOUR, FACE_COLOURS, face_colour
 from rtau.view.timeline import FaceRows, Mask, Timeline
 
 WIDTH_INCHES = 11
 DOTS_PER_INCH = 120
 LANE_FILL = 0.82  # the share of its lane that the greatest value takes
+EVENT_OPACITY = 0.22
 MAX_NAMED_PARTS = 40  # more recordings or images than this get no tick each
 STEP_SAMPLE_ROWS = 100_000  # enough to find the usual time between rows
 GREY = "#868e96"
@@ -61,17 +65,51 @@ def picture_format(path: PathLike) -> str:
 def save_plot(
     table: pd.DataFrame, name: PathLike, path: PathLike, aus: Iterable[str] = (), *, overwrite: bool = False
 ) -> None:
-    """Draw `table`, as `read_table` gave it from the file `name`. `aus` picks outputs, each alone or between commas."""
-    labels = labelled_columns(list(table.columns), name, aus)
+    """Write the `plot_table` of `table`, as `read_table` gave it from the file `name`."""
+    picture_format(path)  # refuses a wrong name before anything is drawn
+    figure = plot_table(table, name, aus)
+    with OutputLock(path, name, overwrite=overwrite) as lock:
+        save_figure(figure, lock)
+
+
+def plot_table(
+    table: pd.DataFrame,
+    name: PathLike,
+    aus: Iterable[str] = (),
+    events: pd.DataFrame | None = None,
+    title: str | None = None,
+) -> Figure:
+    """The figure of a table that errors call `name`. `aus` picks outputs, each alone or between commas."""
+    labels = labelled_columns([str(column) for column in table.columns], name, aus)
     timeline = Timeline.of(table, name)
-    title = shortened(Path(name).name)
+    if title is None:
+        title = shortened(Path(name).name)
     if table.attrs.get("finished") is False:
         title += " (unfinished)"
     names = [*timeline.parts.values(), *(trace.name for trace in timeline.faces.values())]
+    if events is not None:
+        names += map(str, events["name"].unique())
     all_text = "".join([title, *labels.values(), *map(shortened, names)])
-    picture_format(path)  # refuses a wrong name before anything is drawn
-    with plot_style(all_text), OutputLock(path, name, overwrite=overwrite) as lock:
-        save_figure(draw(timeline, labels, title), lock)
+    with plot_style(all_text):
+        return _draw(timeline, labels, title, events, all_text)
+
+
+class _StyledFigure(Figure):
+    """A figure that is always drawn in `plot_style`, whoever saves or shows it."""
+
+    def __init__(self, size_inches: tuple[float, float], text: str) -> None:
+        super().__init__(size_inches, layout="constrained")
+        self._all_text = text
+
+    def draw(self, renderer: RendererBase) -> None:
+        with plot_style(self._all_text):
+            super().draw(renderer)
+
+    def _repr_png_(self) -> bytes:
+        """Jupyter knows how to show a plain `Figure` only once pyplot has been used."""
+        picture = io.BytesIO()
+        self.savefig(picture, format="png")
+        return picture.getvalue()
 
 
 @contextmanager
@@ -114,22 +152,48 @@ class _Lane:
         return self.floor + (values.astype(float) - self.low) * (LANE_FILL / (self.high - self.low))
 
 
-def draw(timeline: Timeline, labels: dict[str, str], title: str) -> Figure:
-    """A lane for each column that `labels` names, and a last one for the confidence."""
+def _draw(timeline: Timeline, labels: dict[str, str], title: str, events: pd.DataFrame | None, text: str) -> Figure:
+    """A lane for each column that `labels` names, one for the confidence, and one for each event that has no column."""
     lanes = []
     for place, (column, label) in enumerate({**labels, "confidence": "confidence"}.items()):
         low, high = _value_range(timeline.table[column])
         lanes.append(_Lane(column, label, floor=-place, low=low, high=high))
-    figure = Figure((WIDTH_INCHES, _height_inches(len(lanes), timeline)), layout="constrained")
+    masks = {}
+    if events is not None:
+        masks = {face_id: event_masks(trace, face_id, events) for face_id, trace in timeline.faces.items()}
+    all_lanes = lanes + _event_lanes(masks, timeline.table, lanes)
+    figure = _StyledFigure((WIDTH_INCHES, _height_inches(len(all_lanes), timeline)), text)
     axes = figure.subplots()
     is_alone = len(timeline.faces) == 1
     for face_id, trace in timeline.faces.items():
         _draw_face(axes, trace, lanes, face_colour(face_id), stills=timeline.stills, is_alone=is_alone)
-    _draw_lanes(axes, lanes)
+        _shade_events(axes, trace, masks.get(face_id, {}), all_lanes, face_colour(face_id))
+    _draw_lanes(axes, all_lanes)
     _label_time(axes, timeline)
-    axes.set_title(title if timeline.faces else f"{title}: no face was found", loc="left")
-    _add_legend(axes, timeline)
+    axes.set_title(title if timeline.faces else f"{title or 'The table'}: no face was found", loc="left")
+    _add_legend(axes, timeline, has_events=any(masks.values()))
     return figure
+
+
+def _event_lanes(masks: dict[int, dict[str, Mask]], table: pd.DataFrame, lanes: Sequence[_Lane]) -> list[_Lane]:
+    """The lanes below `lanes`. An output that was left out of the plot gets none for its events."""
+    names = {name for face_masks in masks.values() for name in face_masks}
+    shown = {lane.column for lane in lanes}
+    own_lane_names = sorted(name for name in names - shown if f"{name}_r" not in table)
+    return [
+        _Lane(name, shortened(name), -place, low=0, high=0) for place, name in enumerate(own_lane_names, len(lanes))
+    ]
+
+
+def _shade_events(axes: Axes, trace: FaceRows, masks: dict[str, Mask], lanes: Sequence[_Lane], colour: str) -> None:
+    for lane in lanes:
+        during = masks.get(lane.column, masks.get(lane.column.removesuffix("_r")))
+        if during is not None:
+            spans = _spans(trace, during, stills=False)
+            shade = (colour, EVENT_OPACITY)
+            axes.broken_barh(
+                spans, (lane.floor, LANE_FILL), facecolor=shade, edgecolor=colour, linewidth=0.5, zorder=0.6
+            )
 
 
 def _value_range(values: pd.Series) -> tuple[float, float]:
@@ -166,7 +230,7 @@ def _draw_face(
         if is_alone and not stills:
             axes.fill_between(x, lane.zero, clear, color=colour, alpha=0.3, linewidth=0)
         if is_alone or lane is lanes[-1]:
-            spans = _doubtful_spans(trace, doubtful, stills)
+            spans = _spans(trace, doubtful, stills)
             axes.broken_barh(spans, (lane.floor, LANE_FILL), color=DOUBT_COLOUR, alpha=0.2, linewidth=0, zorder=0.5)
     _draw_lines(axes, x, np.array(grey_heights), GREY, stills)
     _draw_lines(axes, x, np.array(clear_heights), colour, stills)
@@ -194,9 +258,9 @@ def _draw_lines(axes: Axes, x: Floats, heights: Floats, colour: str, stills: boo
     )
 
 
-def _doubtful_spans(trace: FaceRows, doubtful: Mask, stills: bool) -> list[tuple[float, float]]:
-    """The left edge and the width of each doubtful stretch, which reaches halfway to the rows beside it."""
-    x, marks = trace.thinned(np.where(doubtful, np.float32(1), np.nan))
+def _spans(trace: FaceRows, marked: Mask, stills: bool) -> list[tuple[float, float]]:
+    """The left edge and the width of each marked stretch, which reaches halfway to the rows beside it."""
+    x, marks = trace.thinned(np.where(marked, np.float32(1), np.nan))
     edges = np.flatnonzero(np.diff(np.isfinite(marks), prepend=False, append=False)).reshape(-1, 2)
     if stills:
         reach = 0.5
@@ -212,6 +276,8 @@ def _draw_lanes(axes: Axes, lanes: Sequence[_Lane]) -> None:
     beside_axes = axes.get_yaxis_transform()
     for lane in lanes:
         axes.axhspan(lane.floor, lane.ceiling, color=PALE, linewidth=0, zorder=0)
+        if lane.low == lane.high:  # it has only events
+            continue
         axes.text(1.004, lane.floor, f"{lane.low:g}", transform=beside_axes, va="bottom", size=6, color=GREY)
         axes.text(1.004, lane.ceiling, f"{lane.high:g}", transform=beside_axes, va="top", size=6, color=GREY)
     axes.set_ylim(lanes[-1].floor - 0.1, lanes[0].ceiling + 0.1)
@@ -233,7 +299,7 @@ def _label_time(axes: Axes, timeline: Timeline) -> None:
         axes.set_xlabel("" if timeline.stills else f"one after another, {last - first:.3g} {timeline.unit} in all")
 
 
-def _add_legend(axes: Axes, timeline: Timeline) -> None:
+def _add_legend(axes: Axes, timeline: Timeline, has_events: bool) -> None:
     keys: list[Line2D | Patch] = []
     needs_names = len(timeline.faces) > 1 or "person" in timeline.table
     if needs_names and len(timeline.faces) <= len(FACE_COLOURS):  # beyond that, the colours repeat
@@ -241,6 +307,8 @@ def _add_legend(axes: Axes, timeline: Timeline) -> None:
             keys.append(Line2D([], [], color=face_colour(face_id), label=shortened(trace.name).lstrip("_")))
     if any(trace.doubtful.any() for trace in timeline.faces.values()):
         keys.append(Patch(facecolor=(DOUBT_COLOUR, 0.25), edgecolor=GREY, label="doubtful"))
+    if has_events:
+        keys.append(Patch(facecolor=(face_colour(min(timeline.faces)), EVENT_OPACITY), label="event"))
     axes.legend(handles=keys, loc="lower right", bbox_to_anchor=(1, 1), ncols=9, frameon=False, borderaxespad=0)
 
 

@@ -50,7 +50,7 @@ def labelled_columns(columns: Collection[str], table_name: PathLike, aus: Iterab
         chosen = [f"{output}_r" for output in outputs] + [column for column in others if FIXED_COLUMNS[column].plotted]
     if len(chosen) > MAX_OUTPUTS:
         raise InputError(
-            f"{table_name} has {len(chosen)} outputs, but a plot holds {MAX_OUTPUTS}; pick some with --aus"
+            f"{table_name} has {len(chosen)} outputs, but a plot holds {MAX_OUTPUTS}; pick some with --aus or aus"
         )
     return {column: _label(column) for column in chosen}
 

@@ -3,16 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 import cv2
-import numpy as np
 
-from rtau.results import SPEAKING_LEVEL, Face, Floats, Image, Result
+from rtau.results import Face, Image, Result
 from rtau.view.bars import Bars
-from rtau.view.overlay import doubt_phrases, draw_points, draw_rays, ray_colour, readout
+from rtau.view.face_marks import FaceMarks
+from rtau.view.overlay import readout
 from rtau.view.paint import Area, blank, fill, paste, render_tag, render_text
-from rtau.view.rays import gaze_rays
-from rtau.view.style import AMBER, FAINT, INK, PAPER, RULE, WELL, bgr, face_colour, face_name, mix
+from rtau.view.style import AMBER, FAINT, INK, PAPER, RULE, WELL, bgr, face_colour, face_name
 from rtau.view.trace import ScrollingTrace
-from rtau.view.wireframe import Wireframe
 
 HEIGHT_PX = 720
 MARGIN_PX = 16
@@ -45,15 +43,12 @@ class Scene:
         hides_picture: draw a plain ground in place of each frame.
 
     Attributes:
-        mesh: whether the landmarks are drawn on each face. It may be changed at any time.
-        flipped: whether the picture is mirrored. It may be changed at any time.
+        marks: what is drawn on the faces. The picture is mirrored if they are.
     """
 
     def __init__(self, names: Sequence[str], shape: tuple[int, ...], hides_picture: bool = False) -> None:
         self._hides_picture = hides_picture
-        self.mesh = True
-        self.flipped = False
-        self._wireframe = Wireframe()
+        self.marks = FaceMarks()
         self._trace = ScrollingTrace(names)
         self._result = Result(0, 0.0, ())
 
@@ -96,8 +91,7 @@ class Scene:
         picture_area = self._picture_area.of(canvas)
         picture = self._draw_picture(picture_area, image)
         if in_step:
-            for face in faces:
-                self._mark_face(picture, face, image.shape)
+            self.marks.draw(picture, faces, image.shape)
         if len(faces) == 1:
             _draw_readout(picture_area, faces[0])
             _draw_face_summary(self._header_area.of(canvas), faces[0])
@@ -121,46 +115,9 @@ class Scene:
             fill(picture, 0, 0, width, height, WELL)
             return picture
         cv2.resize(image, (width, height), dst=picture)
-        if self.flipped:
+        if self.marks.flipped:
             cv2.flip(picture, 1, dst=picture)
         return picture
-
-    def _mark_face(self, picture: Image, face: Face, frame_shape: tuple[int, ...]) -> None:
-        """Draw a face's mesh or points, its gaze and its caption."""
-        colour = AMBER if face.doubt else bgr(face_colour(face.id))
-        mesh_colour = mix(colour, INK, 0.7)
-        landmarks = self._to_picture(face.landmarks, frame_shape, picture)
-        if self.mesh and face.points:
-            draw_points(picture, self._to_picture(face.points.pixels, frame_shape, picture), mesh_colour)
-        elif self.mesh:
-            self._wireframe.draw(picture, landmarks, mesh_colour)
-        rays = gaze_rays(face)
-        if rays is not None:
-            draw_rays(picture, self._to_picture(rays, frame_shape, picture), ray_colour(face, colour))
-        caption = self._caption(face)
-        if caption:
-            centre_x = int(landmarks[:, 0].mean())
-            top = int(landmarks[:, 1].min())
-            paste(picture, render_tag(caption, PAPER, colour), centre_x, top - 18, "centre")
-
-    def _to_picture(self, pixels: Floats, frame_shape: tuple[int, ...], picture: Image) -> Floats:
-        """Points of the frame, (..., 2) or (..., 3) pixels, as points of the scaled and perhaps mirrored picture."""
-        x_scale = picture.shape[1] / frame_shape[1]
-        y_scale = picture.shape[0] / frame_shape[0]
-        scales = np.array([x_scale, y_scale, x_scale])
-        points = pixels * scales[: pixels.shape[-1]]
-        if self.flipped:
-            points[..., 0] = picture.shape[1] - points[..., 0]
-        return points
-
-    def _caption(self, face: Face) -> str:
-        """A face's name, what is wrong with it, and whether it speaks. Face 0 needs no number while it is alone."""
-        phrases = doubt_phrases(face)
-        if face.id or face.person or len(self._result.faces) > 1:
-            phrases.insert(0, face_name(face))
-        if (face.speaking or 0) > SPEAKING_LEVEL:
-            phrases.append("speaking")
-        return " · ".join(phrases)
 
 
 def list_keys(canvas: Image, keys: Mapping[str, str]) -> None:

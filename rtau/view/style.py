@@ -31,7 +31,7 @@ def face_colour(face_id: int) -> str:
 
 def face_name(face: Face) -> str:
     """What a face is called in a picture."""
-    return drawable(face.person) or f"face {face.id}"
+    return drawable(face.title)
 
 
 def mix(colour: Colour, background: Colour, opacity: float) -> Colour:

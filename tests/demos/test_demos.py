@@ -8,14 +8,18 @@ from importlib import resources
 from pathlib import Path
 
 import cv2
+import nbformat
 import pandas as pd
 import PIL.Image
 import pytest
+from nbclient import NotebookClient
 
 import rtau
 from rtau.assets import SAMPLE_CLIP
 from tests.rig import Camera, turner
 
+LONDON = Path(__file__).parents[1] / "data" / "london"
+SITTER = "099"
 DEMOS = Path(__file__).parents[2] / "demos"
 
 
@@ -61,11 +65,36 @@ def test_a_program_with_its_own_mediapipe_reads_the_smile(run):
 
 
 @pytest.mark.slow
-def test_shut_eyes_move_the_menu_on_and_a_smile_chooses(run, ffmpeg):
-    order = " ".join("111000011" + "2" * 9)  # rest, shut eyes, rest and a smile
-    chain = f"select='eq(n,39)+eq(n,239)+eq(n,339)',loop=5:3,shuffleframes={order},setpts=N/5/TB"
-    ffmpeg("-i", SAMPLE_CLIP, "-vf", chain, "-r", 5, "-preset", "veryfast", "menu.mp4")
-    assert run("hands_free_menu.py", "menu.mp4").out.splitlines()[-2:] == ["[tea] coffee juice water", "You chose tea."]
+def test_the_head_scrolls_the_menu_and_a_smile_chooses(run, monkeypatch):
+    rest, smile = (next(iter(rtau.frames(LONDON / f"{SITTER}_{kind}.jpg"))).image for kind in ("neutral", "smiling"))
+    looking_down = turner(rest)(0, 35)
+    video = cv2.VideoWriter("menu.avi", cv2.VideoWriter.fourcc(*"MJPG"), 15, rest.shape[1::-1])
+    for image in [rest] * 20 + [looking_down] * 20 + [rest] * 15 + [smile] * 20:
+        video.write(image)
+    video.release()
+    monkeypatch.delenv("DISPLAY", raising=False)
+    _, *menus, choice = run("hands_free_menu.py", "menu.avi").out.splitlines()
+    assert [menu.split()[0] for menu in menus[:2]] == ["tea", "coffee"]
+    assert choice == f"You chose {menus[-1].split()[2]}."
+
+
+@pytest.mark.slow
+def test_talk_does_not_work_the_menu(run, data, monkeypatch):
+    """She smiles and looks about as she speaks."""
+    monkeypatch.delenv("DISPLAY", raising=False)
+    assert run("hands_free_menu.py", str(data / "talk" / "hdtf26.mp4")).out.splitlines()[1:] == []
+
+
+@pytest.mark.slow
+def test_the_notebook_runs_in_a_kernel_and_shows_a_bar_pictures_and_tables(tmp_path):
+    notebook = nbformat.read(DEMOS / "notebook.ipynb", as_version=4)
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    shown = [output.data for output in outputs if "data" in output]
+    assert sum("image/png" in data for data in shown) == 2
+    assert any("lip corner puller" in data.get("text/html", "") for data in shown)
+    assert any("grin" in data.get("text/html", "") for data in shown)
+    assert "100%" in "".join(output.get("text", "") for output in outputs)
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rtau.events.finished import EVENT_COLUMNS, FinishedEvents
+from rtau.results import Run
 from rtau.tables.events import event_rows
 from tests.rig import acted, face
 
@@ -19,7 +20,7 @@ def rows(faces, *triggers):
     for result in acted(faces, FPS, *triggers):
         events += finished.add(result)
     events += finished.unfinished()
-    return [dict(zip(EVENT_COLUMNS, row, strict=True)) for row in event_rows(events)]
+    return [dict(zip(EVENT_COLUMNS, row, strict=True)) for row in event_rows(events, Run((), ""))]
 
 
 def smile(*corners, doubted=(0, 0)):
@@ -50,7 +51,7 @@ def test_a_video_that_is_played_again_gives_the_same_rows_again():
     finished = FinishedEvents()
     results = acted(smile((0, 0.3), (0.5, 0.3), (1, 4), (1.5, 0), (2, 0)), FPS)
     events = [event for result in results * 2 for event in finished.add(result)]
-    first, second = event_rows(events + finished.unfinished())
+    first, second = event_rows(events + finished.unfinished(), Run((), ""))
     assert first == second
 
 

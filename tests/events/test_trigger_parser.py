@@ -175,3 +175,51 @@ def test_a_stray_character_is_reported_on_one_line_where_it_stands(position, jun
     error = mistake_in(f"{good[:position]}?{junk}{good[position:]}")
     assert error.position == position
     assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize(
+    ("rule", "first", "second", "sign", "level"),
+    [
+        ("AU45_left > AU45_right", "AU45_left", "AU45_right", 1, 0),
+        ("AU45_left > AU45_right + 2 for 1s", "AU45_left", "AU45_right", 1, 2),
+        ("au45_left<au45_right−1.5", "AU45_left", "AU45_right", -1, -1.5),
+        ("AU45_left - AU45_right > 2", "AU45_left", "AU45_right", 1, 2),
+        ('"big smile"-AU12 < -1', "big smile", "AU12", -1, -1),
+        ("AU12 > ウィンク and AU02 < 1", "AU12", "ウィンク", 1, 0),
+        ("pose_Rx > pose_Ry + 90deg", "pose_Rx", "pose_Ry", 1, math.pi / 2),
+    ],
+)
+def test_two_columns_can_be_compared_either_way(rule, first, second, sign, level):
+    condition = parse(f"go: {rule}").conditions[0]
+    assert (condition.column.name, condition.minus.name, condition.sign) == (first, second, sign)
+    assert condition.level == pytest.approx(level)
+
+
+def test_a_gesture_with_a_hyphen_is_no_difference():
+    [trigger] = parse_triggers("go: half-smile > 2", columns_of(("half", "smile", "half-smile")))
+    assert [column.name for column in trigger.columns] == ["half-smile"]
+
+
+@pytest.mark.parametrize(("who", "face_id"), [("face 2", 2), ("Face0", 0), ("ben", 1), ('"Ann Lee" for 1s', 0)])
+def test_a_trigger_is_kept_to_an_id_or_a_name(who, face_id):
+    [trigger] = parse_triggers(f"go: not speaking by {who}", COLUMNS, people=["Ann Lee", "Ben"])
+    assert trigger.face_id == face_id
+
+
+@pytest.mark.parametrize(
+    ("rule", "culprit"),
+    [
+        ("AU12 > AU12", "AU12"),
+        ("AU12 > pose_Rx", "pose_Rx"),
+        ("AU12 > AU99", "AU99"),
+        ("AU12 - AU14 > 6", "6"),
+        ("AU12 - AU14 > AU06", "AU06"),
+        ("AU12 > 2 by Ann", "Ann"),
+        ("AU12 > 2 by 0", "0"),
+        ("AU12 > 2 by face 0 by face 1", "by face 1"),
+        ("AU12 > 2 repeat 0ms", "0ms"),
+    ],
+)
+def test_a_mistake_in_a_comparison_a_person_or_a_repeat_is_pointed_at(rule, culprit):
+    text = f"go: {rule}"
+    assert text[mistake_in(text).position :].strip() == culprit

@@ -158,3 +158,16 @@ def test_waiting_before_the_start_is_refused():
 def test_a_source_that_cannot_be_opened_fails_the_start():
     with pytest.raises(rtau.InputError, match="camera 99"):
         rtau.Runner(99).start()
+
+
+def test_a_runner_saves_its_calibration_once_that_is_taken(monkeypatch, pictures, tmp_path):
+    Camera(monkeypatch, pictures["rest"])
+    with rtau.Runner(0) as runner:
+        with pytest.raises(rtau.BaselineError):
+            runner.save_calibration(tmp_path / "me.npz")
+        runner.calibrate(0.3)
+        runner.save_calibration(tmp_path / "me.npz")
+    runner.save_calibration(tmp_path / "again.npz")
+    assert (tmp_path / "again.npz").read_bytes() == (tmp_path / "me.npz").read_bytes()
+    calibrated = rtau.read(pictures["rest"], neutral=tmp_path / "me.npz")[0]
+    assert calibrated.aus["AU12"] < rtau.read(pictures["rest"])[0].aus["AU12"] - 0.3

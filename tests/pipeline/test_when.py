@@ -148,3 +148,16 @@ def test_a_command_points_at_a_mistake_in_a_trigger(squints):
     refused = CliRunner().invoke(main, ["live", str(squints), "--no-window", "--trigger", "shut: AU45 > 2 for 300"])
     assert refused.exit_code == 2
     assert '"shut: AU45 > 2 for 300[here]", character 23' in refused.stderr
+
+
+def test_a_when_repeats_compares_and_keeps_to_its_face(squints):
+    runner = rtau.Runner(squints, pace=False, triggers=SHUT)
+    repeated = listen(runner, "AU45", above=2, for_ms=300, repeat_ms=300, by=0)
+    compared = listen(runner, "AU45", minus="AU02", above=2, for_ms=300)
+    winks = listen(runner, "AU45_left", minus="AU45_right", above=2)
+    strangers = [listen(runner, "AU45", above=2, by=1), listen(runner, "shut", by=1)]
+    play(runner)
+    assert [time for kind, time, _ in repeated if kind == "onset"] == [0.8, 1.1, 1.4, 2.3, 2.6, 2.9]
+    assert compared == SHUT_MOMENTS
+    assert winks == []
+    assert strangers == [[], []]

@@ -4,9 +4,9 @@ import pytest
 from matplotlib.colors import same_color
 
 from rtau.errors import InputError
-from rtau.view.plot import GREY, LANE_FILL, draw, save_plot
+from rtau.view.plot import GREY, LANE_FILL, plot_table, save_plot
 from rtau.view.style import face_colour
-from rtau.view.timeline import BINS, Timeline
+from rtau.view.timeline import BINS
 
 
 def table(count=100, **columns):
@@ -16,7 +16,7 @@ def table(count=100, **columns):
 
 
 def plotted(rows):
-    return draw(Timeline.of(rows, "t.csv"), {"AU12_r": "AU12"}, "t.csv").axes[0]
+    return plot_table(rows, "t.csv", ["AU12"]).axes[0]
 
 
 def pieces(axes, colour=None):

@@ -32,8 +32,8 @@ def landmarks(pictures):
 def drawn(faces, shape=(360, 640), names=AUS, mesh=True, flipped=False):
     """The scene of these faces in a plain red frame."""
     scene = Scene(names, shape)
-    scene.mesh = mesh
-    scene.flipped = flipped
+    scene.marks.mesh = mesh
+    scene.marks.flipped = flipped
     scene.add(Result(1, 0.0, tuple(faces)))
     height, width = shape
     return scene.draw(blank(width, height, RED))

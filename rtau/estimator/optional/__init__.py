@@ -6,6 +6,7 @@ library imports that in its `__init__`.
 
 from rtau.estimator.optional.gaze import GazeStage
 from rtau.estimator.optional.landmarks import LandmarksStage
+from rtau.estimator.optional.pointer import PointerStage
 from rtau.estimator.optional.position import PositionStage
 from rtau.estimator.optional.shapes import ShapesStage
 from rtau.estimator.optional.speech import SpeechStage
@@ -19,6 +20,7 @@ STAGES: dict[str, type[Stage]] = {
     "landmarks": LandmarksStage,
     "shapes": ShapesStage,
     "speech": SpeechStage,
+    "pointer": PointerStage,
 }
 
 

@@ -302,6 +302,8 @@ class Face:
         speaking: how likely it is that they are talking, 0-1. None unless "speech" is included, and also while the
             mouth cannot be seen.
         pointer: where the head points. None unless "pointer" is included, and also while the head cannot be read.
+        waiting: the triggers that cannot fire until the face has relaxed: their gesture was not seen to begin, or
+            came within the cooldown.
 
     Example:
         >>> for face in result.faces:
@@ -330,6 +332,7 @@ class Face:
     person: str = ""
     speaking: float | None = None
     pointer: Pointer | None = None
+    waiting: frozenset[str] = frozenset()
 
     @property
     def doubted(self) -> Parts:

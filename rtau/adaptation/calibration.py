@@ -13,10 +13,12 @@ from rtau.adaptation.sample import NeutralFace, NeutralSample, warn_of_hidden_pa
 from rtau.adaptation.scoring import ScoredFace
 from rtau.adaptation.visible import hidden_in
 from rtau.face.feature_sets import CURRENT_FEATURES
+from rtau.model.predictor import Predictor
 from rtau.model.profile import Profile
 from rtau.notices import Notice, NoticeLog
 from rtau.results import Floats
 from rtau.spans import Span
+from rtau.tracking.identity import Identity
 from rtau.tracking.observer import ObservedFrame
 
 _CALMER_BY_LEVEL = 0.5  # "auto" moves on to a stretch whose sum of intensities is lower by this much
@@ -37,9 +39,15 @@ class _PersonCalibration:
     correction: Correction | None = None  # made from `profile` when it is first needed
     window: NeutralWindow = field(default_factory=NeutralWindow)
     auto_stretch: CalmStretch | None = None  # the one that "auto" took
-    gathered: NeutralFace | None = None  # the face behind `profile`, if it was gathered from this video ...
-    replaced: Profile | None = None  # ... and the profile to go back to if that face turns out to have moved
+    is_provisional: bool = False  # `profile` was gathered live, and may turn out not to have been at rest ...
+    replaced: Profile | None = None  # ... in which case this one comes back
     gatherings: int = 0  # how many faces have been gathered and taken
+
+    def correction_for(self, predictor: Predictor) -> Correction:
+        assert self.profile is not None
+        if self.correction is None or self.correction.predictor is not predictor:
+            self.correction = Correction(predictor, self.profile)
+        return self.correction
 
 
 class Calibrator:
@@ -59,6 +67,7 @@ class Calibrator:
         self._first_profile = neutral if isinstance(neutral, Profile) else None  # waits for face 0 to appear
         self._measured_profiles = measured.profiles  # by neutral id
         self._unclaimed = dict(measured.profiles)  # of those, the ones whose owners are yet to appear
+        self._are_provisional = measured.are_provisional
 
         is_to_come = not measured.profiles
         self._is_auto = is_to_come and isinstance(neutral, NeutralAuto)
@@ -86,8 +95,15 @@ class Calibrator:
         return profiles or dict(self._unclaimed)
 
     def profile_of(self, face_id: int) -> Profile | None:
-        """The profile of someone in the current frame."""
-        return self._people[face_id].profile
+        """The profile of someone who has been seen, and is still remembered."""
+        person = self._people.get(face_id)
+        return None if person is None else person.profile
+
+    def kept_for(self, identity: Identity) -> Profile | None:
+        """The profile of someone in the gallery, who may be yet to appear."""
+        if identity.neutral_id in self._unclaimed:
+            return self._unclaimed[identity.neutral_id]
+        return None if identity.id is None else self.profile_of(identity.id)
 
     def gatherings_of(self, face_id: int) -> int:
         """How often a request has calibrated someone in the current frame. "auto" does not count."""
@@ -125,11 +141,25 @@ class Calibrator:
     def correct(self, face: ScoredFace, scores: Floats) -> None:
         """Correct `scores`, a copy of the face's, in place. Without a profile they stay as they are."""
         person = self._people[face.observation.id]
-        if person.profile is None:
-            return
-        if person.correction is None or person.correction.predictor is not face.predictor:
-            person.correction = Correction(face.predictor, person.profile)
-        person.correction.apply(scores)
+        if person.profile is not None:
+            person.correction_for(face.predictor).apply(scores)
+
+    def rescore(self, predictor: Predictor) -> None:
+        """From the next frame on, faces are scored by another model. Everyone keeps their profile."""
+        for person in self._people.values():
+            person.window.rescore(predictor)
+
+    def remove(self, face_id: int) -> None:
+        """Go on without this person's profile."""
+        if face_id in self._people:
+            self._people[face_id].replaced = None
+            self.take_back(face_id)
+
+    def take_back(self, face_id: int) -> None:
+        """Withdraw the profile that was last gathered of someone. They get back the one before, if they had any."""
+        person = self._people[face_id]
+        person.is_provisional = False
+        self._adopt(person, person.replaced)
 
     def finish(self) -> None:
         """The video has ended: complete a gathering with the frames that there are."""
@@ -148,6 +178,7 @@ class Calibrator:
                 person = self._people[observation.id]
                 person.profile = self._unclaimed.pop(observation.neutral_id)
                 person.correction = None
+                person.is_provisional = self._are_provisional
         for face_id in frame.selection.forgotten:
             self._people.pop(face_id, None)
 
@@ -181,7 +212,7 @@ class Calibrator:
             self._refuse(person, fault)
             return
         face.warn_if_doubtful(self._notices)
-        person.gathered = face
+        person.is_provisional = True
         person.gatherings += 1
         person.replaced = person.profile
         self._adopt(person, face.profile)
@@ -197,12 +228,11 @@ class Calibrator:
                 profile = Profile(np.array(calmest.features), CURRENT_FEATURES.name)
                 warn_of_hidden_parts(hidden_in(profile, face.predictor), self._notices)
                 self._adopt(person, profile)
-        elif is_new and person.gathered is not None:
-            fault = judge_rest(names, person.gathered.scores, calmest).fault
+        elif is_new and person.is_provisional:
+            fault = judge_rest(names, person.correction_for(face.predictor).visible_resting, calmest).fault
             if fault:
                 self._refuse(person, fault)
-                person.gathered = None
-                self._adopt(person, person.replaced)
+                self.take_back(person.face_id)
 
     def _adopt(self, person: _PersonCalibration, profile: Profile | None) -> None:
         person.profile = profile

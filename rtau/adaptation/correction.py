@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rtau.adaptation.visible import hidden_in, needs_any
+from rtau.adaptation.visible import hidden_in, needs_any, visible_scores
 from rtau.model.predictor import Predictor
 from rtau.model.profile import Profile
 from rtau.results import Floats
@@ -19,6 +19,9 @@ class Correction:
     """Shifts one person's unclipped scores: fully at rest, and less and less as a movement grows plain.
 
     An output whose part of the face is hidden in the profile is left as it is.
+
+    Attributes:
+        visible_resting: (outputs,) the profile's own scores, with NaN for those outputs.
     """
 
     def __init__(self, predictor: Predictor, profile: Profile) -> None:
@@ -32,12 +35,13 @@ class Correction:
             eye_closure = predictor.names.index("AU45")
             if resting[eye_closure] > _SHUT_EYES_SCORE:
                 shift[eye_closure] = 0
-        was_hidden = needs_any(predictor.model, (*predictor.names, *predictor.sided), hidden_in(profile, predictor))
-        shift[was_hidden] = 0
+        hidden = hidden_in(profile, predictor)
+        shift[needs_any(predictor.model, (*predictor.names, *predictor.sided), hidden)] = 0
 
         fade = np.maximum(PLAIN_SCORE - resting, MIN_FADE_SCORE)  # the rise above rest at which no shift is left
         fade[output_count:] = np.inf
 
+        self.visible_resting = visible_scores(predictor.model, resting, hidden)
         self._resting = resting
         self._shift = shift
         self._fade = fade

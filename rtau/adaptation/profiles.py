@@ -27,12 +27,18 @@ from rtau.video.picking import frames_at
 
 
 class NotAtRestError(BaselineError):
-    """A neutral's face is covered or moving. The advice is kept apart, as only commands and programs can follow it."""
+    """A neutral's face is covered or moving.
 
-    def __init__(self, fault: str, advice: str) -> None:
-        super().__init__(fault, advice)
+    Attributes:
+        advice: kept apart from the `fault`, as only commands and programs can follow it.
+        calmest: the seconds in which that person is calmest, if they are known.
+    """
+
+    def __init__(self, fault: str, advice: str, calmest: Span | None = None) -> None:
+        super().__init__(fault, advice, calmest)
         self.fault = fault
         self.advice = advice
+        self.calmest = calmest
 
     def __str__(self) -> str:
         return f"{self.fault}; {self.advice}"
@@ -47,6 +53,7 @@ class MeasuredNeutral:
             in a live video, where the `Calibrator` gathers them.
         profiles: of the people who rest in the recording itself, by `Identity.neutral_id`.
         people: the means to know those people again, for `Observer.expect`.
+        are_provisional: the `profiles` were gathered live, so a calmer moment may yet show one not to be at rest.
         origin: for a neutral that names a file, where it was found: "auto 3.2-3.7 s of talk.mp4", or "rest.jpg".
     """
 
@@ -54,6 +61,7 @@ class MeasuredNeutral:
     profiles: Mapping[int, Profile] = field(default_factory=dict)
     people: Sequence[Identity] = ()
     origin: str | None = None
+    are_provisional: bool = False
 
 
 def measure_neutral(
@@ -280,7 +288,8 @@ def _accept(
             advice = "give a bare, calm face"
             if calmest is not None:
                 advice = f'the calmest stretch is {calmest.span} s: give that, or "auto"'
-            raise NotAtRestError(f"the face in {describe_place(name, span)} {verdict.fault}", advice)
+            fault = f"the face in {describe_place(name, span)} {verdict.fault}"
+            raise NotAtRestError(fault, advice, None if calmest is None else calmest.span)
         if verdict.strong:
             output, intensity = next(iter(verdict.strong.items()))
             text = f"the face in {name} does not look at rest: {output} reads {intensity:.1f}"

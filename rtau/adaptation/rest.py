@@ -17,6 +17,7 @@ import numpy as np
 
 from rtau.adaptation.scoring import ScoredFace
 from rtau.adaptation.visible import shows_enough, visible_scores
+from rtau.model.predictor import Predictor
 from rtau.parts import NOTHING, Parts
 from rtau.results import MAX_INTENSITY, Floats
 from rtau.spans import Span
@@ -43,6 +44,13 @@ class CalmStretch:
     frame_intensities: Floats  # (frames, outputs), which may pass 5
     features: list[Floats]  # of the frames that were looked at
     hidden: Parts = NOTHING  # in any of those frames
+
+    @classmethod
+    def of(cls, span: Span, scores: list[Floats], features: list[Floats], hidden: Parts) -> "CalmStretch":
+        """From the uncalibrated scores and the features of each frame."""
+        intensities = np.maximum(scores, 0)
+        level = float(np.nansum(intensities.sum(axis=0))) / len(intensities)
+        return cls(span, level, intensities, features, hidden)
 
     @cached_property
     def intensities(self) -> Floats:
@@ -155,6 +163,15 @@ class NeutralWindow:
         if shows_enough(stretch.hidden) and stretch.is_better_than(self.calmest):
             self.calmest = stretch
 
+    def rescore(self, predictor: Predictor) -> None:
+        """Go on under another model, whose outputs differ. The calmest stretch stays the same one."""
+        self._frames.clear()
+        calmest = self.calmest
+        if calmest is not None:
+            scores = [predictor.predict(features).scores for features in calmest.features]
+            visible = [visible_scores(predictor.model, frame_scores, calmest.hidden) for frame_scores in scores]
+            self.calmest = CalmStretch.of(calmest.span, visible, calmest.features, calmest.hidden)
+
     def _slide(self, newest: _WindowFrame) -> None:
         frames = self._frames
         if frames and newest.time - frames[-1].time > _MAX_GAP_S:
@@ -167,8 +184,7 @@ class NeutralWindow:
         """Its ends are rounded outwards to hundredths, so that a user who types them gets the same frames."""
         start = math.floor(100 * self._frames[0].time + _ROUNDING) / 100
         end = math.ceil(100 * self._frames[-1].time - _ROUNDING) / 100
-        intensities = np.maximum([frame.scores for frame in self._frames], 0)
-        level = float(np.nansum(intensities.sum(axis=0))) / len(intensities)
-        hidden = NOTHING.union(*(frame.hidden for frame in self._frames))
+        scores = [frame.scores for frame in self._frames]
         features = [frame.features for frame in self._frames]
-        return CalmStretch(Span(start, end), level, intensities, features, hidden)
+        hidden = NOTHING.union(*(frame.hidden for frame in self._frames))
+        return CalmStretch.of(Span(start, end), scores, features, hidden)

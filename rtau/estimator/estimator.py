@@ -11,6 +11,7 @@ from typing import Literal, Self, Unpack
 
 import numpy as np
 
+from rtau.adaptation.calibration import Calibrator
 from rtau.adaptation.neutral import NeutralAuto, NeutralSpan
 from rtau.errors import SettingError
 from rtau.estimator.events import event_rules
@@ -24,6 +25,7 @@ from rtau.files import PathLike
 from rtau.model.frozen import Model
 from rtau.model.profile import Profile
 from rtau.results import Frame, Result
+from rtau.tracking.identity import Identity
 from rtau.tracking.observer import ObservedFrame
 
 UNTIMED_FPS = 30  # the rate at which frames without a time are counted: that of most webcams
@@ -275,6 +277,22 @@ class Estimator:
         """Internal: the faces of the newest frame, with their features. A result trails it by the lag."""
         assert self._observed is not None, "no frame has been read"
         return self._observed
+
+    @property
+    def calibrator(self) -> Calibrator:
+        """Internal: who has which resting face. Use it only between frames."""
+        return self._queue.calibrator
+
+    @property
+    def identities(self) -> list[Identity]:
+        """Internal: everyone who is remembered. Use them only between frames."""
+        return self._observer.identities
+
+    def change_settings(self, settings: Settings) -> None:
+        """Internal: go on with another model, other channels or other triggers. It must have no lag and no refit."""
+        with self._frame_lock, self._rules_lock:
+            self._queue.read_with(settings)
+            self.settings = settings
 
     def profile_of(self, face_id: int) -> Profile | None:
         """Internal: the resting face in use for one person."""

@@ -37,14 +37,16 @@ def find_events(
     eyes: EyeClosure | None,
     is_separate_image: bool,
 ) -> tuple[Face, list[Episode]]:
-    """The face with this frame's `active`, `blinks` and `events`, and the episodes that began or ended in it.
+    """The face with this frame's `active`, `blinks`, `waiting` and `events`, and the episodes that began or ended.
 
-    `face` has every channel that a trigger may watch, and still the `active` and `blinks` of the frame before.
+    `face` has every channel that a trigger may watch, and still those fields of the frame before.
     """
     episodes = detector.update(time, face, rules, eyes)
     if is_separate_image:  # it has no onsets
         episodes = []
-    is_unchanged = not episodes and detector.active == face.active and detector.blinks == face.blinks
+    active = detector.active
+    waiting = detector.waiting
+    is_unchanged = not episodes and (active, detector.blinks, waiting) == (face.active, face.blinks, face.waiting)
     if is_unchanged:  # as in most frames, which are spared the copy
         return face, episodes
-    return replace(face, active=detector.active, blinks=detector.blinks, events=events_of(episodes)), episodes
+    return replace(face, active=active, blinks=detector.blinks, waiting=waiting, events=events_of(episodes)), episodes

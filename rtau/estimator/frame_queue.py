@@ -17,8 +17,9 @@ from rtau.estimator.intensities import ScoreLayout
 from rtau.estimator.optional import optional_stages
 from rtau.estimator.people import People, Person
 from rtau.estimator.preparation import Preparation
+from rtau.estimator.settings import Settings
 from rtau.estimator.smoother import load_smoother_kernels
-from rtau.estimator.stage import Reading
+from rtau.estimator.stage import Reading, Stage
 from rtau.events.frame_rate import FrameRateCheck
 from rtau.events.tracker import events_of
 from rtau.face.feature_sets import CURRENT_FEATURES
@@ -43,27 +44,36 @@ class FrameQueue:
         settings = prepared.settings
         self.refit = prepared.refit
         self.calibrator = Calibrator(prepared.neutral, prepared.notices)
+        self.people = People(settings.face_count, prepared.notices)
+        self._frame_rate = FrameRateCheck(prepared.notices)
+        self._lag_s = settings.lag_ms / 1000
+        self._waiting: deque[tuple[ObservedFrame, list[Reading]]] = deque()
+        self._shown: list[Person] = []  # in the last result
+        self._stages: list[tuple[Stage, slice]] = []  # each with its columns among the smoothed values
+        self.read_with(settings)
+        load_smoother_kernels(with_look_ahead=self._lag_s > 0)  # so that no face waits for them
+
+    def read_with(self, settings: Settings) -> None:
+        """Take the model, the channels and the triggers of `settings`, while no frame waits.
+
+        Everyone keeps their id, their calibration and their events, and a stage that stays is not disturbed.
+        """
+        assert not self._waiting, "a frame that waits was measured for the old channels"
         self.event_rules = event_rules(settings)
         self._frozen_predictor = Predictor(settings.model)
+        self._frozen_predictor.predict(np.zeros(CURRENT_FEATURES.shape, np.float32))  # loads its kernels
         self._layout = ScoreLayout(self._frozen_predictor, settings.names)
         self._gesture_parts = gesture_parts(settings.model)
+        self.calibrator.rescore(self._frozen_predictor)
 
         # All that is smoothed of a person is one vector: the scores, the doubt measures, and each stage's values.
         shares: list[float] = []
         self._score_columns = _append(shares, self._layout.smoothing)
         self._doubt_columns = _append(shares, [1.0] * len(DOUBTS))
-        self._stages = [(stage, _append(shares, list(stage.smoothing))) for stage in optional_stages(settings)]
+        stages = optional_stages(settings, running=[stage for stage, _ in self._stages])
+        self._stages = [(stage, _append(shares, list(stage.smoothing))) for stage in stages]
         self._width = len(shares)
-        self.people = People(settings.face_count, np.array(shares) * settings.smooth_ms / 1000, prepared.notices)
-
-        self._frame_rate = FrameRateCheck(prepared.notices)
-        self._lag_s = settings.lag_ms / 1000
-        self._waiting: deque[tuple[ObservedFrame, list[Reading]]] = deque()
-        self._shown: list[Person] = []  # in the last result
-
-        # So that no face waits for a kernel.
-        self._frozen_predictor.predict(np.zeros(CURRENT_FEATURES.shape, np.float32))
-        load_smoother_kernels(with_look_ahead=self._lag_s > 0)
+        self.people.smooth_with(np.array(shares) * settings.smooth_ms / 1000)
 
     def feed(self, frame: ObservedFrame) -> list[Result]:
         """Take a frame, and give the results whose lag has now passed."""
@@ -178,6 +188,7 @@ class FrameQueue:
             landmarks=observation.landmarks,
             codes=reading.scored.codes,
             blinks=person.events.blinks,
+            waiting=person.events.waiting,
             hidden=hidden_parts(doubt_measures) if doubt else NOTHING,
             gesture_parts=self._gesture_parts,
             person=observation.person,

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from rtau.estimator.smoother import Smoother
 from rtau.events.detector import EventDetector
 from rtau.notices import Notice, NoticeLog
@@ -22,7 +24,7 @@ _OTHERS_IN_VIEW = Notice(
 )
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Person:
     """What carries over from one frame of a person to the next, apart from their calibration and refit."""
 
@@ -32,17 +34,23 @@ class Person:
 
 
 class People:
-    """Gives each face id its `Person`. `time_constants_s` are those of each person's smoother.
+    """Gives each face id its `Person`. Call `smooth_with` before the first frame.
 
     Attributes:
         known: everyone who may still come back, by id.
     """
 
-    def __init__(self, max_faces: int, time_constants_s: Floats, notices: NoticeLog) -> None:
+    def __init__(self, max_faces: int, notices: NoticeLog) -> None:
         self.known: dict[int, Person] = {}
         self._max_faces = max_faces
-        self._time_constants_s = time_constants_s
+        self._time_constants_s: Floats = np.zeros(0)
         self._notices = notices
+
+    def smooth_with(self, time_constants_s: Floats) -> None:
+        """Give everyone a new smoother, which has a time constant for each value. They keep their events."""
+        self._time_constants_s = time_constants_s
+        for person in self.known.values():
+            person.smoother = Smoother(time_constants_s)
 
     def match(self, frame: ObservedFrame) -> list[Person]:
         """The person whom each of the frame's observations shows."""

@@ -1,5 +1,7 @@
 """The detector of one face's runs of activity in its outputs."""
 
+from collections.abc import Container
+
 from rtau.events.tracker import EventTracker
 from rtau.events.visibility import Visibility
 from rtau.parts import Parts, parts_of
@@ -41,6 +43,12 @@ class AUEventDetector:
         names = [key for key in self._tracker.under_way if isinstance(key, str)]
         for name in names:
             self._tracker.cut(name, time)
+
+    def keep_only(self, names: Container[str]) -> None:
+        """Cut the events of the outputs that are no longer read."""
+        dropped = [key for key in self._tracker.under_way if isinstance(key, str) and key not in names]
+        for name in dropped:
+            self._tracker.cut(name)
 
     def _begin_event(self, name: str, parts: Parts, time: float, intensity: float, visibility: Visibility) -> None:
         if parts & visibility.unseen:

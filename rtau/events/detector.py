@@ -22,6 +22,7 @@ STATES = {
     "gaze": "eye_contact: eye_contact > 0.5 release 0.35 for 100ms",
     "speech": "speaking: speaking > 0.5 release 0.3",
 }
+_NONE_WAITING: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,14 @@ class EventDetector:
         """`Face.active` of the last frame."""
         return self._outputs.active
 
+    @property
+    def waiting(self) -> frozenset[str]:
+        """`Face.waiting` of the last frame."""
+        if not self._triggers:  # as in most runs
+            return _NONE_WAITING
+        triggers = [trigger for trigger, state in self._triggers.items() if state.is_waiting]
+        return frozenset(trigger.name for trigger in triggers if trigger.subscription is None)
+
     def update(self, time: float, face: Face, rules: EventRules, eyes: EyeClosure | None = None) -> list[Episode]:
         """Take the face of the frame at `time`, in seconds. Returns the episodes that began or ended.
 
@@ -81,6 +90,7 @@ class EventDetector:
         """
         if rules is not self._rules:
             self._adopt(rules)
+            self._outputs.keep_only(face.aus)
         self._now = max(time, self._now)
         self._visibility.update(self._now, face.doubted)
         self._outputs.update(self._now, face, self._visibility)

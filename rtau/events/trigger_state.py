@@ -33,6 +33,13 @@ class TriggerState:
         self._repeat_from = 0.0  # the beat on which the last firing was due, so that repeats do not fall behind
         self._known_at = -math.inf  # when every column last had a value
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether its gesture is on the face but cannot fire, as it was not seen to begin, or came too soon."""
+        if self._is_spent:
+            return self not in self._tracker.under_way
+        return self._met_since is not None and not (self._is_armed or self._trigger.is_state)
+
     def update(self, time: float, face: Face, visibility: Visibility) -> None:
         """Take the face of the frame at `time`, in seconds."""
         values = [condition.read(face) for condition in self._trigger.conditions]

@@ -1,4 +1,4 @@
-"""The review's routes. An error is answered with its message, as JSON, for the page to show."""
+"""The review's routes."""
 
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
@@ -9,10 +9,10 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 
 from rtau.assets import LEVEL_PICTURES
-from rtau.errors import InputError, RtauError
+from rtau.errors import InputError
 from rtau.review.session import ReviewSession
 from rtau.server.guard import Guard, refuse_socket
-from rtau.text import encodable
+from rtau.server.http_errors import ERROR_HANDLERS
 
 
 def make_app(session: ReviewSession, host: str, token: str | None) -> Starlette:
@@ -62,8 +62,4 @@ def make_app(session: ReviewSession, host: str, token: str | None) -> Starlette:
         Mount("/", StaticFiles(packages=[(__package__, "static")], html=True)),
     ]
     guard = Middleware(Guard, host, token)
-    return Starlette(routes=routes, middleware=[guard], exception_handlers={RtauError: _explain})
-
-
-def _explain(request: Request, error: Exception) -> Response:
-    return JSONResponse({"error": encodable(str(error))}, status_code=409)
+    return Starlette(routes=routes, middleware=[guard], exception_handlers=ERROR_HANDLERS)

@@ -5,27 +5,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from time import perf_counter
 
-from rtau.errors import BaselineError, SettingError
+from rtau.errors import ModelError, SettingError
 from rtau.estimator.estimator import Estimator
+from rtau.estimator.preparation import prepare
 from rtau.estimator.settings import Settings
 from rtau.face.feature_sets import CURRENT_FEATURES
 from rtau.model.frozen import Model
 from rtau.pipeline.session import describe_run
 from rtau.results import Frame, Result, Run
 from rtau.server.bar_layout import bar_layout
+from rtau.server.calibrations import CameraCalibrations, read_calibrations
+from rtau.server.gestures import check_gesture_name
 from rtau.server.jpeg import decode_jpeg
 from rtau.server.messages import frame_message
-from rtau.server.notice_relay import NoticeRelay
-from rtau.server.protocol import Reply, Request
-from rtau.server.recorder import Recording
-from rtau.server.resting import refuse_smile
-from rtau.teaching.gesture_names import check_name
+from rtau.server.notice_relay import NoticeRelay, notices_for
+from rtau.server.protocol import ProtocolError, Reply, Request
+from rtau.server.recording import Recording, RecordingClock
 from rtau.teaching.lesson import SampleCollector
 from rtau.teaching.prompts import PromptSequence
 from rtau.teaching.teach import add_gesture
 
 MAX_RECORDED_FRAMES = 216_000  # two hours at 30 frames a second
-CALIBRATION_S = 2.0  # the default of `Estimator.calibrate`
 SOURCE_NAME = "browser camera"  # in the sidecar
 
 
@@ -36,89 +36,96 @@ class _LessonUnderWay:
 
 
 class CameraSession:
-    """Reads the frames of the page's camera.
+    """Reads the frames of the page's camera, with one estimator for as long as it is open.
 
     It calibrates, records or teaches, but only one at a time, so that a table is made by one model and one calibration.
-    Each of `ACTIONS` is a method that answers the request of that name, and returns the new model if a lesson ends.
+    Each of `ACTIONS` is a method that answers the request of that name, and returns the new model if it taught one.
+
+    Args:
+        settings: the tab's.
+        folder: the tab's, for its recordings.
+        calibrations: the file that the page has kept from this camera's last session, if it has one.
+        reply: is told if that cannot be used.
     """
 
-    ACTIONS = ("read_frame", "calibrate", "uncalibrate", "record", "teach", "stop")
+    ACTIONS = ("read_frame", "calibrate", "uncalibrate", "record", "teach", "fit_lesson", "stop")
 
-    def __init__(self, settings: Settings, folder: Path) -> None:
+    def __init__(self, settings: Settings, folder: Path, calibrations: Path | None, reply: Reply) -> None:
         self._folder = folder
-        self._settings = replace(settings, color="rgb")  # its `neutral` is the profile that the page has
-        self._estimator = Estimator.of(self._settings)
+        prepared = prepare(replace(settings, color="rgb"))
+        if calibrations is not None:
+            try:
+                prepared = replace(prepared, neutral=read_calibrations(calibrations))
+            except ModelError:
+                reply.add_note("rtau cannot read this page's calibration. Press Calibrate again.", "warning")
+        self._estimator = Estimator.of(prepared)
+        self._calibrations = CameraCalibrations(self._estimator)
         self._layout = bar_layout(settings)
         self._notices = NoticeRelay()
-        self._face_id = 0  # of the last face in view
+        self._clock = RecordingClock()
 
-        self._is_calibrating = False
         self._recording: Recording | None = None
         self._lesson: _LessonUnderWay | None = None
 
-    def activity(self) -> dict[str, object] | None:
-        """What it is doing besides reading frames, as the page is told."""
-        if self._lesson:
-            prompt_sequence = self._lesson.prompt_sequence
-            prompt = {"kind": prompt_sequence.prompt.kind, "text": prompt_sequence.prompt.text}
-            return {"name": "teaching", "prompt": prompt, "progress": prompt_sequence.progress}
-        if self._is_calibrating:
-            return {"name": "calibrating", "prompt": {"kind": "rest", "text": "Relax your face"}}
-        if self._recording:
-            return {"name": "recording"}
-        return None
+    def status(self) -> dict[str, object]:
+        """What every reply tells the page."""
+        return {"activity": self._activity(), "isCalibrated": self._calibrations.profile is not None}
 
-    def read_frame(self, request: Request, reply: Reply) -> Model | None:
+    def read_frame(self, request: Request, reply: Reply) -> None:
         """Read one JPEG, and take the activity a step further."""
         frame = _frame_of(request)
         [result] = self._estimator.feed(frame)
         reply.add_frame(frame_message(result, frame.image, self._layout))
         for line in self._notices.new_lines(self._estimator.notice_log):
             reply.add_note(line, "warning")
-        if result.faces:
-            self._face_id = result.faces[0].id
-
-        if self._is_calibrating and not self._estimator.calibrating:
-            self._end_calibration(reply)
-        self._send_changed_profile(reply)
+        self._calibrations.follow(result, reply)
+        on_recording_clock = self._clock.follow(result)
         if self._recording:
-            self._add_to_recording(self._recording, result, reply)
+            self._add_to_recording(self._recording, on_recording_clock, reply)
         elif self._lesson:
-            return self._add_to_lesson(self._lesson, result)
-        return None
+            self._add_to_lesson(self._lesson, result)
 
     def calibrate(self, request: Request, reply: Reply) -> None:
-        """Take the next `CALIBRATION_S` as the resting face."""
+        """Take the next seconds as the resting face."""
         self._require_idle()
         self._estimator.notice_log.clear()  # so that a second refusal is told as well
         self._notices = NoticeRelay()
-        self._estimator.calibrate(CALIBRATION_S)
-        self._is_calibrating = True
+        self._calibrations.begin()
 
     def uncalibrate(self, request: Request, reply: Reply) -> None:
-        """Go on without a calibration."""
-        self._restart(replace(self._settings, neutral=None))
-        reply.head["restarted"] = True
-        reply.head["calibrated"] = False
+        """Go on without the calibration of whoever was seen last."""
+        self._require_idle()
+        self._calibrations.remove(reply)
 
     def record(self, request: Request, reply: Reply) -> None:
         """Begin a recording with the next frame."""
         self._require_idle()
+        settings = replace(self._estimator.settings, neutral=self._calibrations.profile)
         run = Run(
-            names=self._settings.names,
-            model_hash=self._settings.model.hash,
+            names=settings.names,
+            model_hash=settings.model.hash,
             source=SOURCE_NAME,
-            settings=describe_run(self._settings),
-            include=self._settings.include,
+            settings=describe_run(settings),
+            include=settings.include,
             live=True,
         )
-        self._recording = Recording(self._folder, run, SOURCE_NAME)
+        self._recording = Recording(self._folder, run, self._calibrations.face_id)
+        self._clock.restart()
 
     def teach(self, request: Request, reply: Reply) -> None:
-        """Begin a lesson, whose prompts go to the page in `activity`."""
+        """Begin a lesson, whose prompts go to the page in its activity."""
         self._require_idle()
-        gesture = check_name(request.get("name", str), self._settings.model)
+        gesture = check_gesture_name(request.get("name", str), self._estimator.settings)
         self._lesson = _LessonUnderWay(gesture, PromptSequence(gesture, SampleCollector(CURRENT_FEATURES.name)))
+
+    def fit_lesson(self, request: Request, reply: Reply) -> Model:
+        """Learn from a lesson whose prompts are over. It is a request of its own, so that the page can say so first."""
+        lesson = self._lesson
+        if lesson is None or not lesson.prompt_sequence.done:
+            raise ProtocolError("request")
+        self._lesson = None
+        with notices_for(reply) as notices:
+            return add_gesture(self._estimator.settings.model, lesson.gesture, lesson.prompt_sequence.lesson(), notices)
 
     def stop(self, request: Request, reply: Reply) -> None:
         """End a recording, or give up a lesson."""
@@ -127,55 +134,38 @@ class CameraSession:
             self._finish_recording(self._recording, reply)
 
     def change_settings(self, settings: Settings) -> None:
-        """Go on under the tab's new settings, with the same calibration."""
-        self._restart(replace(settings, color="rgb", neutral=self._settings.neutral))
+        """Go on under the tab's new settings. Everyone keeps their calibration and their events."""
+        self._require_idle()
+        self._estimator.change_settings(replace(settings, color="rgb"))
+        self._layout = bar_layout(settings)
 
     def close(self) -> None:
         if self._recording:
             self._recording.close()
         self._estimator.close()
 
+    def _activity(self) -> dict[str, object] | None:
+        """What it is doing besides reading frames."""
+        if self._lesson and self._lesson.prompt_sequence.done:
+            return {"name": "fitting", "gesture": self._lesson.gesture}
+        if self._lesson:
+            prompt_sequence = self._lesson.prompt_sequence
+            prompt = prompt_sequence.prompt._asdict()
+            return {"name": "teaching", "prompt": prompt, "progress": prompt_sequence.progress}
+        if self._estimator.calibrating:
+            return {"name": "calibrating", "prompt": {"kind": "rest", "text": "Relax your face"}}
+        if self._recording:
+            return {"name": "recording"}
+        return None
+
     def _require_idle(self) -> None:
-        activity = self.activity()
+        activity = self._activity()
         if activity:
             raise SettingError(f"rtau is still {activity['name']}; stop that, or wait for it to end")
 
-    def _restart(self, settings: Settings) -> None:
-        """Change to a new estimator. If that cannot be made, the old one stays."""
-        self._require_idle()
-        old_estimator = self._estimator
-        self._estimator = Estimator.of(settings)
-        self._settings = settings
-        self._layout = bar_layout(settings)
-        self._face_id = 0
-        old_estimator.close()
-
-    def _end_calibration(self, reply: Reply) -> None:
-        self._is_calibrating = False
-        profile = self._estimator.profile_of(self._face_id)
-        if profile is None or profile is self._settings.neutral:
-            return  # it was refused, and the estimator's notice has said why
-        try:
-            refuse_smile(self._settings.model, profile)
-        except BaselineError as error:
-            self._restart(self._settings)  # with the calibration from before
-            reply.head["restarted"] = True
-            raise BaselineError(f"Not calibrated: {error}. Relax, and press Calibrate.") from None
-        reply.add_note("Calibrated to your resting face.")
-
-    def _send_changed_profile(self, reply: Reply) -> None:
-        """Let the page keep the profile of whoever is in view. The estimator may withdraw one that was not at rest."""
-        profile = self._estimator.profile_of(self._face_id)
-        if profile is self._settings.neutral:
-            return
-        self._settings = replace(self._settings, neutral=profile)
-        reply.head["calibrated"] = profile is not None
-        if profile is not None:
-            reply.add_file("profile", profile, self._folder)
-
     def _add_to_recording(self, recording: Recording, result: Result, reply: Reply) -> None:
         try:
-            recording.write(result)
+            recording.add(result, self._calibrations.profile is not None)
         except Exception:
             self._recording = None  # a table that cannot be written ends the recording
             raise
@@ -190,16 +180,12 @@ class CameraSession:
         with closing(recording):
             recording.send(reply, finished=True)
 
-    def _add_to_lesson(self, lesson: _LessonUnderWay, result: Result) -> Model | None:
+    def _add_to_lesson(self, lesson: _LessonUnderWay, result: Result) -> None:
         try:
             lesson.prompt_sequence.update(self._estimator.observed, result)
         except Exception:
             self._lesson = None  # a lesson that fails is over
             raise
-        if not lesson.prompt_sequence.done:
-            return None
-        self._lesson = None
-        return add_gesture(self._settings.model, lesson.gesture, lesson.prompt_sequence.lesson())
 
 
 def _frame_of(request: Request) -> Frame:

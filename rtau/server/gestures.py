@@ -2,8 +2,20 @@
 
 from dataclasses import replace
 
+from rtau.errors import SettingError
+from rtau.estimator.settings import Settings
 from rtau.model.frozen import Model
 from rtau.teaching.gesture import is_taught
+from rtau.teaching.gesture_names import check_name
+
+
+def check_gesture_name(typed: str, settings: Settings) -> str:
+    """The name that a lesson will have. One that a trigger has is refused now, and not once the lesson is over."""
+    name = check_name(typed, settings.model)
+    for trigger in settings.parsed_triggers():
+        if trigger.name.casefold() == name.casefold():
+            raise SettingError(f"a trigger is called {trigger.name}; choose another name, or rename that trigger")
+    return name
 
 
 def taught_names(model: Model) -> list[str]:

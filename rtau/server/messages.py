@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from rtau.adaptation.visible import gesture_parts
 from rtau.channels import OPTIONS, rounded
+from rtau.estimator.events import event_rules
 from rtau.estimator.settings import Settings
 from rtau.events.columns import column_text
 from rtau.events.triggers import Trigger
@@ -39,6 +40,9 @@ _OPTION_HINTS = {
     "position": "Where the head is, in mm",
     "landmarks": "The 68 landmarks, in the table only",
     "shapes": "ARKit's 52 blend shapes",
+    "box": "The face's rectangle, in the table only",
+    "speech": "Whether the person is talking",
+    "pointer": "Where the head points. Calibrating centres it",
 }
 
 
@@ -52,6 +56,7 @@ def setup_message(settings: Settings) -> dict[str, Any]:
         "outlineParts": [stroke.part for stroke in _OUTLINE],
         "gestures": taught_names(settings.model),
         "options": [{"name": option, "hint": _OPTION_HINTS.get(option, "")} for option in OPTIONS],
+        "peakUnits": _peak_units(settings),
         "include": settings.include,
         "triggers": [_trigger_message(trigger, text, layout) for trigger, text in triggers],
     }
@@ -67,6 +72,13 @@ def frame_message(result: Result, image: Image, layout: BarLayout) -> dict[str, 
         "face": _face_message(result.faces[0], layout) if result.faces else None,
         "episodes": [episode_message(episode) for episode in result.episodes],
     }
+
+
+def _peak_units(settings: Settings) -> list[tuple[str, str]]:
+    """The name and the unit of each kind of event, apart from the outputs' own."""
+    rules = event_rules(settings)
+    units = [(gesture.name, "degrees") for gesture in rules.head_gestures]
+    return units + [(trigger.name, trigger.conditions[0].column.channel.unit) for trigger in rules.triggers]
 
 
 def _bar_message(bar: Bar, taught: GestureParts) -> dict[str, Any]:
@@ -98,6 +110,7 @@ def _face_message(face: Face, layout: BarLayout) -> dict[str, Any]:
         "doubted": sorted(face.doubted),
         "active": sorted(face.active),
         "blinks": face.blinks,
+        "waiting": sorted(face.waiting),
         "values": [bar.scale.shown(bar.column.read(face)) for bar in layout.values()],
         "outline": [_stroke_pixels(face, stroke) for stroke in _OUTLINE],
         "rays": [] if rays is None else rays.round().reshape(-1, 4).tolist(),

@@ -1,8 +1,10 @@
 """Passing a run's notices on to the page."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
-from rtau.notices import Notice
+from rtau.notices import Notice, NoticeLog
+from rtau.server.protocol import Reply
 
 # The codes whose advice names a setting that the page does not have.
 _ADVICE_FOR_COMMANDS = frozenset({"larger-face", "others-in-view"})
@@ -24,6 +26,17 @@ class NoticeRelay:
         lines = [line_for_page(notice) for notice in current if notice not in self._sent]
         self._sent = set(current)
         return lines
+
+
+@contextmanager
+def notices_for(reply: Reply) -> Iterator[NoticeLog]:
+    """A log whose notices join the reply, also if the work then fails."""
+    notices = NoticeLog(quiet=True)
+    try:
+        yield notices
+    finally:
+        for notice in notices:
+            reply.add_note(line_for_page(notice), "warning")
 
 
 def line_for_page(notice: Notice) -> str:

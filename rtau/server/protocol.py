@@ -1,25 +1,23 @@
 """What the page and the server say to each other. It is private: both ends ship together.
 
-The page sends one request and waits for its reply, so nothing ever queues. Each is a line of JSON, the head, and then
-any bytes. All that cannot be made again goes to the page as soon as it is made: rows, a resting face, a taught model.
-So the server's side of a tab can be lost at any moment, and the page builds it again over a new connection.
+On the socket, the page sends one request and waits for its reply, so nothing ever queues. A request is a line of JSON,
+the head, and then a camera's picture if it has one. A reply is JSON. Files travel by HTTP: see `transfers`.
+
+All that cannot be made again goes to the page as soon as it is made: rows, calibrations, a taught model. So the
+server's side of a tab can be lost at any moment, and the page builds it again over a new connection.
 """
 
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal, Self, TypeVar
 
 from rtau.errors import InputError
-from rtau.files.atomic import writing
-from rtau.model.frozen import Model
-from rtau.model.profile import Profile
 from rtau.tables.formats import compact_json
 from rtau.text import encodable
 
 MAX_HEAD_BYTES = 8192
-MAX_PAYLOAD_BYTES = 2 * 2**20  # a camera frame, or one piece of a file
+MAX_PAYLOAD_BYTES = 2 * 2**20  # of a camera frame
 MAX_AMOUNT = 1e15  # a float holds every whole number below it
 
 T = TypeVar("T")
@@ -79,7 +77,7 @@ class Reply:
     """The answer to one request. What was added to it before an error is sent along with that error."""
 
     head: dict[str, Any] = field(default_factory=dict)
-    files: dict[str, bytes] = field(default_factory=dict)  # "rows", "sidecar", "profile" or "model"
+    files: dict[str, bytes | Path] = field(default_factory=dict)  # by name. The page fetches them before it asks again
 
     def add_note(self, text: str, kind: Literal["info", "warning"] = "info") -> None:
         """Add a message for the user."""
@@ -89,15 +87,6 @@ class Reply:
         """Add a `frame_message`."""
         self.head.setdefault("frames", []).append(frame)
 
-    def add_file(self, name: str, stored: Model | Profile, folder: Path) -> None:
-        """Add the file of a model or a profile. It is saved under `folder` for a moment."""
-        with writing(folder), TemporaryDirectory(dir=folder) as scratch:
-            path = Path(scratch, f"{name}.npz")
-            stored.save(path)
-            self.files[name] = path.read_bytes()
-
-    def encode(self) -> bytes:
-        """The head, whose "files" lists each file's name and size in bytes, and then those files."""
-        sizes = [[name, len(content)] for name, content in self.files.items()]
-        line = compact_json({**self.head, "files": sizes}).encode()
-        return b"".join([line, b"\n", *self.files.values()])
+    def encode(self) -> str:
+        """The head, with the names of the "files"."""
+        return compact_json({**self.head, "files": list(self.files)})

@@ -9,13 +9,11 @@ from rtau.errors import InputError, RtauError, SettingError
 from rtau.estimator.settings import Settings
 from rtau.files.media import is_video
 from rtau.model.frozen import Model
-from rtau.model.profile import Profile
 from rtau.server.camera_session import CameraSession
 from rtau.server.gestures import without_gesture
 from rtau.server.messages import setup_message
-from rtau.server.notice_relay import line_for_page
 from rtau.server.protocol import ProtocolError, Reply, Request
-from rtau.server.upload import Upload
+from rtau.server.transfers import Transfers
 from rtau.server.video_session import VideoSession
 from rtau.teaching.gesture_check import GestureValidation
 from rtau.teaching.teach import describe_last_lesson
@@ -28,14 +26,17 @@ class Tab:
     """Answers a tab's requests, one at a time, on any thread. A request that is refused changes nothing.
 
     Each of `ACTIONS` is a method that answers the request of that name. Any other request is for the open session.
+
+    Args:
+        settings: those with which it starts.
+        address: under which its `transfers` are reached by HTTP.
     """
 
     ACTIONS = (
         "get_setup",
-        "begin_upload",
-        "upload_piece",
+        "expect_upload",
         "restore_settings",
-        "set_include",
+        "set_channel",
         "set_trigger",
         "remove_trigger",
         "remove_gesture",
@@ -44,14 +45,15 @@ class Tab:
         "close_session",
     )
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, address: str) -> None:
         self._settings = settings
+        self._address = address
         self._temporary = TemporaryDirectory(prefix="rtau-", ignore_cleanup_errors=True)
         self._folder = Path(self._temporary.name)
-        self._upload = Upload(self._folder)
+        self.transfers = Transfers(self._folder)
         self._session: CameraSession | VideoSession | None = None
 
-    def answer(self, data: bytes) -> bytes:
+    def answer(self, data: bytes) -> str:
         """The encoded reply to an encoded request. An error is not raised, but put in the reply."""
         reply = Reply()
         try:
@@ -62,7 +64,8 @@ class Tab:
             log.exception("the dashboard failed at a request")
             reply.head["error"] = "rtau failed at that; the terminal of rtau serve has the details"
         if isinstance(self._session, CameraSession):
-            reply.head["activity"] = self._session.activity()
+            reply.head |= self._session.status()
+        self.transfers.downloads = reply.files
         return reply.encode()
 
     def close(self) -> None:
@@ -72,46 +75,48 @@ class Tab:
 
     def get_setup(self, request: Request, reply: Reply) -> None:
         reply.head["setup"] = setup_message(self._settings)
+        reply.head["address"] = self._address
 
-    # Uploads. The request after the last piece says what the file is for.
-
-    def begin_upload(self, request: Request, reply: Reply) -> None:
+    def expect_upload(self, request: Request, reply: Reply) -> None:
+        """Refuse a file before it is sent, or get ready for it. The next request says what it is for."""
         name = request.get("name", str)
         if request.get("isVideo", bool) and not is_video(PurePath(name)):
             raise InputError(f"{name} is not named as a video; choose a file such as .mp4, .mov or .webm")
-        self._upload.begin(name, int(request.amount("size")))
-
-    def upload_piece(self, request: Request, reply: Reply) -> None:
-        self._upload.add(request.payload)
+        self.transfers.expect_upload(name, int(request.amount("size")))
 
     # Requests that change the settings. The reply to each has the new setup.
 
     def restore_settings(self, request: Request, reply: Reply) -> None:
         """Take the settings that the page has kept. The model goes first, so that a stale trigger does not cost it."""
         if request.get("hasModel", bool):
-            model = Model.load(self._upload.finish())
+            model = Model.load(self.transfers.take_upload())
             self._change_settings(replace(self._settings, model=model, triggers=()), reply)
         include = tuple(request.texts("include"))
         triggers = tuple(request.texts("triggers"))
         self._change_settings(replace(self._settings, include=include, triggers=triggers), reply)
 
-    def set_include(self, request: Request, reply: Reply) -> None:
-        """Choose the optional channels. One that a trigger reads stays."""
-        wanted = tuple(request.texts("include"))
-        self._change_settings(replace(self._settings, include=wanted), reply)
-        for option in sorted(set(self._settings.include) - set(wanted)):
+    def set_channel(self, request: Request, reply: Reply) -> None:
+        """Include one optional channel, or leave it out. One that a trigger reads stays."""
+        option = request.get("name", str)
+        is_wanted = request.get("isIncluded", bool)
+        others = tuple(other for other in self._settings.include if other != option)
+        self._change_settings(replace(self._settings, include=(*others, option) if is_wanted else others), reply)
+        if not is_wanted and option in self._settings.include:
             reply.add_note(f"A trigger needs {option}, so it stays ticked until that trigger is removed.", "warning")
 
     def set_trigger(self, request: Request, reply: Reply) -> None:
-        """Add a trigger, in place of any with the same name."""
+        """Put a trigger in the place of the one that it "replaces", or else of any with its name, or else last."""
         text = request.get("text", str)
         [trigger] = replace(self._settings, triggers=(text,)).parsed_triggers()
-        triggers = (*self._triggers_except(trigger.name), text)
-        self._change_settings(replace(self._settings, triggers=triggers), reply)
+        texts = self._texts_by_name()
+        replaced = request.get("replaces", str).casefold()
+        texts[replaced if replaced in texts else trigger.name.casefold()] = text
+        self._change_settings(replace(self._settings, triggers=tuple(texts.values())), reply)
 
     def remove_trigger(self, request: Request, reply: Reply) -> None:
-        triggers = self._triggers_except(request.get("name", str))
-        self._change_settings(replace(self._settings, triggers=triggers), reply)
+        texts = self._texts_by_name()
+        texts.pop(request.get("name", str).casefold(), None)
+        self._change_settings(replace(self._settings, triggers=tuple(texts.values())), reply)
 
     def remove_gesture(self, request: Request, reply: Reply) -> None:
         name = request.get("name", str)
@@ -123,13 +128,11 @@ class Tab:
     # Requests that change the session.
 
     def open_camera(self, request: Request, reply: Reply) -> None:
-        profile = None
-        if request.get("hasProfile", bool):
-            profile = Profile.load(self._upload.finish())
-        self._change_session(CameraSession(replace(self._settings, neutral=profile), self._folder))
+        calibrations = self.transfers.take_upload() if request.get("hasCalibrations", bool) else None
+        self._change_session(CameraSession(self._settings, self._folder, calibrations, reply))
 
     def open_video(self, request: Request, reply: Reply) -> None:
-        self._change_session(VideoSession(self._settings, self._upload.finish(), request))
+        self._change_session(VideoSession(self._settings, self.transfers.take_upload(), request))
 
     def close_session(self, request: Request, reply: Reply) -> None:
         self._change_session(None)
@@ -155,9 +158,6 @@ class Tab:
         self._change_model(model, reply)
         reply.head["taught"] = {"name": name, "trigger": record["trigger"]["text"]}
         reply.add_note(describe_last_lesson(model))
-        notice = check.notice(name)
-        if notice is not None:
-            reply.add_note(line_for_page(notice), "warning")
 
     def _change_session(self, session: CameraSession | VideoSession | None) -> None:
         old_session = self._session
@@ -173,12 +173,12 @@ class Tab:
 
     def _change_model(self, model: Model, reply: Reply) -> None:
         self._change_settings(replace(self._settings, model=model), reply)
-        reply.add_file("model", model, self._folder)
+        reply.files["model"] = model.packed()
 
-    def _triggers_except(self, name: str) -> tuple[str, ...]:
-        """The texts of the triggers in use, less the one of this name."""
-        pairs = zip(self._settings.parsed_triggers(), self._settings.triggers, strict=True)
-        return tuple(text for trigger, text in pairs if trigger.name.casefold() != name.casefold())
+    def _texts_by_name(self) -> dict[str, str]:
+        """The triggers in use, in order. Their names are case-folded."""
+        names = [trigger.name.casefold() for trigger in self._settings.parsed_triggers()]
+        return dict(zip(names, self._settings.triggers, strict=True))
 
     def _require_unwatched(self, output: str) -> None:
         for trigger in self._settings.parsed_triggers():

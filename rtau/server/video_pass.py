@@ -13,7 +13,7 @@ from rtau.server.bar_layout import bar_layout
 from rtau.server.messages import frame_message
 from rtau.server.notice_relay import NoticeRelay
 from rtau.server.protocol import ProtocolError, Reply
-from rtau.server.recorder import Recorder
+from rtau.server.recorder import VideoRecorder
 from rtau.server.resting import refuse_smile
 
 MAX_VIDEO_FRAMES = 54_000  # half an hour at 30 frames a second: the page holds every result
@@ -53,7 +53,7 @@ class VideoPass:
             profile = self._session.estimator.neutral
             if profile is not None:
                 refuse_smile(settings.model, profile)
-            self._recorder = Recorder(video.path.parent, self._session.run, video.name)
+            self._recorder = VideoRecorder(video.path.parent, self._session.run, video.name)
             stack.callback(self._recorder.close)
             results = iter(self._session)
             first_result = next(results)  # a file with no frame is refused here
@@ -61,7 +61,7 @@ class VideoPass:
             self._stack = stack.pop_all()
 
     def read_batch(self, reply: Reply) -> None:
-        """Add the next results to `reply`. The last batch brings the table, and closes the pass."""
+        """Add the next results to `reply`. The last batch offers the table, which lasts until `close`."""
         if self._is_over:
             raise ProtocolError("request")
         try:
@@ -71,11 +71,10 @@ class VideoPass:
             raise
         reply.head["frameCount"] = self._session.source.count
         reply.head["finished"] = self._is_over
-        self._recorder.send(reply, finished=self._is_over)
         for line in self._notices.new_lines(self._session.notices):
             reply.add_note(self._video.reword(line), "warning")
         if self._is_over:
-            self.close()
+            self._recorder.offer(reply)
 
     def close(self) -> None:
         self._stack.close()

@@ -6,15 +6,29 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from uuid import uuid4
 
-from rtau.adaptation.neutral import Neutral, parse_neutral
+from rtau.adaptation.neutral import NeutralSpan
 from rtau.adaptation.profiles import NotAtRestError
 from rtau.errors import BaselineError, InputError, RtauError
 from rtau.estimator.settings import Settings
 from rtau.model.frozen import Model
 from rtau.pipeline.session import with_look_ahead
+from rtau.results import silent
+from rtau.server.gestures import check_gesture_name
+from rtau.server.notice_relay import notices_for
 from rtau.server.protocol import ProtocolError, Reply, Request
 from rtau.server.video_pass import DroppedVideo, VideoPass
-from rtau.teaching.teach import teach
+from rtau.spans import Span, parse_span
+from rtau.teaching.marks import check_marks, marked_lesson
+from rtau.teaching.teach import add_gesture
+from rtau.video.sources import frames
+
+
+class _RefusedSpanError(BaselineError):
+    """Seconds that are no resting face. `calmest` are better ones, if any are known."""
+
+    def __init__(self, fault: str, calmest: Span | None) -> None:
+        super().__init__(f"Not calibrated: {fault}. Move to a resting face, and press Calibrate.")
+        self.calmest = calmest
 
 
 class VideoSession:
@@ -52,8 +66,23 @@ class VideoSession:
             self._pass.read_batch(reply)
 
     def calibrate(self, request: Request, reply: Reply) -> None:
-        """Start again, with the seconds from "start" to "end" as the resting face."""
-        self._restart(replace(self._settings, neutral=_neutral_span(request)))
+        """Start again, with the seconds from "start" to "end" as the resting face. The reply says which were taken.
+
+        If the face rests for only a part of them, that part is taken. A rest that lies elsewhere is only offered.
+        """
+        neutral = _neutral_span(request)
+        try:
+            self._restart(replace(self._settings, neutral=neutral))
+        except _RefusedSpanError as refusal:
+            calmest = refusal.calmest
+            if calmest is None:
+                raise
+            if not calmest.mostly_overlaps(neutral.span):
+                reply.head["offeredSpan"] = calmest._asdict()
+                raise
+            neutral = NeutralSpan(calmest)
+            self._restart(replace(self._settings, neutral=neutral))
+        reply.head["neutralSpan"] = neutral.span._asdict()
 
     def uncalibrate(self, request: Request, reply: Reply) -> None:
         """Start again without a calibration."""
@@ -61,11 +90,12 @@ class VideoSession:
 
     def teach(self, request: Request, reply: Reply) -> Model:
         """Learn a gesture from the seconds that are marked "rest" and "peak"."""
-        name = request.get("name", str)
-        rest_times = request.get("rest", list)
-        peak_times = request.get("peak", list)
-        with self._rewording_errors():
-            return teach(name, self._video.path, rest=rest_times, peak=peak_times, model=self._settings.model)
+        name = check_gesture_name(request.get("name", str), self._settings)
+        marks = check_marks(request.get("rest", list), request.get("peak", list))
+        model = self._settings.model
+        with self._rewording_errors(), notices_for(reply) as notices, frames(self._video.path, warn=False) as video:
+            lesson = marked_lesson(video, marks, [], Settings(model), silent, notices)
+            return add_gesture(model, name, lesson, notices)
 
     def change_settings(self, settings: Settings) -> None:
         """Start again under the tab's new settings, with the same calibration."""
@@ -82,12 +112,14 @@ class VideoSession:
         old_pass.close()
 
     def _start_pass(self, settings: Settings) -> VideoPass:
-        with self._rewording_errors():
-            try:
-                return VideoPass(self._video, settings)
-            except BaselineError as error:
-                fault = error.fault if isinstance(error, NotAtRestError) else error  # its advice is for the commands
-                raise BaselineError(f"Not calibrated: {fault}. Move to a resting face, and press Calibrate.") from None
+        try:
+            return VideoPass(self._video, settings)
+        except NotAtRestError as error:  # whose advice is for the commands
+            raise _RefusedSpanError(self._video.reword(error.fault), error.calmest) from None
+        except BaselineError as error:
+            raise _RefusedSpanError(self._video.reword(str(error)), None) from None
+        except RtauError as error:
+            raise InputError(self._video.reword(str(error))) from error
 
     @contextmanager
     def _rewording_errors(self) -> Iterator[None]:
@@ -98,5 +130,7 @@ class VideoSession:
             raise InputError(self._video.reword(str(error))) from error
 
 
-def _neutral_span(request: Request) -> Neutral | None:
-    return parse_neutral((request.amount("start"), request.amount("end")))
+def _neutral_span(request: Request) -> NeutralSpan:
+    span = parse_span((request.amount("start"), request.amount("end")))
+    assert span is not None
+    return NeutralSpan(span)

@@ -48,7 +48,7 @@ def check_marks(rest: Iterable[float] | None, peak: Iterable[float] | None) -> M
 
 
 def marked_lesson(
-    source: Source, marks: Marks, counter_spans: list[Span], settings: Settings, progress: Progress
+    source: Source, marks: Marks, counter_spans: list[Span], settings: Settings, progress: Progress, notices: NoticeLog
 ) -> Lesson:
     """Read a recording's lesson. Each mark moves to its nearest frame."""
     if source.stills:
@@ -62,7 +62,7 @@ def marked_lesson(
     _check_marks_are_inside(marks, source, end_s)
 
     keys = _key_frames(samples, marks, source.name)
-    _warn_of_close_peaks(keys)
+    _warn_of_close_peaks(keys, notices)
     rest_times = [time for time, mark in keys.items() if mark.kind == "rest"]
     peak_times = [time for time, mark in keys.items() if mark.kind == "peak"]
     return make_lesson(samples, rest_times, peak_times, HOLD_S, counter_spans)
@@ -161,10 +161,10 @@ def _nearest_frame_time(samples: list[FrameSample], mark: _Mark, video: str) -> 
     return nearest.time
 
 
-def _warn_of_close_peaks(keys: dict[float, _Mark]) -> None:
+def _warn_of_close_peaks(keys: dict[float, _Mark], notices: NoticeLog) -> None:
     for earlier, later in pairwise(sorted(keys)):
         are_both_peaks = keys[earlier].kind == keys[later].kind == "peak"
         if are_both_peaks and later - earlier < _MIN_REPETITION_S:
             text = "peaks within a second of each other are one repetition, so the check will flatter the gesture"
-            NoticeLog().add(Notice("peaks-too-close", text))
+            notices.add(Notice("peaks-too-close", text))
             return

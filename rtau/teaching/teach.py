@@ -97,19 +97,22 @@ def teach(
                 raise SettingError(
                     f"{video.name} is a recording, so give its rest and peak times: --rest 0.2,3.1 --peak 1.4,4.0"
                 )
-            lesson = marked_lesson(video, marks, counter_spans, settings, progress)
+            lesson = marked_lesson(video, marks, counter_spans, settings, progress, NoticeLog())
     return add_gesture(settings.model, name, lesson.with_counter_examples(counter_clips))
 
 
-def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
+def add_gesture(model: Model, name: str, lesson: Lesson, notices: NoticeLog | None = None) -> Model:
     """Check a lesson, fit its gesture and choose a trigger, and give the model with all three.
 
     `name` has passed `check_name`. An earlier lesson under that name is replaced, and its column keeps its place.
+    Warnings go to `notices`, or else are only logged.
     """
+    if notices is None:
+        notices = NoticeLog()
     learner = GestureLearner.of(name, model)
     lesson = learner.prepare(lesson)
     moved = moved_parts(learner, lesson)
-    _warn_of_doubted_keys(name, lesson, moved)
+    _warn_of_doubted_keys(name, lesson, moved, notices)
 
     counter_scores = score_counter_examples(learner, lesson)
     check = cross_validate(learner, lesson, counter_scores)
@@ -117,7 +120,7 @@ def add_gesture(model: Model, name: str, lesson: Lesson) -> Model:
         raise InputError(f"{name} cannot be told from rest ({check}); show it more strongly")
     notice = check.notice(name)
     if notice:
-        NoticeLog().add(notice)
+        notices.add(notice)
 
     gesture = learner.fit(lesson)
     parts = moved if learner.personalises else needed_parts(moved, lesson)
@@ -149,12 +152,12 @@ def describe_last_trigger(model: Model) -> str:
     return str(RecommendedTrigger(**_records(model)[-1]["trigger"]))
 
 
-def _warn_of_doubted_keys(name: str, lesson: Lesson, moved: Parts) -> None:
+def _warn_of_doubted_keys(name: str, lesson: Lesson, moved: Parts, notices: NoticeLog) -> None:
     doubted_by_key = lesson.doubted_in((*lesson.rest, *lesson.peak))
     count = sum(bool(doubted & moved) for doubted in doubted_by_key)
     if count:
         finding = f"in {count} of the {len(doubted_by_key)} key frames, what moves in {name} is covered or unclear"
-        NoticeLog().add(Notice("key-frames-doubted", f"{finding}, so the gesture may be learnt badly"))
+        notices.add(Notice("key-frames-doubted", f"{finding}, so the gesture may be learnt badly"))
 
 
 def _with_gesture(head_groups: tuple[HeadGroup, ...], gesture: HeadGroup) -> tuple[HeadGroup, ...]:

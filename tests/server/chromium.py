@@ -13,7 +13,8 @@ from playwright.sync_api import expect
 
 from tests.rig import until
 
-SIZES = {"narrow": (375, 667), "wide": (1920, 1080), "laptop": (1366, 650)}
+SIZES = {"narrow": (375, 667), "phone": (390, 844), "small": (1280, 800), "wide": (1920, 1080), "laptop": (1366, 650)}
+BOXES = "(all) => all.map((one) => one.getBoundingClientRect())"
 EXPECTED_FAULTS = re.compile("net::ERR_CONNECTION|status of 403")  # while a test has the server down or locked
 # A camera that shows one picture or another, as the page's prompt or `window.pose` asks.
 ACTOR = """(pictures) => void (navigator.mediaDevices.getUserMedia = async () => {
@@ -37,8 +38,12 @@ def visiting(browser, url, query=""):
     requested = []
 
     def on_dialog(dialog):
-        faults.append(dialog.message)
-        dialog.dismiss()
+        if page.answers:
+            respond = dialog.accept if page.answers.pop(0) else dialog.dismiss
+            respond()
+        else:
+            faults.append(dialog.message)
+            dialog.dismiss()
 
     def on_console(message):
         if message.type == "error":
@@ -46,6 +51,7 @@ def visiting(browser, url, query=""):
 
     with browser.new_context(viewport={"width": 1366, "height": 650}, permissions=["camera"]) as context:
         page = context.new_page()
+        page.answers = []  # to the questions that a test expects
         page.on("pageerror", lambda error: faults.append(error.stack))
         page.on("dialog", on_dialog)
         page.on("console", on_console)
@@ -55,14 +61,16 @@ def visiting(browser, url, query=""):
         yield page
         unexpected = [fault for fault in faults if not EXPECTED_FAULTS.search(fault)]
         assert not unexpected, unexpected
-        foreign = [address for address in requested if not address.removeprefix("blob:").startswith(url)]
+        foreign = [
+            address for address in requested if not address.removeprefix("blob:").startswith((url, "chrome://crash"))
+        ]
         assert not foreign, foreign
 
 
 def use_actor(page, pictures):
     """Put `ACTOR` in the camera's place."""
     encoded = {}
-    for name in ("rest", "smile"):
+    for name in ("rest", "smile", "stranger"):
         _, jpeg = cv2.imencode(".jpg", pictures[name])
         encoded[name] = base64.b64encode(jpeg).decode()
     page.evaluate(ACTOR, encoded)
@@ -74,7 +82,7 @@ def start_actor(page, pictures):
 
 
 def pose(page, name):
-    """Have the actor show "rest" or "smile". Any other name stalls the camera."""
+    """Have the actor show "rest", "smile" or "stranger". Any other name stalls the camera."""
     page.evaluate(f"window.pose = {json.dumps(name)}")
 
 
@@ -202,17 +210,23 @@ def seek(page, time):
     expect(page.locator("#clock")).to_have_text(f"{time:.2f} s")
 
 
+def press_bar(page, name, share):
+    bar = meter(page, name)
+    bar.click(position={"x": share * bar.bounding_box()["width"], "y": 5})
+
+
 def check_layout(page, screenshot_name):
-    """At each size, nothing sticks out sideways, no chip covers another, and the messages are in view."""
+    """At each size, nothing sticks out sideways, no chip covers another, and no message covers a control."""
     folder = os.environ.get("RTAU_SCREENSHOTS")
     for size_name, (width, height) in SIZES.items():
         page.set_viewport_size({"width": width, "height": height})
         page.evaluate("scrollTo(0, 0), new Promise(requestAnimationFrame)")
         assert page.evaluate("document.documentElement.scrollWidth") == width
-        boxes = page.locator(".chip:visible").evaluate_all("(all) => all.map((chip) => chip.getBoundingClientRect())")
+        boxes = page.locator(".chip:visible").evaluate_all(BOXES)
         assert not any(_overlap(first, second) for first, second in combinations(boxes, 2))
-        for note in page.locator("#notes p").all():
-            expect(note).to_be_in_viewport(ratio=1)
+        notes = page.locator("#notes p").evaluate_all(BOXES)
+        controls = page.locator(":is(button, input, a, .track):not(#notes *):visible").evaluate_all(BOXES)
+        assert not any(_overlap(note, control) for note in notes for control in controls)
         expect(page.locator("#calibrate")).to_be_in_viewport()
         if folder:
             page.screenshot(path=Path(folder) / f"{screenshot_name}-{size_name}.png")

@@ -3,9 +3,11 @@
 import shutil
 import tempfile
 import threading
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from unittest.mock import patch
 
+import cv2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -15,6 +17,7 @@ from rtau.server import app
 from rtau.server.dashboard import Dashboard
 from rtau.server.guard import Guard
 from tests.server.chromium import visiting
+from tests.server.client import connected
 
 
 @contextmanager
@@ -49,6 +52,31 @@ def scratch(tmp_path, monkeypatch):
 def dashboard(settings):
     with serving(settings) as dashboard:
         yield dashboard
+
+
+@pytest.fixture
+def open_tab(settings, scratch):
+    """`open_tab()` gives a new `Client` of a dashboard of the test's own."""
+    with serving(settings) as dashboard, ExitStack() as stack:
+        yield lambda: stack.enter_context(connected(dashboard.url))
+
+
+@pytest.fixture
+def tab(open_tab):
+    return open_tab()
+
+
+@pytest.fixture
+def camera(tab):
+    return tab.open_camera()
+
+
+@pytest.fixture(scope="session")
+def pictures(pictures):
+    """Those of the bundled clip, and a "stranger" in the same seat, with a slight smile."""
+    portrait = cv2.imread(Path(__file__).parents[1] / "data" / "london" / "019_smiling.jpg")
+    stranger = cv2.copyMakeBorder(portrait[60:420], 0, 0, 128, 0, cv2.BORDER_REPLICATE)
+    return {**pictures, "stranger": stranger}
 
 
 @pytest.fixture(scope="session")

@@ -76,7 +76,30 @@ def test_a_video_gives_the_commands_table(page, talk, downloads, tmp_path):
 def test_a_video_plays_to_its_end_and_is_calibrated_where_the_slider_is_put(page, talk):
     open_video(page, talk)
     until(lambda: page.text("#clock") == "5.80 s" and page.text("#play") == "Play")
-    assert float(page.evaluate("document.querySelector('[aria-label=AU12]').ariaValueNow")) > 2.5
+    assert smile_level(page) > 2.5
     page.evaluate("position.value = 0.2, position.dispatchEvent(new Event('input'))")
     page.click("#calibrate")
     until(lambda: "0.20-2.20 s" in page.text("#notes"))
+
+
+def picture_time(page):
+    """The second of the frame that Firefox is showing."""
+    return page.evaluate("picture.seeking ? -1 : picture.currentTime")
+
+
+def test_the_picture_and_the_readings_follow_seeking_and_playing_in_an_mp4(page, backwards):
+    open_video(page, backwards)
+    until(lambda: page.text("#play") == "Pause" and picture_time(page) > 0.2)
+    page.click("#play")
+    for position, is_smiling in [(4.4, False), (1.2, True)]:
+        page.evaluate(f"position.value = {position}, position.dispatchEvent(new Event('input'))")
+        until(lambda position=position: abs(picture_time(page) - position) < 0.01)
+        until(lambda is_smiling=is_smiling: (smile_level(page) > 2.5) == is_smiling)
+        assert (page.text("#clock"), page.text("#play")) == (f"{position:.2f} s", "Play")
+    page.click("#play")
+    until(lambda: picture_time(page) > 1.6)
+    assert 1.2 < float(page.text("#clock").removesuffix(" s")) < 5.8
+
+
+def smile_level(page):
+    return float(page.evaluate("document.querySelector('[aria-label=AU12]').ariaValueNow"))

@@ -1,9 +1,12 @@
 """The page in Chromium: starting the camera, and calibrating, recording and teaching on it."""
 
+import math
 import re
+from contextlib import suppress
 
+import pandas as pd
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from rtau.tables.reader import read_table
 from tests.rig import until
@@ -22,6 +25,7 @@ from tests.server.chromium import (
     press,
     record,
     recorded_frames,
+    set_trigger,
     start_actor,
     stop_recording,
     teach,
@@ -132,6 +136,7 @@ def test_a_calibration_lasts_when_the_camera_is_started_again(page, pictures, tm
     press(page, "Stop camera")
     press(page, "Start camera")
     expect_note(page, "calibration still applies")
+    button(page, "Remove calibration")
     record(page, 1)
     stop_recording(page)
     assert neutral_of(page, tmp_path).startswith("profile ")
@@ -162,3 +167,48 @@ def test_a_lesson_can_be_cancelled(page):
     press(page, "Cancel")
     expect_note(page, "cancelled")
     button(page, "Teach")
+
+
+def test_events_are_listed_on_the_recordings_clock_with_angles_in_degrees(page, pictures, tmp_path):
+    set_trigger(page, "joy: pose_Ry > -80deg release -85deg and AU12 > 2.5 release 2.3")
+    start_actor(page, pictures)
+    button(page, "Record")
+    page.wait_for_timeout(500)
+    record(page, 3)
+    pose(page, "smile")
+    expect(page.locator("#events tr").first).to_have_class("under-way")
+    joy = page.locator("#events tr", has_text="joy")
+    expect(joy).to_contain_text("active")
+    pose(page, "rest")
+    expect(joy).to_contain_text("°")
+    stop_recording(page)
+    events = pd.read_csv(download(page, "Download events", tmp_path)).set_index("name")
+    _, onset, _, peak = joy.locator("td").all_inner_texts()
+    assert float(onset.removesuffix(" s")) == pytest.approx(events.onset["joy"], abs=0.051)
+    assert float(peak.removesuffix("°")) == pytest.approx(math.degrees(events.peak["joy"]), abs=0.51)
+
+
+def test_a_recording_survives_a_crash_of_its_tab_until_it_is_downloaded(page, dashboard, tmp_path):
+    press(page, "Start camera")
+    record(page, 12)
+    bystander = page.context.new_page()
+    bystander.goto(dashboard.url)
+    count = recorded_frames(page)
+    bystander.wait_for_timeout(2000)
+    expect(bystander.locator("#recordings li")).to_have_count(0)
+    with page.expect_event("crash"), suppress(Error):
+        page.goto("chrome://crash")
+
+    after = page.context.new_page()
+    after.goto(dashboard.url)
+    expect_note(after, "Recovered")
+    assert not download_sidecar(after, tmp_path)["finished"]
+    table = read_table(download_table(after, tmp_path))
+    assert len(table) >= count
+    assert table.frame.is_monotonic_increasing
+    count_stored = """() => new Promise((resolve) => {
+      indexedDB.open("rtau-recordings").onsuccess = ({ target }) => {
+        target.result.transaction("news").objectStore("news").count().onsuccess = (done) => resolve(done.target.result);
+      };
+    })"""
+    until(lambda: after.evaluate(count_stored) == 0)

@@ -61,6 +61,7 @@ def teach_by_prompts(page, monkeypatch):
     teach(page, GESTURE)
     expect(page.locator("#prompt")).to_contain_text(f"Show {GESTURE} fully")
     page.keyboard.press("Enter")  # in the name box, which must not cancel
+    expect(page.locator("#prompt")).to_contain_text(f"Learning {GESTURE}")
     expect_note(page, f"Learnt {GESTURE}")
     expect(trigger_box(page)).to_have_value(re.compile(f'"{GESTURE}" > '))
 
@@ -82,6 +83,7 @@ def test_the_next_server_is_given_the_calibration_the_gesture_the_channels_and_t
         columns = list(read_table(download_table(page, tmp_path)))
 
         with serving(settings, urlsplit(first.url).port):
+            until(lambda: not is_blank(page))
             record(page, 3)
             pose(page, "smile")
             until(lambda: level(page, GESTURE) > 4)
@@ -91,6 +93,30 @@ def test_the_next_server_is_given_the_calibration_the_gesture_the_channels_and_t
             assert list(read_table(download_table(page, tmp_path))) == columns
         assert page.locator("b").count() == 0
         assert rtau.Model.load(download(page, "Download model", tmp_path)).names[-1] == GESTURE
+
+
+def test_a_calibration_keeps_to_its_person_through_a_change_of_settings_and_a_restart(browser, settings, pictures):
+    with serving(settings) as first, visiting(browser, first.url) as page:
+        chip = page.get_by_role("button", name="Remove calibration")
+        start_actor(page, pictures)
+        calibrate(page)
+        set_trigger(page, "joy: AU12 > 2.5")
+        pose(page, "stranger")
+        expect(chip).to_have_count(0)
+        page.get_by_label("sides").check()
+        until(lambda: level(page, "AU12_left") > 0.5)
+        pose(page, "rest")
+        expect(chip).to_have_count(1)
+
+        first.stop()
+        expect_note(page, "was lost")
+        pose(page, "stranger")
+        with serving(settings, urlsplit(first.url).port):
+            until(lambda: not is_blank(page))
+            expect(chip).to_have_count(0)
+            assert level(page, "AU12") > 0.5
+            pose(page, "rest")
+            expect(chip).to_have_count(1)
 
 
 def test_a_page_with_an_old_token_reconnects_once_the_new_address_is_opened(browser, settings):

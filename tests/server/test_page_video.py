@@ -1,5 +1,6 @@
 """The page in Chromium: reading a dropped video, playing it, and calibrating and teaching on it."""
 
+import re
 import shutil
 
 import pytest
@@ -12,6 +13,7 @@ from tests.server.chromium import (
     button,
     calibrate,
     check_layout,
+    download,
     download_sidecar,
     download_table,
     drop,
@@ -23,7 +25,9 @@ from tests.server.chromium import (
     open_video,
     press,
     seek,
+    set_trigger,
     teach,
+    trigger_box,
 )
 
 pytestmark = pytest.mark.slow
@@ -75,12 +79,16 @@ def test_a_calibration_changes_the_table_until_it_is_removed(page, talk, plain_t
     assert download_table(page, tmp_path).read_bytes() == plain_table
 
 
-def test_a_smile_is_refused_as_a_calibration_without_the_commands_advice(page, backwards):
+def test_a_smile_is_refused_as_a_calibration_and_one_press_takes_the_rest_instead(page, backwards, tmp_path):
     open_video(page, backwards)
     press(page, "Calibrate")
     expect_note(page, "backwards.mp4")
     assert "auto" not in page.locator("#notes").inner_text()
     expect(page.locator("#calibration-and-gestures")).to_be_empty()
+    check_layout(page, "offer")
+    page.get_by_role("button", name="Calibrate on").click()
+    button(page, "Remove calibration")
+    assert float(neutral_of(page, tmp_path).partition("-")[0]) >= 3
 
 
 def test_calibrating_at_the_end_takes_the_last_two_seconds(page, backwards, tmp_path):
@@ -96,15 +104,35 @@ def test_teaching_asks_for_marks_first(page, late):
     expect_note(page, "Mark rest")
 
 
-def test_a_gesture_is_learnt_from_marks_and_can_be_removed(page, talk, plain_table, tmp_path):
+def test_each_gesture_has_its_own_marks_and_trigger_and_is_not_removed_unasked(page, talk, plain_table, tmp_path):
     open_video(page, talk)
     mark(page, rest=(0.2, 2), peak=(3.6, 5.4))
     teach(page, "grin")
     until(lambda: level(page, "grin") > 4)
+    expect(page.locator("#marks")).to_be_empty()
     check_layout(page, "video")
+    mark(page, rest=(3.6, 5.4), peak=(0.2, 2))
+    teach(page, "calm")
+    until(lambda: level(page, "calm") > 4)
+    expect(trigger_box(page)).to_have_value(re.compile(": calm > "))
+
+    page.answers += [False, True, True]
     press(page, "Remove gesture grin")
-    expect(meter(page, "grin")).to_have_count(0)
+    for name in ("grin", "calm"):
+        press(page, f"Remove gesture {name}")
+        expect(meter(page, name)).to_have_count(0)
+    assert page.answers == []
+    expect(trigger_box(page)).to_have_value("")
     assert download_table(page, tmp_path).read_bytes() == plain_table
+
+
+def test_a_videos_events_download_as_the_command_writes_them(page, talk, tmp_path):
+    trigger = "up: pose_Rx < 60deg and AU12 > 2.5"
+    set_trigger(page, trigger)
+    open_video(page, talk)
+    rtau.process(talk, triggers=trigger, outputs=[rtau.EventsOutput(tmp_path / "expected.csv")])
+    events = download(page, "Download events", tmp_path)
+    assert (events.name, events.read_bytes()) == ("talk.events.csv", (tmp_path / "expected.csv").read_bytes())
 
 
 def test_a_lesson_that_fails_its_check_is_not_kept(page, backwards):

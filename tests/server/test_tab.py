@@ -3,95 +3,19 @@
 import io
 import json
 import threading
-from contextlib import ExitStack
 
-import cv2
 import numpy as np
 import pandas as pd
 import pytest
 from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import connect
 
 from rtau.pipeline.session import Session, with_look_ahead
 from rtau.server import app, camera_session, video_pass
 from rtau.server.protocol import MAX_PAYLOAD_BYTES, ProtocolError
-from rtau.server.upload import MAX_UPLOAD_BYTES
+from rtau.server.transfers import MAX_UPLOAD_BYTES
 from rtau.streams.message import episode_message
 from tests.rig import until
-from tests.server.conftest import serving
-
-
-class Client:
-    """Makes the page's requests over a real socket."""
-
-    def __init__(self, socket):
-        self.socket = socket
-        self._frame_count = 0
-        self._bar_names = []
-
-    def ask(self, action, payload=b"", **arguments):
-        self.socket.send(json.dumps({"do": action, **arguments}).encode() + b"\n" + payload)
-        message = until(lambda: self.socket.recv(60))  # a heartbeat is empty
-        line, _, content = message.partition(b"\n")
-        reply = json.loads(line)
-        stream = io.BytesIO(content)
-        reply["files"] = {name: stream.read(size) for name, size in reply["files"]}
-        return reply
-
-    def open_camera(self):
-        self._bar_names = [bar["name"] for bar in self.ask("get_setup")["setup"]["bars"]]
-        self.ask("open_camera", hasProfile=False)
-        return self
-
-    def show(self, picture, step_s=0.1):
-        """Send the camera's next frame: an image, or the bytes of its file."""
-        self._frame_count += 1
-        jpeg = picture if isinstance(picture, bytes) else encode(picture)
-        return self.ask("read_frame", jpeg, time=self._frame_count * step_s, number=self._frame_count, dropped=0)
-
-    def calibrate(self, picture):
-        """The file of the profile."""
-        self.ask("calibrate")
-        replies = [self.show(picture, step_s=0.8) for _ in range(4)]
-        return replies[-1]["files"]["profile"]
-
-    def recorded_neutral(self, picture):
-        self.ask("record")
-        self.show(picture)
-        return json.loads(self.ask("stop")["files"]["sidecar"])["settings"]["neutral"]
-
-    def upload(self, content):
-        self.ask("begin_upload", name="", size=len(content), isVideo=False)
-        self.ask("upload_piece", content)
-
-    def drop(self, name, content):
-        self.upload(content)
-        return self.ask("open_video", name=name)
-
-    def level(self, reply, name):
-        return reply["frames"][0]["face"]["values"][self._bar_names.index(name)]
-
-
-def encode(image, suffix=".jpg"):
-    return cv2.imencode(suffix, image)[1].tobytes()
-
-
-@pytest.fixture
-def open_tab(settings, scratch):
-    with serving(settings) as dashboard, ExitStack() as stack:
-        address = dashboard.url.replace("http", "ws") + "tab"
-        yield lambda: Client(stack.enter_context(connect(address, proxy=None, max_size=None, max_queue=None)))
-
-
-@pytest.fixture
-def tab(open_tab):
-    return open_tab()
-
-
-@pytest.fixture
-def camera(tab):
-    return tab.open_camera()
-
+from tests.server.client import encode
 
 # Tabs
 
@@ -99,9 +23,8 @@ def camera(tab):
 def test_a_tab_past_the_limit_is_turned_away_until_another_goes(open_tab, monkeypatch, scratch):
     monkeypatch.setattr(app, "MAX_TABS", 1)
     first = open_tab()
-    first.ask("get_setup")
     with pytest.raises(ConnectionClosed) as closed:
-        open_tab().socket.recv(60)
+        open_tab()
     assert closed.value.rcvd.code == 1013
     first.socket.close()
     until(lambda: not list(scratch.glob("rtau-*")))
@@ -137,18 +60,6 @@ def test_a_recording_cannot_begin_during_a_calibration(camera):
     assert reply["activity"]["name"] == "calibrating"
 
 
-@pytest.mark.slow
-def test_a_calibration_reaches_another_tab_only_through_the_page(open_tab, pictures):
-    rest = pictures["rest"]
-    calibrated = open_tab().open_camera()
-    other = open_tab().open_camera()
-    profile = calibrated.calibrate(rest)
-    assert other.recorded_neutral(rest) is None
-    other.upload(profile)
-    other.ask("open_camera", hasProfile=True)
-    assert other.recorded_neutral(rest) == calibrated.recorded_neutral(rest) is not None
-
-
 def test_calibrating_on_nobody_warns_each_time(camera):
     for _ in range(2):
         camera.ask("calibrate")
@@ -160,9 +71,9 @@ def test_each_row_is_sent_with_its_frame_and_counts_from_the_recordings_first(ca
     camera.show(pictures["smile"])
     camera.ask("record")
     replies = [camera.show(pictures["smile"]) for _ in range(3)]
-    pieces = [reply["files"]["rows"] for reply in replies]
-    assert [piece.count(b"\n") for piece in pieces] == [2, 1, 1]
-    table = pd.read_csv(io.BytesIO(b"".join(pieces)))
+    pieces = [reply["recording"]["rows"] for reply in replies]
+    assert [piece.count("\n") for piece in pieces] == [2, 1, 1]
+    table = pd.read_csv(io.StringIO("".join(pieces)))
     assert table.AU12_r.tolist() == [camera.level(reply, "AU12") for reply in replies]
     assert table.frame.tolist() == [1, 2, 3]
     assert table.timestamp.tolist() == [0, 0.1, 0.2]
@@ -173,8 +84,8 @@ def test_a_recording_ends_whole_at_its_limit_with_a_warning(camera, pictures, mo
     camera.ask("record")
     first = camera.show(pictures["smile"])
     last = camera.show(pictures["smile"])
-    assert not json.loads(first["files"]["sidecar"])["finished"]
-    assert json.loads(last["files"]["sidecar"])["finished"]
+    assert not json.loads(first["recording"]["sidecar"])["finished"]
+    assert json.loads(last["recording"]["sidecar"])["finished"]
     assert last["activity"] is None
     assert [note["kind"] for note in last["notes"]] == ["warning"]
 
@@ -219,18 +130,29 @@ def test_each_event_is_sent_whole_at_its_onset_and_again_at_its_end(tab, backwar
 
 @pytest.mark.parametrize(("name", "size"), [("big.mp4", MAX_UPLOAD_BYTES + 1), ("list.m3u8", 1)])
 def test_a_file_that_is_too_large_or_no_video_is_refused_by_name_before_it_is_sent(tab, name, size):
-    assert tab.ask("begin_upload", name=name, size=size, isVideo=True)["error"].startswith(name)
+    assert tab.ask("expect_upload", name=name, size=size, isVideo=True)["error"].startswith(name)
 
 
 def test_an_upload_takes_no_more_than_was_announced(tab):
-    tab.ask("begin_upload", name="short.mp4", size=4, isVideo=True)
-    assert tab.ask("upload_piece", b"12345")["error"] == str(ProtocolError("piece"))
+    tab.ask("expect_upload", name="short.mp4", size=4, isVideo=True)
+    status, body = tab.request("PUT", "upload", b"12345")
+    assert (status, json.loads(body)["error"]) == (409, str(ProtocolError("file")))
+
+
+def test_a_tabs_address_serves_only_the_files_of_its_last_reply_and_only_while_it_is_open(tab, pictures):
+    tab.open_camera().calibrate(pictures["rest"])
+    assert tab.request("GET", "files/calibrations")[0] == 200
+    assert tab.request("GET", "files/upload")[0] == 404
+    tab.ask("get_setup")
+    assert tab.request("GET", "files/calibrations")[0] == 404
+    tab.socket.close()
+    until(lambda: tab.request("PUT", "upload", b"1")[0] == 404)
 
 
 def test_a_video_that_lacks_its_last_byte_is_not_opened(tab, clip):
     content = clip.read_bytes()
-    tab.ask("begin_upload", name="talk.mp4", size=len(content) + 1, isVideo=True)
-    tab.ask("upload_piece", content)
+    tab.ask("expect_upload", name="talk.mp4", size=len(content) + 1, isVideo=True)
+    tab.request("PUT", "upload", content)
     assert tab.ask("open_video", name="talk.mp4")["error"]
 
 
@@ -245,3 +167,16 @@ def test_a_video_with_too_many_frames_is_refused_and_deleted(tab, clip, monkeypa
     assert "talk.mp4" in error
     assert "89" in error
     assert not list(scratch.glob("rtau-*/*"))
+
+
+def test_a_lesson_from_adjacent_marks_brings_its_warning_to_the_page(tab, talk):
+    tab.drop(talk.name, talk.read_bytes())
+    reply = tab.ask("teach", name="grin", rest=[0.2, 2], peak=[4, 4.4])
+    assert reply["taught"]["name"] == "grin"
+    assert any("one repetition" in note["text"] for note in reply["notes"] if note["kind"] == "warning")
+
+
+def test_a_rest_of_under_two_seconds_is_taken_where_it_was_pointed_at(tab, talk, ffmpeg, tmp_path):
+    ffmpeg("-ss", 2.2, "-i", talk, "-preset", "veryfast", tmp_path / "brief.mp4")  # it rests for 0.8 s
+    tab.drop("brief.mp4", (tmp_path / "brief.mp4").read_bytes())
+    assert tab.ask("calibrate", start=0, end=2)["neutralSpan"] == {"start": 0, "end": 0.6}

@@ -4,6 +4,8 @@ They are imported by name, so that a bundler such as PyInstaller finds them. All
 library imports that in its `__init__`.
 """
 
+from collections.abc import Iterable
+
 from rtau.estimator.optional.gaze import GazeStage
 from rtau.estimator.optional.landmarks import LandmarksStage
 from rtau.estimator.optional.pointer import PointerStage
@@ -24,7 +26,8 @@ STAGES: dict[str, type[Stage]] = {
 }
 
 
-def optional_stages(settings: Settings) -> list[Stage]:
-    """A stage for each channel that is included, or that some output needs."""
+def optional_stages(settings: Settings, running: Iterable[Stage] = ()) -> list[Stage]:
+    """A stage for each channel that is included, or that some output needs. One that is `running` goes on."""
     wanted = {*settings.include, *settings.needed}
-    return [stage_class(settings) for option, stage_class in STAGES.items() if option in wanted]
+    kept = {type(stage): stage for stage in running}
+    return [kept.get(kind) or kind(settings) for option, kind in STAGES.items() if option in wanted]

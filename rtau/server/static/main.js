@@ -7,7 +7,8 @@ import { byId } from "./view/dom.js";
 import { showDownloads } from "./view/downloads.js";
 import { showEvents } from "./view/events.js";
 import { connectFiles } from "./view/files.js";
-import { showNotes } from "./view/notes.js";
+import { keepingFocus } from "./view/focus.js";
+import { NotesView } from "./view/notes.js";
 import { showOptions } from "./view/options.js";
 import { showRemovables } from "./view/removables.js";
 import { showStage } from "./view/stage.js";
@@ -19,10 +20,11 @@ const AGEING_MS = 250; // a camera's reading grows stale without any event to sa
 
 let isRedrawRequested = false;
 const state = new PageState(byId("picture"), { redrawSoon, redrawNow });
+const notes = new NotesView(state);
 const triggers = new TriggersView(state);
 const bars = new BarsView({
   onChange: redrawSoon,
-  onLevelChosen: (bar, level) => triggers.propose(bar, level),
+  onLevelChosen: (bar, level, isFinal) => triggers.propose(bar, level, isFinal),
 });
 
 function redrawSoon() {
@@ -35,8 +37,13 @@ function redrawSoon() {
 }
 
 function redrawNow() {
-  showNotes(state);
-  if (!state.setup) return;
+  keepingFocus(() => {
+    if (state.setup) showState();
+    notes.show();
+  });
+}
+
+function showState() {
   const frame = state.session?.frame;
   const { thresholds } = triggers;
   showStage(state, frame);

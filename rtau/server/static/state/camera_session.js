@@ -12,6 +12,9 @@ const STALE_MS = 1500; // after which a reading is no longer shown as live
  */
 export class CameraSession {
   isAttached = false;
+  /** The person who was seen last is calibrated. */
+  isCalibrated = false;
+  recordingStart = null;
   history = new FrameHistory();
   events = new EventList();
   #state;
@@ -66,10 +69,6 @@ export class CameraSession {
     return isStoppedRecording ? null : this.#activity;
   }
 
-  get isCalibrated() {
-    return this.#state.profiles.has(this.#device);
-  }
-
   get calibrationLabel() {
     return "Calibrated";
   }
@@ -79,30 +78,28 @@ export class CameraSession {
   }
 
   async attach() {
-    const profile = this.#state.profiles.get(this.#device);
-    if (profile) await this.#state.upload(profile);
-    await this.#ask({ do: "open_camera", hasProfile: Boolean(profile) });
+    const calibrations = this.#state.calibrations.get(this.#device);
+    if (calibrations) await this.#state.upload(calibrations);
+    await this.#ask({ do: "open_camera", hasCalibrations: Boolean(calibrations) });
     this.isAttached = true;
-    this.restart();
   }
 
   detach() {
-    const lost = { calibrating: "calibration", teaching: "lesson" }[this.#activity?.name];
+    const lost = { calibrating: "calibration", teaching: "lesson", fitting: "lesson" }[this.#activity?.name];
     if (lost) this.#state.notes.add(`The ${lost} was cut short. Start it again once rtau is back.`, "warning");
     this.isAttached = false;
     this.#activity = null;
+    this.events.cutAt(this.position); // the next estimator will not end them
   }
 
-  /** A new estimator has taken over, and will not end the events of the last. */
-  restart() {
-    this.events = new EventList();
-  }
+  /** The same estimator reads on, so nothing here changes. */
+  followSettings() {}
 
   show() {
-    const { notes, profiles } = this.#state;
-    if (this.isCalibrated) {
-      notes.add("This camera's calibration still applies. For another person, press Calibrate again.");
-    } else if (profiles.size > 0) {
+    const { notes, calibrations } = this.#state;
+    if (calibrations.has(this.#device)) {
+      notes.add("This camera's calibration still applies, but only to the person who made it.");
+    } else if (calibrations.size > 0) {
       notes.add("This camera is not calibrated yet. Press Calibrate to do that.");
     }
     this.#capture.track.onended = () => {
@@ -156,10 +153,23 @@ export class CameraSession {
 
   cancelLesson() {
     this.#state.addJob("Cancelling…", async () => {
-      if (!this.isTeaching) return; // its last frame was already on its way
       await this.#ask({ do: "stop" });
       this.#state.notes.add("The lesson was cancelled.");
     });
+  }
+
+  async #fitLesson() {
+    const isStillWanted = this.#state.session === this && this.#activity?.name === "fitting";
+    if (isStillWanted) await this.#ask({ do: "fit_lesson" });
+  }
+
+  // The file is empty once nobody is calibrated.
+  #keepCalibrations(blob) {
+    if (blob.size > 0) {
+      this.#state.calibrations.set(this.#device, new File([blob], "The calibration"));
+    } else {
+      this.#state.calibrations.delete(this.#device);
+    }
   }
 
   #ask(head, payload) {
@@ -167,19 +177,19 @@ export class CameraSession {
   }
 
   #receive(reply) {
-    const { profiles, downloads, barIndex } = this.#state;
+    const { downloads, barIndex, peakUnits } = this.#state;
+    const hasLessonEnded = reply.activity?.name === "fitting" && this.#activity?.name !== "fitting";
     this.#activity = reply.activity;
-    if (reply.files.profile) profiles.set(this.#device, new File([reply.files.profile], "calibration"));
-    if (reply.calibrated === false) profiles.delete(this.#device);
+    this.isCalibrated = reply.isCalibrated;
+    if (reply.files.calibrations) this.#keepCalibrations(reply.files.calibrations);
     downloads.recording?.receive(reply);
 
-    // The frame that ends a lesson comes with a new setup, but its values are those of the old one.
-    const frames = reply.setup ? [] : (reply.frames ?? []);
-    for (const frame of frames) {
+    for (const frame of reply.frames ?? []) {
+      if (reply.recording?.frameCount === 1) this.recordingStart = frame.time;
       this.history.add(frame, barIndex);
-      for (const episode of frame.episodes) this.events.add(episode);
+      for (const episode of frame.episodes) this.events.add(episode, peakUnits);
     }
-    if (reply.restarted) this.restart();
+    if (hasLessonEnded) this.#state.addJob(`Learning ${reply.activity.gesture}…`, () => this.#fitLesson());
 
     // A camera never ends, so its past has to go.
     this.history.forgetBefore(this.position - TRACE_WINDOW_S);

@@ -1,6 +1,5 @@
 // The tab's connection to rtau, which mends itself. protocol.py is the other end.
 
-const NEWLINE = 10;
 const TOO_MANY_TABS = 1013; // the code with which rtau then closes the socket
 const FORBIDDEN = 403;
 const SILENT_MS = 2200; // without a heartbeat, after which rtau is said not to be answering
@@ -15,13 +14,15 @@ const NEW_TOKEN =
 /** The connection ended before a request was answered. */
 export class ConnectionLost extends Error {}
 
-/** A WebSocket that carries one request at a time, and is opened again whenever it closes. */
+/** A WebSocket that carries one request at a time, and is opened again whenever it closes. Files go by HTTP. */
 export class Connection {
   /** @type {"up" | "silent" | "down"} "silent" is open, but with no word from rtau. */
   status = "down";
   /** Why it is not up, for the user. */
   trouble = "";
   #socket;
+  #address = ""; // of this tab's files, which rtau gives anew for each socket
+  #transfers; // aborts the uploads and downloads of a socket that has ended
   #pendingReply = null;
   #silenceTimer = 0;
   #onChange;
@@ -36,7 +37,7 @@ export class Connection {
    * Send a request. The caller waits for its reply before asking again.
    * @param {object} head `do` names the action, and the other keys are its arguments.
    * @param {Uint8Array} [payload]
-   * @returns {Promise<import("./messages.js").Reply>}
+   * @returns {Promise<import("./messages.js").Reply>} With its files fetched.
    * @throws {ConnectionLost}
    */
   async ask(head, payload = new Uint8Array()) {
@@ -44,12 +45,50 @@ export class Connection {
     // A socket that has begun to close takes nothing more. Once it has closed, this request is rejected.
     if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(encodeRequest(head, payload));
     this.#pendingReply = Promise.withResolvers();
-    return this.#pendingReply.promise;
+    const reply = await this.#pendingReply.promise;
+    this.#address = reply.address ?? this.#address;
+    const files = {};
+    for (const name of reply.files) files[name] = await this.#download(name);
+    return { ...reply, files };
+  }
+
+  /**
+   * Send a file that rtau has been told to expect.
+   * @param {Blob} file
+   * @param {(share: number) => void} onProgress
+   * @throws {Error} If rtau refuses it, or `ConnectionLost`.
+   */
+  async upload(file, onProgress) {
+    const { signal } = this.#transfers;
+    const request = new XMLHttpRequest(); // fetch does not tell how far an upload has got
+    const abort = () => request.abort();
+    const { promise: ended, resolve } = Promise.withResolvers();
+    request.open("PUT", `${this.#address}/upload`);
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
+    request.onloadend = resolve;
+    signal.addEventListener("abort", abort);
+    request.send(file);
+    await ended;
+    signal.removeEventListener("abort", abort);
+    if (signal.aborted) throw new ConnectionLost();
+    if (request.response?.error) throw new Error(request.response.error);
+    // After any other failure, rtau answers the next request by saying that the file has not arrived whole.
+  }
+
+  async #download(name) {
+    const { signal } = this.#transfers;
+    const blob = await fetch(`${this.#address}/files/${name}`, { signal })
+      .then((response) => (response.ok ? response.blob() : null))
+      .catch(() => null);
+    if (blob) return blob;
+    if (!signal.aborted) this.#reconnect(LOST); // rtau now knows more than the page, so both start afresh
+    throw new ConnectionLost();
   }
 
   #connect() {
+    this.#transfers = new AbortController();
     this.#socket = new WebSocket(`ws://${location.host}/tab`);
-    this.#socket.binaryType = "arraybuffer";
     this.#socket.onmessage = ({ data }) => this.#receive(data);
     this.#socket.onclose = ({ code, reason }) => this.#reconnect(code === TOO_MANY_TABS ? reason : LOST);
     this.#watchForSilence();
@@ -59,7 +98,7 @@ export class Connection {
     this.#watchForSilence();
     this.#setStatus("up", "");
     const isHeartbeat = data === "";
-    if (!isHeartbeat) this.#pendingReply.resolve(decodeReply(data));
+    if (!isHeartbeat) this.#pendingReply.resolve(JSON.parse(data));
   }
 
   // Two timers, so that a computer that wakes from sleep does not give up at once.
@@ -76,6 +115,7 @@ export class Connection {
     this.#socket.onmessage = null;
     this.#socket.onclose = null;
     this.#socket.close();
+    this.#transfers.abort();
     this.#setStatus("down", trouble);
     this.#pendingReply?.reject(new ConnectionLost());
     await this.#waitForServer();
@@ -107,17 +147,4 @@ function encodeRequest(head, payload) {
   bytes.set(line);
   bytes.set(payload, line.length);
   return bytes;
-}
-
-function decodeReply(buffer) {
-  const bytes = new Uint8Array(buffer);
-  const headLength = bytes.indexOf(NEWLINE) + 1;
-  const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, headLength)));
-  const files = {};
-  let start = headLength;
-  for (const [name, size] of head.files) {
-    files[name] = bytes.slice(start, start + size);
-    start += size;
-  }
-  return { ...head, files };
 }

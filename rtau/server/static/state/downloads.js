@@ -7,6 +7,8 @@ const MAX_STEM_LENGTH = 60;
 export class Download {
   /** The user has downloaded it, or has no need to. */
   isSaved = false;
+  /** Called once the user has downloaded it, or has given it up. */
+  onSaved = () => {};
 
   /**
    * @param {BlobPart[]} parts
@@ -15,6 +17,11 @@ export class Download {
   constructor(parts, name) {
     this.file = new File(parts, name, { type: "application/octet-stream" });
     this.url = URL.createObjectURL(this.file);
+  }
+
+  markSaved() {
+    this.isSaved = true;
+    this.onSaved();
   }
 
   /** Let the browser free it. */
@@ -27,7 +34,7 @@ export class Download {
 export class Downloads {
   /** @type {?import("./recording.js").Recording} The one that is being made. */
   recording = null;
-  /** @type {import("./table_download.js").TableDownload[]} Of the recordings that have ended, the newest first. */
+  /** @type {import("./table_files.js").TableFiles[]} Of the recordings that have ended, the newest first. */
   tables = [];
   /** @type {?Download} */
   model = null;
@@ -37,7 +44,7 @@ export class Downloads {
   /** Whether closing the tab would lose something. */
   get hasUnsaved() {
     const hasUnsavedTable = this.tables.some((table) => !table.csv.isSaved);
-    return this.recording !== null || hasUnsavedTable || this.#hasUnsavedModel;
+    return this.recording !== null || hasUnsavedTable || this.hasUnsavedModel;
   }
 
   /**
@@ -46,7 +53,7 @@ export class Downloads {
    */
   keepModel({ files, setup, taught }) {
     // A gesture that is only taken away loses nothing that is wanted.
-    const hasUnsavedLesson = Boolean(taught) || this.#hasUnsavedModel;
+    const hasUnsavedLesson = Boolean(taught) || this.hasUnsavedModel;
     this.model?.release();
     this.model = new Download([files.model], modelFileName(setup.gestures));
     this.model.isSaved = setup.gestures.length === 0 || !hasUnsavedLesson;
@@ -55,10 +62,11 @@ export class Downloads {
 
   discard(table) {
     this.tables = this.tables.filter((other) => other !== table);
+    table.csv.markSaved();
     table.release();
   }
 
-  get #hasUnsavedModel() {
+  get hasUnsavedModel() {
     return this.model !== null && !this.model.isSaved;
   }
 }

@@ -3,8 +3,8 @@
 const KEPT_EVENTS = 200; // of a camera's
 
 /**
- * An episode with its `ordinal`: 1 for the first of its name, 2 for the second, and so on.
- * @typedef {import("./messages.js").Episode & {ordinal: number}} ListedEvent
+ * An episode with its `ordinal`: 1 for the first of its name, 2 for the second, and so on. `unit` is its peak's.
+ * @typedef {import("./messages.js").Episode & {ordinal: number, unit?: string}} ListedEvent
  */
 
 /** The newest report of each event, in order of onset. */
@@ -16,8 +16,9 @@ export class EventList {
   /**
    * Add an event, or replace the earlier report of it.
    * @param {import("./messages.js").Episode} episode
+   * @param {Map<string, string>} peakUnits By the names of events.
    */
-  add(episode) {
+  add(episode, peakUnits) {
     const end = this.#countBegunBy(episode.onset);
     for (let index = end - 1; this.#events[index]?.onset === episode.onset; index--) {
       const listed = this.#events[index];
@@ -28,13 +29,27 @@ export class EventList {
     }
     const ordinal = (this.#counts.get(episode.name) ?? 0) + 1;
     this.#counts.set(episode.name, ordinal);
-    this.#events.splice(end, 0, { ...episode, ordinal });
+    this.#events.splice(end, 0, { ...episode, ordinal, unit: peakUnits.get(episode.name) });
   }
 
-  /** The last `count` events to have begun by `time`, the newest first. */
+  /** The events that are under way at `time`, and then the last `count` that are over. The newest come first. */
   recent(time, count) {
-    const end = this.#countBegunBy(time);
-    return this.#events.slice(Math.max(end - count, 0), end).reverse();
+    const begun = this.#events.slice(0, this.#countBegunBy(time)).reverse();
+    const underWay = begun.filter((event) => !hasEnded(event, time));
+    const over = begun.filter((event) => hasEnded(event, time));
+    return [...underWay, ...over.slice(0, count)];
+  }
+
+  /** The events that reach between two times. */
+  between(start, end) {
+    return this.#events.filter((event) => event.onset <= end && !hasEnded(event, start));
+  }
+
+  /** End every event that is under way, as no more will be heard of it. */
+  cutAt(time) {
+    for (const event of this.#events) {
+      if (event.offset === null) Object.assign(event, { offset: time, cut: "end" });
+    }
   }
 
   /** The last event of this name to have begun by `time`, if there is one. */

@@ -3,17 +3,30 @@
 /**
  * The answer to one request. Which keys it has depends on the request.
  * @typedef {object} Reply
- * @property {Object<string, Uint8Array>} files Any of `rows`, `sidecar`, `profile` and `model`.
+ * @property {Object<string, Blob>} files Any of `model`, `calibrations`, and a video's `table`, `sidecar` and `events`.
  * @property {string} [error] Why rtau refused the request.
  * @property {import("./notes.js").Note[]} [notes]
  * @property {Setup} [setup] If the settings have changed.
  * @property {Frame[]} [frames]
  * @property {{name: string, trigger: string}} [taught] A gesture just learnt, and the trigger recommended for it.
  * @property {?Activity} [activity] For a camera.
- * @property {boolean} [calibrated] For a camera, if that has changed.
- * @property {boolean} [restarted] For a camera: a new estimator has taken over.
+ * @property {boolean} [isCalibrated] For a camera: whether the person who was seen last is.
+ * @property {RecordingNews} [recording]
+ * @property {{start: number, end: number}} [neutralSpan] For a video: the seconds on which it is now calibrated.
+ * @property {{start: number, end: number}} [offeredSpan] With a refused calibration: seconds that would do.
  * @property {?number} [frameCount] For a video: how many frames it says it has.
  * @property {boolean} [finished] For a video: these are its last frames.
+ */
+
+/**
+ * What a recording has gained. Its texts are parts of files.
+ * @typedef {object} RecordingNews
+ * @property {string} rows To be added to the table.
+ * @property {number} frameCount So far.
+ * @property {boolean} isWhole It has ended properly.
+ * @property {string} [sidecar] In place of the last.
+ * @property {string} [events] To be added to the events.
+ * @property {string} [openEvents] The lines that follow those, in place of the last.
  */
 
 /**
@@ -23,7 +36,8 @@
  * @property {string[]} outlineParts The part of the face that each stroke of an outline belongs to.
  * @property {string[]} gestures The outputs that were taught.
  * @property {{name: string, hint: string}[]} options The optional channels.
- * @property {string[]} include Those of them that are in use.
+ * @property {[string, string][]} peakUnits The name and the unit of each event that is not an output's.
+ * @property {string[]} include The optional channels that are in use.
  * @property {{name: string, text: string, thresholds: Threshold[]}[]} triggers
  */
 
@@ -66,6 +80,7 @@
  * @property {string[]} doubted The parts that cannot be trusted, for either reason.
  * @property {string[]} active The outputs that are active.
  * @property {number} blinks So far.
+ * @property {string[]} waiting The triggers that cannot fire until the face has relaxed.
  * @property {ArrayLike<?number>} values One for each bar. Read them with `levelOf`.
  * @property {ArrayLike<number>[]} outline Strokes of x, y, x, y and so on, in pixels.
  * @property {number[][]} rays Of the gaze, in the same form.
@@ -86,7 +101,8 @@
 /**
  * What a camera session is doing besides reading frames.
  * @typedef {object} Activity
- * @property {"calibrating" | "recording" | "teaching"} name
+ * @property {"calibrating" | "recording" | "teaching" | "fitting"} name
+ * @property {string} [gesture] The one that is to be fitted.
  * @property {{kind: string, text: string}} [prompt]
  * @property {number} [progress] From 0 to 1.
  */

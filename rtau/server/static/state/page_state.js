@@ -10,9 +10,15 @@ import { CameraCapture } from "./capture.js";
 import { Connection, ConnectionLost } from "./connection.js";
 import { Downloads } from "./downloads.js";
 import { Notes } from "./notes.js";
+import { recoverRecordings } from "./recording.js";
 import { VideoSession } from "./video_session.js";
 
-const PIECE_BYTES = 2 ** 20; // within `MAX_PAYLOAD_BYTES` of protocol.py
+const WAIT_BY_ACTIVITY = {
+  calibrating: "Wait for the calibration to end.",
+  recording: "Press Stop recording first. A table is made under one set of settings.",
+  teaching: "Wait for the lesson to end, or press Cancel.",
+  fitting: "Wait for the lesson to be learnt.",
+};
 
 /**
  * The camera or the video that is being read: what `CameraSession` and `VideoSession` both have.
@@ -22,6 +28,7 @@ const PIECE_BYTES = 2 ** 20; // within `MAX_PAYLOAD_BYTES` of protocol.py
  * @property {boolean} isCalibrated
  * @property {string} calibrationLabel Only while it is calibrated.
  * @property {number} position The seconds that are on show.
+ * @property {?number} recordingStart The position at which the newest recording began, if there is one.
  * @property {import("./messages.js").Frame | undefined} frame The readings there.
  * @property {import("./frame_history.js").FrameHistory} history
  * @property {import("./event_list.js").EventList} events
@@ -29,7 +36,7 @@ const PIECE_BYTES = 2 ** 20; // within `MAX_PAYLOAD_BYTES` of protocol.py
  * @property {() => Promise<void>} step Make one request for readings.
  * @property {() => Promise<void>} attach Have rtau open its side, at first and after each lost connection.
  * @property {() => void} detach The connection was lost.
- * @property {() => void} restart rtau's settings have changed.
+ * @property {() => void} followSettings rtau's settings have changed.
  * @property {() => void} show Take over the page's picture.
  * @property {() => void} close
  * @property {() => void} calibrate
@@ -52,8 +59,10 @@ export class PageState {
   setup = null;
   /** @type {Map<string, number>} The place of each bar among a face's values. */
   barIndex = new Map();
-  /** @type {Map<string, File>} The calibration of each camera, by its name. */
-  profiles = new Map();
+  /** @type {Map<string, string>} The unit of an event's peak, by its name. */
+  peakUnits = new Map();
+  /** @type {Map<string, File>} The calibrations of the people at each camera, by its name. */
+  calibrations = new Map();
   downloads = new Downloads();
   /** @type {Job[]} */
   #jobs = [];
@@ -73,6 +82,7 @@ export class PageState {
     this.#redrawNow = redrawNow;
     this.notes = new Notes(redrawSoon);
     this.connection = new Connection((previousStatus) => this.#followConnection(previousStatus));
+    recoverRecordings(this.downloads, this.notes);
   }
 
   /** @returns {?CameraSession} The session, if it is a camera's. */
@@ -94,9 +104,15 @@ export class PageState {
     return this.#cameraRequest !== null;
   }
 
-  /** Whether the settings may change. A calibration, a recording or a lesson has them fixed. */
-  get isIdle() {
-    return this.connection.status === "up" && !this.job && !this.cameraSession?.activity;
+  /** Why the settings cannot change, even after the jobs in hand; or "" if they can. */
+  get whyFixed() {
+    if (this.connection.status !== "up") return "Wait until rtau is back.";
+    return WAIT_BY_ACTIVITY[this.cameraSession?.activity?.name] ?? "";
+  }
+
+  /** Why nothing new can be begun now, or "" if it can. */
+  get whyBusy() {
+    return this.whyFixed || (this.job ? "Wait a moment: rtau is still working on your last request." : "");
   }
 
   async startCamera() {
@@ -210,14 +226,13 @@ export class PageState {
    * @param {File} file
    */
   async upload(file, { isVideo = false } = {}) {
-    await readPiece(file, 0, 1); // a dropped folder fails here, before rtau hears of it
-    await this.ask({ do: "begin_upload", name: file.name, size: file.size, isVideo });
-    for (let start = 0; start < file.size; start += PIECE_BYTES) {
-      const payload = await readPiece(file, start, PIECE_BYTES);
-      await this.ask({ do: "upload_piece" }, { payload });
-      this.job.progress = start / file.size;
+    await requireReadable(file);
+    await this.ask({ do: "expect_upload", name: file.name, size: file.size, isVideo });
+    const { job } = this;
+    await this.connection.upload(file, (share) => {
+      job.progress = share;
       this.redrawSoon();
-    }
+    });
   }
 
   get #canSessionStep() {
@@ -226,7 +241,7 @@ export class PageState {
 
   #reportFailure(error, job) {
     if (!(error instanceof ConnectionLost)) {
-      this.notes.add(error.message, "error");
+      this.notes.add(error.message, "error", error.offer);
     } else if (job?.label) {
       this.notes.add("The connection ended before that was done. Try again once rtau is back.", "warning");
     }
@@ -235,18 +250,19 @@ export class PageState {
   #changeSetup(setup) {
     this.setup = setup;
     this.barIndex = new Map(setup.bars.map((bar, index) => [bar.name, index]));
-    if (this.session?.isAttached) this.session.restart();
+    this.peakUnits = new Map(setup.peakUnits);
+    if (this.session?.isAttached) this.session.followSettings();
   }
 
   #open(label, session) {
     this.addJob(label, async () => {
+      this.notes.clear();
       try {
         await session.attach();
       } catch (error) {
         session.close();
         throw error;
       }
-      this.notes.clear();
       this.#changeSession(session);
     });
   }
@@ -297,9 +313,10 @@ export class PageState {
   }
 }
 
-async function readPiece(file, start, length) {
+// A dropped folder fails here, before rtau hears of it.
+async function requireReadable(file) {
   try {
-    return new Uint8Array(await file.slice(start, start + length).arrayBuffer());
+    await file.slice(0, 1).arrayBuffer();
   } catch {
     throw new Error(`${file.name} cannot be read. Choose one video file.`);
   }

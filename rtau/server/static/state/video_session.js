@@ -3,7 +3,7 @@
 import { EventList } from "./event_list.js";
 import { FrameHistory } from "./frame_history.js";
 import { VideoPlayer } from "./player.js";
-import { TableDownload } from "./table_download.js";
+import { TableFiles } from "./table_files.js";
 
 const CALIBRATION_S = 2; // as long as a camera's
 const MIN_MARKS = 2; // of each kind, as teaching needs
@@ -20,9 +20,8 @@ export class VideoSession {
   isReading = false;
   /** The share of the results that have come, from 0 to 1. */
   progress = 0;
-  history = new FrameHistory();
-  events = new EventList();
-  /** @type {?TableDownload} */
+  recordingStart = null;
+  /** @type {?TableFiles} Null until every frame has been read. */
   table = null;
   /** @type {{kind: "rest" | "peak", time: number}[]} For a lesson, in order of time. */
   marks = [];
@@ -30,6 +29,8 @@ export class VideoSession {
   player = null;
   #state;
   #file;
+  #results = emptyResults();
+  #earlierResults = null; // from before the last change of settings, until rtau has caught up with the player
   #neutralSpan = null; // {start, end}, on which it is calibrated
   #lastFrameTime = null; // once that frame has been read
 
@@ -47,11 +48,17 @@ export class VideoSession {
     return this.player.position;
   }
 
+  get history() {
+    return this.#shownResults.history;
+  }
+
+  get events() {
+    return this.#shownResults.events;
+  }
+
   /** The frame at the player's position, unless rtau has yet to get there. */
   get frame() {
-    const isWhole = this.table.csv !== null;
-    const isRead = isWhole || this.position < this.history.endTime + this.history.interval;
-    return isRead ? this.history.at(this.position) : undefined;
+    return this.#reachesPosition(this.#shownResults) ? this.history.at(this.position) : undefined;
   }
 
   /** The time of its last frame, as far as that is known. */
@@ -64,8 +71,7 @@ export class VideoSession {
   }
 
   get calibrationLabel() {
-    const { start, end } = this.#neutralSpan;
-    return `Calibrated on ${start.toFixed(2)}-${end.toFixed(2)} s`;
+    return `Calibrated on ${spanText(this.#neutralSpan)}`;
   }
 
   get canStep() {
@@ -76,22 +82,18 @@ export class VideoSession {
     await this.#state.upload(this.#file, { isVideo: true });
     await this.#state.ask({ do: "open_video", name: this.name, ...this.#neutralSpan });
     this.isAttached = true;
-    this.restart();
+    this.followSettings();
   }
 
   detach() {
     this.isAttached = false;
   }
 
-  /** rtau has started again from the first frame, so the results and the table so far no longer hold. */
-  restart() {
-    const stem = this.name.replace(/\.[^.]*$/, "");
-    this.table?.release();
-    this.table = new TableDownload(stem);
-    this.history = new FrameHistory();
-    this.events = new EventList();
-    this.isReading = true;
-    this.progress = 0;
+  /** rtau reads the video again. The readings that stay the same are shown meanwhile. */
+  followSettings() {
+    const earlierResults = this.player ? this.#shownResults : null;
+    this.#restart();
+    this.#earlierResults = earlierResults;
   }
 
   show() {
@@ -114,16 +116,19 @@ export class VideoSession {
       this.isReading = !error && !finished;
     };
     const reply = await this.#state.ask({ do: "read_batch" }, { onReply });
+    const { history, events } = this.#results;
     for (const frame of reply.frames ?? []) {
-      this.history.add(frame, this.#state.barIndex);
-      for (const episode of frame.episodes) this.events.add(episode);
+      history.add(frame, this.#state.barIndex);
+      for (const episode of frame.episodes) events.add(episode, this.#state.peakUnits);
     }
-    this.table.add(reply);
-    this.progress = reply.frameCount ? this.history.length / reply.frameCount : 0;
+    this.progress = reply.frameCount ? history.length / reply.frameCount : 0;
     if (reply.finished) {
-      this.table.seal();
-      this.#lastFrameTime = this.history.endTime;
+      const stem = this.name.replace(/\.[^.]*$/, "");
+      this.table = new TableFiles(stem, reply.files, history.length);
+      this.#results.isWhole = true;
+      this.#lastFrameTime = history.endTime;
     }
+    if (!this.isReading) this.#earlierResults = null;
   }
 
   /** Pause, and move by this many frames. */
@@ -154,13 +159,9 @@ export class VideoSession {
     const wantedEnd = this.frame.time + CALIBRATION_S;
     this.#state.addJob("Calibrating…", async () => {
       await this.#readUpTo(wantedEnd);
-      const end = Math.min(wantedEnd, this.#lastFrameTime ?? this.history.endTime);
+      const end = Math.min(wantedEnd, this.#lastFrameTime ?? this.#results.history.endTime);
       const start = Math.max(end - CALIBRATION_S, 0);
-      const span = { start: roundToMilliseconds(start), end: roundToMilliseconds(end) };
-      await this.#state.ask({ do: "calibrate", ...span });
-      this.#neutralSpan = span;
-      this.restart();
-      this.#state.notes.add(`${this.calibrationLabel} of ${this.name}.`);
+      await this.#calibrateOn({ start: roundToMilliseconds(start), end: roundToMilliseconds(end) });
     });
   }
 
@@ -168,7 +169,7 @@ export class VideoSession {
     this.#state.addJob("Removing the calibration…", async () => {
       await this.#state.ask({ do: "uncalibrate" });
       this.#neutralSpan = null;
-      this.restart();
+      this.#restart();
     });
   }
 
@@ -180,7 +181,57 @@ export class VideoSession {
       this.#state.notes.add(`${advice} There are ${rest.length} and ${peak.length}.`, "warning");
       return;
     }
-    this.#state.addJob(`Learning ${name}…`, () => this.#state.ask({ do: "teach", name, rest, peak }));
+    const used = [...this.marks];
+    this.#state.addJob(`Learning ${name}…`, async () => {
+      await this.#state.ask({ do: "teach", name, rest, peak });
+      this.marks = this.marks.filter((mark) => !used.includes(mark)); // the next gesture has its own
+    });
+  }
+
+  get #shownResults() {
+    const isBehind = this.#earlierResults !== null && !this.#reachesPosition(this.#results);
+    return isBehind ? this.#earlierResults : this.#results;
+  }
+
+  #reachesPosition({ history, isWhole }) {
+    return isWhole || (history.length > 0 && this.position < history.endTime + history.interval);
+  }
+
+  // rtau has started again from the first frame, so the results and the table so far no longer hold.
+  #restart() {
+    this.table?.release();
+    this.table = null;
+    this.#results = emptyResults();
+    this.#earlierResults = null;
+    this.isReading = true;
+    this.progress = 0;
+  }
+
+  // rtau takes less than `span` if the face rests for only a part of it. If it rests elsewhere, the error offers that.
+  async #calibrateOn(span) {
+    const state = this.#state;
+    let offeredSpan;
+    const onReply = (reply) => {
+      offeredSpan = reply.offeredSpan;
+    };
+    try {
+      this.#neutralSpan = (await state.ask({ do: "calibrate", ...span }, { onReply })).neutralSpan;
+    } catch (error) {
+      if (offeredSpan) error.offer = this.#offerOf(offeredSpan);
+      throw error;
+    }
+    this.#restart();
+    const isAsAsked = spanText(this.#neutralSpan) === spanText(span);
+    const reason = isAsAsked ? "" : ` The face does not rest for all of ${spanText(span)}.`;
+    state.notes.add(`${this.calibrationLabel} of ${this.name}.${reason}`);
+  }
+
+  #offerOf(span) {
+    const calibrateIfStillOpen = async () => {
+      if (this.#state.session === this) await this.#calibrateOn(span);
+    };
+    const accept = () => this.#state.addJob("Calibrating…", calibrateIfStillOpen);
+    return { label: `Calibrate on ${spanText(span)}`, accept };
   }
 
   #pauseAt(time) {
@@ -194,9 +245,17 @@ export class VideoSession {
 
   // Fetch results until it is known whether the video lasts to `time`.
   async #readUpTo(time) {
-    const isKnown = () => this.#lastFrameTime !== null || this.history.endTime >= time;
+    const isKnown = () => this.#lastFrameTime !== null || this.#results.history.endTime >= time;
     while (this.isReading && !isKnown()) await this.step();
   }
+}
+
+function emptyResults() {
+  return { history: new FrameHistory(), events: new EventList(), isWhole: false };
+}
+
+function spanText({ start, end }) {
+  return `${start.toFixed(2)}-${end.toFixed(2)} s`;
 }
 
 function roundToMilliseconds(seconds) {

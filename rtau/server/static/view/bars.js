@@ -1,4 +1,5 @@
 // The bars. A tick box chooses whether one is traced, and a press on it starts a trigger at that level.
+// By keyboard, the arrow keys choose the level, and Enter goes on to the trigger's box.
 
 import { isDoubted, levelOf } from "../state/messages.js";
 import { byId, element, setText, showList } from "./dom.js";
@@ -6,6 +7,8 @@ import { byId, element, setText, showList } from "./dom.js";
 const TRACE_COLOURS = ["#22b8cf", "#f06595", "#69c93c", "#9775fa", "#4c8dff", "#fa5252", "#20c997", "#da77f2"];
 const TRACED_AT_FIRST = ["AU12", "AU04", "AU45"];
 const GROUPS = ["bars", "more", "shapes"]; // the ids of their places on the page
+const KEY_STEP = 0.02; // of a bar's length
+const DIRECTION_BY_KEY = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
 const END_MARGIN = 0.02; // of a bar's length, as a trigger at its very end could never fire or never let go
 
 /**
@@ -30,7 +33,8 @@ export class BarsView {
   /**
    * @param {object} callbacks
    * @param {() => void} callbacks.onChange Called when other bars are traced.
-   * @param {(bar: import("../state/messages.js").Bar, level: number) => void} callbacks.onLevelChosen
+   * @param {(bar: import("../state/messages.js").Bar, level: number, isFinal: boolean) => void}
+   *     callbacks.onLevelChosen The level is not final while the arrow keys move it.
    */
   constructor({ onChange, onLevelChosen }) {
     this.#onChange = onChange;
@@ -80,7 +84,7 @@ export class BarsView {
   #makeRow(bar) {
     return new BarRow(bar, {
       onTick: (isTicked) => this.#setTraced(bar.name, isTicked),
-      onLevelChosen: (level) => this.#onLevelChosen(bar, level),
+      onLevelChosen: (level, isFinal) => this.#onLevelChosen(bar, level, isFinal),
     });
   }
 
@@ -121,6 +125,7 @@ export class BarsView {
 class BarRow {
   #box;
   #meter;
+  #chosenShare = null; // how far along the bar the level was last put
   #fill = element("div");
   #thresholdMarks = element("span");
   #number = element("span", { className: "number" });
@@ -136,8 +141,19 @@ class BarRow {
 
     this.#meter = element("div", { role: "meter", ariaLabel: name, ariaValueMin: low, ariaValueMax: high }, this.#fill);
     const track = element("div", { className: "track", title: "Press to start a trigger at this level" });
-    track.append(this.#meter, this.#thresholdMarks);
-    track.onclick = (event) => onLevelChosen(this.#levelAt(event.clientX));
+    const key = element("button", { type: "button", ariaLabel: `Choose a level of ${name}` });
+    track.append(this.#meter, this.#thresholdMarks, key);
+    track.onclick = (event) => {
+      const share = event.target === key ? this.#startingShare : this.#shareAt(event.clientX);
+      onLevelChosen(this.#choose(share), true);
+    };
+    key.onkeydown = (event) => {
+      const direction = DIRECTION_BY_KEY[event.key];
+      if (!direction || event.altKey || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      event.stopPropagation(); // the same keys move through a video
+      onLevelChosen(this.#choose(this.#startingShare + direction * KEY_STEP), false);
+    };
 
     this.element = element("div", { className: "bar" }, label, track, this.#number);
   }
@@ -179,16 +195,26 @@ class BarRow {
     return mark;
   }
 
-  #levelAt(clientX) {
+  // At first it is half way from zero to the bar's end.
+  get #startingShare() {
+    return this.#chosenShare ?? shareOf(this.bar, this.bar.high / 2);
+  }
+
+  #shareAt(clientX) {
     const { left, width } = this.#meter.getBoundingClientRect();
-    const share = clamp((clientX - left) / width, END_MARGIN, 1 - END_MARGIN);
-    return this.bar.low + share * (this.bar.high - this.bar.low);
+    return (clientX - left) / width;
+  }
+
+  // The level at this share of the bar.
+  #choose(share) {
+    this.#chosenShare = clamp(share, END_MARGIN, 1 - END_MARGIN);
+    return this.bar.low + this.#chosenShare * (this.bar.high - this.bar.low);
   }
 }
 
 function formatLevel(level, digits) {
   const text = level.toFixed(digits);
-  return text === "-0" ? "0" : text;
+  return Number(text) === 0 ? text.replace("-", "") : text;
 }
 
 function clamp(value, low, high) {

@@ -1,6 +1,6 @@
 // The main buttons: how each looks in a state, and what it asks of that state.
 
-import { byId, isUsable, onPress, setText, setUsable } from "./dom.js";
+import { byId, isUsable, onPress, setText, setUnavailable } from "./dom.js";
 
 // By the id of the button.
 const ACTIONS = {
@@ -19,24 +19,22 @@ const ACTIONS = {
  * @param {import("../state/messages.js").Frame} [frame] The one on show.
  */
 export function showButtons(state, frame) {
-  const { session, cameraSession, videoSession, isIdle } = state;
-  const hasCamera = cameraSession !== null;
-  const hasFrame = frame !== undefined;
-  const isRecording = hasCamera && cameraSession.isRecording;
-  const isTeaching = hasCamera && cameraSession.isTeaching;
-  const hasReadings = session !== null && session.isAttached && session.history.length > 0;
-  const isReady = isIdle && hasReadings;
-  const canCalibrate = isReady && (hasCamera || hasFrame);
+  const { session, cameraSession, videoSession, whyBusy } = state;
+  const isRecording = cameraSession?.isRecording ?? false;
+  const isTeaching = cameraSession?.isTeaching ?? false;
+  const whyNotReady = whyBusy || whyNoReadings(session);
+  const whyNoFrame = videoSession && !frame ? "Wait until rtau has read as far as this." : "";
+  const whyNoFile = state.connection.status === "up" ? "" : state.whyFixed;
 
-  showButton("camera", isCameraOn(state) ? "Stop camera" : "Start camera", isCameraOn(state) || isIdle);
-  showButton("open", "Open a video", state.connection.status === "up");
-  showButton("calibrate", session?.isCalibrated ? "Calibrate again" : "Calibrate", canCalibrate);
-  showButton("record", isRecording ? "Stop recording" : "Record", isRecording || isReady);
-  showButton("teach", isTeaching ? "Cancel" : "Teach", isTeaching || isReady);
+  showButton("camera", isCameraOn(state) ? "Stop camera" : "Start camera", isCameraOn(state) ? "" : whyBusy);
+  showButton("open", "Open a video", whyNoFile);
+  showButton("calibrate", session?.isCalibrated ? "Calibrate again" : "Calibrate", whyNotReady || whyNoFrame);
+  showButton("record", isRecording ? "Stop recording" : "Record", isRecording ? "" : whyNotReady);
+  showButton("teach", isTeaching ? "Cancel" : "Teach", isTeaching ? "" : whyNotReady);
   byId("record").hidden = videoSession !== null;
   for (const id of ["mark-rest", "mark-peak"]) {
     byId(id).hidden = videoSession === null;
-    setUsable(byId(id), hasFrame);
+    setUnavailable(byId(id), whyNoFrame);
   }
 }
 
@@ -48,13 +46,18 @@ export function connectButtons(state) {
   for (const id of Object.keys(ACTIONS)) onPress(byId(id), () => press(state, id));
   byId("name").onkeydown = (event) => {
     const isEnter = event.key === "Enter" && !event.isComposing;
-    if (isEnter && !state.cameraSession?.isTeaching) press(state, "teach");
+    if (isEnter && !state.cameraSession?.isTeaching) byId("teach").click();
   };
 }
 
-function showButton(id, text, usable) {
+function whyNoReadings(session) {
+  if (session === null) return "Start the camera or open a video first.";
+  return session.isAttached && session.history.length > 0 ? "" : "Wait for the first reading.";
+}
+
+function showButton(id, text, whyUnavailable) {
   setText(byId(id), text);
-  setUsable(byId(id), usable);
+  setUnavailable(byId(id), whyUnavailable);
 }
 
 function press(state, id) {
@@ -62,8 +65,6 @@ function press(state, id) {
   if (isUsable(byId(id))) {
     state.notes.clear();
     ACTIONS[id](state);
-  } else if (state.isIdle && !state.session) {
-    state.notes.add("Start the camera or open a video first.");
   }
   state.redrawSoon();
 }

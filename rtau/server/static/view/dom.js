@@ -58,6 +58,19 @@ export function setUsable(control, usable) {
 }
 
 /**
+ * Disable a control and say why, or enable it. The reason is its tooltip, and `NotesView` shows it at a press.
+ * @param {HTMLElement} control
+ * @param {string} reason "" if it can be used.
+ */
+export function setUnavailable(control, reason) {
+  setUsable(control, reason === "");
+  if ((control.dataset.reason ?? "") === reason) return;
+  control.dataset.hint ??= control.title;
+  control.dataset.reason = reason;
+  control.title = reason || control.dataset.hint;
+}
+
+/**
  * @param {HTMLElement} control
  * @returns {boolean} What `setUsable` last said.
  */

@@ -1,6 +1,6 @@
-// The links to the tables and the model.
+// The links to the tables, their events and the model.
 
-import { byId, element, removeButton, setText, showList } from "./dom.js";
+import { byId, element, removeButton, setText, setUnavailable, showList } from "./dom.js";
 
 /**
  * Show the links. The main one is to the open video's table, or else to the newest recording.
@@ -11,8 +11,17 @@ export function showDownloads(state) {
   const mainTable = videoSession ? videoSession.table : downloads.tables[0];
   showLink(state, byId("table"), mainTable?.csv);
   showLink(state, byId("sidecar"), mainTable?.sidecar);
+  showLink(state, byId("events-file"), mainTable?.events);
+  byId("no-events-file").hidden = Boolean(mainTable);
+  setUnavailable(byId("no-events-file"), whyNoEventsFile(state));
   showLink(state, byId("model"), setup.gestures.length > 0 ? downloads.model : null);
   showRecordings(state);
+}
+
+function whyNoEventsFile({ videoSession, cameraSession }) {
+  if (videoSession) return "The events can be downloaded once the whole video is read.";
+  if (cameraSession?.isRecording) return "Press Stop recording, and then download its events.";
+  return "Events are kept with a table. Press Record, or open a video.";
 }
 
 function showLink(state, link, download) {
@@ -29,7 +38,7 @@ function pointLink(state, link, download) {
   link.download = download.file.name;
   link.title = download.file.name;
   link.onclick = () => {
-    download.isSaved = true;
+    download.markSaved();
     state.redrawSoon();
   };
 }
@@ -50,8 +59,10 @@ function recordingRow(state, table) {
   pointLink(state, tableLink, table.csv);
   const sidecarLink = element("a", {}, "settings");
   pointLink(state, sidecarLink, table.sidecar);
+  const eventsLink = element("a", {}, "events");
+  pointLink(state, eventsLink, table.events);
   const discardButton = removeButton({ label: `Discard ${table.name}`, onRemove: () => discard(state, table) });
-  return element("li", {}, tableLink, sidecarLink, element("span"), discardButton);
+  return element("li", {}, tableLink, sidecarLink, eventsLink, element("span"), discardButton);
 }
 
 function discard(state, table) {

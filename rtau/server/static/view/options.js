@@ -1,9 +1,9 @@
 // The tick boxes of the optional channels.
 
-import { byId, element, isUsable, setUsable, showList } from "./dom.js";
+import { byId, element, isUsable, setUnavailable, showList } from "./dom.js";
 
 /**
- * Show a box for each channel. Once rtau has answered a change, they show what it includes.
+ * Show a box for each channel. Ticks queue up. Once rtau has answered them all, the boxes show what it includes.
  * @param {import("../state/page_state.js").PageState} state
  */
 export function showOptions(state) {
@@ -11,7 +11,7 @@ export function showOptions(state) {
   showList(byId("options"), options, () => options.map((option) => optionLabel(state, option)));
   for (const box of byId("options").querySelectorAll("input")) {
     if (!state.job) box.checked = include.includes(box.name);
-    setUsable(box, state.isIdle);
+    setUnavailable(box, state.whyFixed);
   }
 }
 
@@ -22,9 +22,7 @@ function optionLabel(state, { name, hint }) {
       event.preventDefault();
       return;
     }
-    const include = state.setup.include.filter((other) => other !== name);
-    if (box.checked) include.push(name);
-    state.changeSettings({ do: "set_include", include });
+    state.changeSettings({ do: "set_channel", name, isIncluded: box.checked });
   };
   return element("label", { title: hint }, box, name);
 }

@@ -1,6 +1,6 @@
 // The calibration, the gestures and a video's marks, each as a button that removes it.
 
-import { byId, removeButton, setUsable, showList } from "./dom.js";
+import { byId, removeButton, setUnavailable, showList } from "./dom.js";
 
 /**
  * Show those that there are.
@@ -21,7 +21,7 @@ function showCalibrationAndGestures(state) {
     if (calibration !== null) buttons.unshift(calibrationButton(state, calibration));
     return buttons;
   });
-  for (const button of list.children) setUsable(button, state.isIdle);
+  for (const button of list.children) setUnavailable(button, state.whyBusy);
 }
 
 function calibrationButton(state, text) {
@@ -30,14 +30,17 @@ function calibrationButton(state, text) {
 }
 
 function gestureButton(state, name) {
-  const onRemove = () => state.changeSettings({ do: "remove_gesture", name });
+  const onRemove = () => {
+    const question = `The model has not been downloaded, so ${name} would have to be taught again. Remove it?`;
+    const mayRemove = !state.downloads.hasUnsavedModel || confirm(question);
+    if (mayRemove) state.changeSettings({ do: "remove_gesture", name });
+  };
   return removeButton({ text: name, label: `Remove gesture ${name}`, onRemove });
 }
 
 function markButton(state, { kind, time }) {
   const seconds = `${time.toFixed(2)} s`;
   const onRemove = () => {
-    byId(`mark-${kind}`).focus(); // this button is about to go
     state.videoSession.unmark(time);
     state.redrawSoon();
   };

@@ -1,4 +1,4 @@
-// The picture and what lies over it: the outline, the face's quality, the status, the progress and prompts.
+// The picture and what lies over it: the outline, the pointer, the chips, the progress and prompts.
 
 import { levelOf } from "../state/messages.js";
 import { byId, setText } from "./dom.js";
@@ -14,7 +14,7 @@ const ADVICE_BY_DOUBT = {
   squeezed: "squeezed: set the camera's aspect ratio",
 };
 const ALLOW_CAMERA = { kind: "ask", text: "Your browser is asking for the camera. Choose Allow in its prompt." };
-const EYE_CONTACT_SCORE = 0.5; // from which the eyes look into the camera
+const LIKELY = 0.5; // the score from which there is eye contact, or speech
 const RATE_WINDOW_S = 2; // over which the frame rate is measured
 const listFormat = new Intl.ListFormat("en");
 
@@ -35,6 +35,7 @@ export function showStage(state, frame) {
   showChip("status", statusOf(state, frame));
   byId("status").classList.toggle("recording", isAddingRows);
   showFaceChips(frame);
+  showPointer(frame?.face);
   showProgress(progressOf(state));
   showPrompt(promptOf(state, frame));
   showOutline(frame, state.setup.outlineParts);
@@ -48,10 +49,21 @@ function showChip(id, text) {
 function showFaceChips(frame) {
   const face = frame?.face;
   const isTrusted = face?.doubted.length === 0;
-  const hasEyeContact = levelOf(face, "eye_contact") >= EYE_CONTACT_SCORE;
+  const hasEyeContact = levelOf(face, "eye_contact") >= LIKELY;
   showChip("quality", frame ? qualityOf(face) : "");
   byId("quality").classList.toggle("doubtful", !isTrusted);
   showChip("contact", hasEyeContact ? "Eye contact" : "");
+  showChip("speech", levelOf(face, "speaking") >= LIKELY ? "Speaking" : "");
+}
+
+// The stage stands for the screen.
+function showPointer(face) {
+  const x = levelOf(face, "pointer_x");
+  const y = levelOf(face, "pointer_y");
+  const dot = byId("pointer");
+  dot.hidden = x === null || y === null;
+  dot.style.left = `${50 + 50 * x}%`;
+  dot.style.top = `${50 + 50 * y}%`;
 }
 
 function showProgress(progress) {
@@ -75,7 +87,7 @@ function statusOf(state, frame) {
   if (job?.label) return job.label;
   if (!cameraSession) return videoSession?.isReading ? "Reading…" : "";
   if (!frame) return cameraSession.history.length > 0 ? `${paused}No new readings` : "Starting…";
-  if (cameraSession.isRecording) return `● ${state.downloads.recording.table.frameCount} frames`;
+  if (cameraSession.isRecording) return `● ${state.downloads.recording.frameCount} frames`;
   return frameRateOf(cameraSession);
 }
 
@@ -104,5 +116,7 @@ function progressOf({ job, cameraSession, videoSession }) {
 
 function promptOf(state, frame) {
   if (state.isAskingForCamera) return ALLOW_CAMERA;
-  return frame ? state.cameraSession?.activity?.prompt : null;
+  const activity = state.cameraSession?.activity;
+  if (activity?.name === "fitting") return { kind: "wait", text: `That is all. Learning ${activity.gesture}…` };
+  return frame ? activity?.prompt : null;
 }

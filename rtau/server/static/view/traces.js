@@ -1,4 +1,5 @@
 // The ticked bars over the last seconds. Doubtful stretches are shaded, and a line breaks where nothing was read.
+// Events are marked: a ticked output's along the foot, and blinks, nods and triggers in named rows at the top.
 
 import { TRACE_WINDOW_S } from "../state/frame_history.js";
 import { isDoubted, levelOf } from "../state/messages.js";
@@ -6,10 +7,12 @@ import { shareOf } from "./bars.js";
 import { blankCanvas, byId, element, showList, themeColour } from "./dom.js";
 
 const MAX_INTENSITY = 5; // the axis is that of the intensities, and every other bar is stretched to fit it
-const MARGIN_PX = { left: 18, right: 4, top: 6, bottom: 20 };
+const MARGIN_PX = { left: 18, right: 4, top: 6, bottom: 24 };
 const TIME_LABEL_RISE_PX = 6; // above the canvas's lower edge
 const TIME_LABEL_STEP_S = 2;
 const CAMERA_GAP_S = 1; // without a frame, at which a line breaks
+const MARK_PX = { thickness: 3, minLength: 3, row: 14 };
+const MAX_MARK_ROWS = 5;
 const SHADE_ALPHA = "2e"; // the last two digits of a #rrggbbaa colour
 
 /**
@@ -18,7 +21,7 @@ const SHADE_ALPHA = "2e"; // the last two digits of a #rrggbbaa colour
  * @param {{bar: import("../state/messages.js").Bar, colour: string}[]} traces
  * @param {import("../state/messages.js").Threshold[]} thresholds To rule across the plot.
  */
-export function showTraces({ session, cameraSession }, traces, thresholds) {
+export function showTraces({ session, cameraSession, setup }, traces, thresholds) {
   const now = session?.position ?? 0;
   const frames = session?.history.between(now - TRACE_WINDOW_S, now) ?? [];
   const isStale = cameraSession !== null && !cameraSession.frame;
@@ -32,7 +35,22 @@ export function showTraces({ session, cameraSession }, traces, thresholds) {
     plot.drawLine(trace, frames, maxGap);
     plot.drawThresholds(trace, ownThresholds);
   }
+  markEvents(plot, session?.events.between(now - TRACE_WINDOW_S, now) ?? [], traces, setup);
   showLegend(traces);
+}
+
+function markEvents(plot, events, traces, setup) {
+  const eventsNamed = (name) => events.filter((event) => event.name === name);
+  const outputs = setup.bars.filter((bar) => bar.unit === "AU").map((bar) => bar.name);
+  const outputTraces = traces.filter(({ bar }) => outputs.includes(bar.name));
+  for (const [row, { bar, colour }] of outputTraces.entries()) plot.markAtFoot(eventsNamed(bar.name), colour, row);
+
+  const triggers = setup.triggers.map((trigger) => trigger.name);
+  const others = events.map((event) => event.name).filter((name) => !outputs.includes(name));
+  const names = [...new Set([...triggers, ...others.sort()])].filter((name) => others.includes(name));
+  for (const [row, name] of names.slice(0, MAX_MARK_ROWS).entries()) {
+    plot.markAtTop(eventsNamed(name), themeColour(triggers.includes(name) ? "gaze" : "ink"), row);
+  }
 }
 
 /** One drawing of the canvas, whose right edge is at `now`. Times are in seconds. */
@@ -118,6 +136,28 @@ class TracePlot {
       context.lineTo(MARGIN_PX.left + this.#width, y);
     }
     this.#stroke(colour, { width: 1, dashes: [4, 4] });
+  }
+
+  markAtFoot(events, colour, row) {
+    const rowsThatFit = 2; // between the axis and its labels
+    this.#mark(events, colour, this.#y(0) + 2 + (row % rowsThatFit) * MARK_PX.thickness);
+  }
+
+  /** Mark events of one name, which is written at the left. */
+  markAtTop(events, colour, row) {
+    const y = MARGIN_PX.top + row * MARK_PX.row;
+    this.#mark(events, colour, y);
+    this.#context.textAlign = "left";
+    this.#context.fillText(events[0].name, MARGIN_PX.left + 2, y + 9, this.#width / 2);
+  }
+
+  #mark(events, colour, y) {
+    this.#context.fillStyle = colour;
+    for (const { onset, offset } of events) {
+      const left = Math.max(this.#x(onset), MARGIN_PX.left);
+      const right = this.#x(Math.min(offset ?? Infinity, this.#now));
+      this.#context.fillRect(left, y, Math.max(right - left, MARK_PX.minLength), MARK_PX.thickness);
+    }
   }
 
   #stroke(colour, { width, dashes }) {

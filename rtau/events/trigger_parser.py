@@ -27,7 +27,7 @@ from rtau.text import printable
 
 EXAMPLE = "brows: AU02 > 2 for 300ms"
 
-_TYPOGRAPHY = str.maketrans("“”‘’−–：＞＜", "\"\"''--:><")  # as word processors and input methods type them
+_TYPOGRAPHY = str.maketrans("“”‘’−–：＞＜\xa0", "\"\"''--:>< ")  # as word processors and input methods type them
 _SECONDS_PER_UNIT = {"ms": 0.001, "s": 1.0, "sec": 1.0, "seconds": 1.0, "second": 1.0}
 _INCLUSIVE_NUDGE = 1e-9  # `>= 2` is `> 2 - this`
 

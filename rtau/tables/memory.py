@@ -54,13 +54,17 @@ class MemoryOutput:
 
     def dataframe(self) -> "pd.DataFrame":
         """The rows, as `pandas.read_csv` would give them from the file."""
+        return with_integers(self.as_floats())
+
+    def as_floats(self) -> "pd.DataFrame":
+        """The rows, with every number a float. For one photograph, the other types take as long as its reading."""
         import pandas as pd
 
         names = [name for name, kind in self.kinds.items() if kind is not str]
         table = pd.DataFrame(np.array(self._numbers).reshape(-1, len(names)), columns=names)
         for place, texts in self._texts.items():
             table.insert(place, list(self.kinds)[place], texts)
-        return with_integers(table)
+        return table
 
 
 def one_table(parts: Sequence[MemoryOutput], videos: Sequence[str] = ()) -> "pd.DataFrame":
@@ -68,8 +72,8 @@ def one_table(parts: Sequence[MemoryOutput], videos: Sequence[str] = ()) -> "pd.
     import pandas as pd
 
     run = parts[0].run
-    tables = [part.dataframe() for part in parts]
-    table = pd.concat(tables, ignore_index=True)
+    tables = [part.as_floats() for part in parts]
+    table = with_integers(pd.concat(tables, ignore_index=True))
     events = {"columns": list(event_kinds(run)), "data": parts[0].events}
     if videos:
         if "source" in table:  # which comes last if the first run is of a video

@@ -1,6 +1,6 @@
 """Embeddings: vectors that describe what one face looks like in one frame, for telling people apart.
 
-They stay in memory, and no result or file holds one. `scripts/verifier.py` fits the weights.
+No result holds one, and no file that outlasts a dashboard's tab. `scripts/verifier.py` fits the weights.
 """
 
 import math

@@ -202,7 +202,7 @@ def test_a_gesture_with_a_hyphen_is_no_difference():
 
 @pytest.mark.parametrize(("who", "face_id"), [("face 2", 2), ("Face0", 0), ("ben", 1), ('"Ann Lee" for 1s', 0)])
 def test_a_trigger_is_kept_to_an_id_or_a_name(who, face_id):
-    [trigger] = parse_triggers(f"go: not speaking by {who}", COLUMNS, people=["Ann Lee", "Ben"])
+    [trigger] = parse_triggers(f"go: not\xa0speaking by {who}", COLUMNS, people=["Ann Lee", "Ben"])
     assert trigger.face_id == face_id
 
 

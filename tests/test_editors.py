@@ -32,7 +32,7 @@ def test_help_names_every_argument_with_its_type(name):
 
 def test_the_settings_have_the_same_types_for_every_reader():
     shown = typing.get_type_hints(Settings.of)
-    assert typing.get_type_hints(Options) == {name: shown[name] for name in shown.keys() - {"model", "color", "return"}}
+    assert typing.get_type_hints(Options) == {name: shown[name] for name in shown.keys() - {"model", "return"}}
     for name in WITH_SETTINGS:
         assert parameters(name).keys() >= {"model", "config", *Options.__annotations__}
 

@@ -2,6 +2,7 @@
 
 import _thread
 import logging
+import os
 import pickle
 import queue
 import signal
@@ -21,13 +22,15 @@ def serve(orders: Connection, reports: Connection) -> None:
     When `orders` closes, as it also does if the parent is killed, drop the job in hand and its temporary files.
     """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent acts on it
-    signal.signal(signal.SIGTERM, _leave)
+    signal.signal(signal.SIGTERM, _leave_at_once)
     logging.getLogger("rtau").addHandler(_PrintWarnings(logging.WARNING))
     jobs = _PickledJobs()
     threading.Thread(target=_listen, args=(orders, jobs), daemon=True).start()
 
     from rtau.adaptation.cache import NeutralCache
     from rtau.batch.work import attempt
+
+    signal.signal(signal.SIGTERM, _leave)
 
     def report_progress(done: int, expected: int | None) -> None:
         reports.send((done, expected))
@@ -52,6 +55,11 @@ def _listen(orders: Connection, jobs: _PickledJobs) -> None:
             jobs.put(orders.recv_bytes())
     _thread.interrupt_main(signal.SIGTERM)
     jobs.put(None)
+
+
+def _leave_at_once(signal_number: int, _frame: object) -> None:
+    """While it loads there is nothing to tidy up, and NumPy would print an exit as a failure of its own import."""
+    os._exit(128 + signal_number)
 
 
 def _leave(signal_number: int, _frame: object) -> None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Real
 from time import perf_counter
-from typing import Literal, Self, Unpack
+from typing import Self, Unpack
 
 import numpy as np
 
@@ -79,10 +79,9 @@ class Estimator:
         model: Model | PathLike | None = None,
         *,
         config: PathLike | None = None,
-        color: Literal["bgr", "rgb"] = "bgr",
         **options: Unpack[Options],
     ) -> None:
-        settings = Settings.of(model, color=color, **options)
+        settings = Settings.of(model, **options)
         self._start(prepare(settings, wait_for_refit=True))
         self._smooths_untimed = bool(options.get("smooth_ms") or options.get("lag_ms"))
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, Self, TypedDict
+from typing import Any, Literal, Self, TypedDict
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     lag_ms: float
     max_faces: int
     refit: bool
+    color: Literal["bgr", "rgb"]
     mirrored: bool
     roi: Sequence[float] | None
     fov: float | None
@@ -119,7 +120,7 @@ class Settings:
         lag_ms: float = 0,
         max_faces: int = 1,
         refit: bool = False,
-        color: str = "bgr",
+        color: Literal["bgr", "rgb"] = "bgr",
         mirrored: bool = False,
         roi: Sequence[float] | None = None,
         fov: float | None = None,

@@ -53,7 +53,7 @@ def stream(
     """
     outputs = list(outputs)
     protect_files(outputs, model, options)
-    settings = Settings.of(model, color="bgr", **options).with_profile()
+    settings = Settings.of(model, **options).with_profile()
     yield from Session(source, settings, outputs, size=size, fps=fps, video_track=video_track)
 
 

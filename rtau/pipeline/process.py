@@ -82,7 +82,7 @@ def process(
     protect_files(outputs, model, options)
     if not (isinstance(jobs, Integral) and 1 <= jobs <= MAX_JOBS):
         raise SettingError(f"jobs is {jobs!r}, but it must be a whole number from 1 to {MAX_JOBS}")
-    settings = with_look_ahead(Settings.of(model, color="bgr", **options).with_profile())
+    settings = with_look_ahead(Settings.of(model, **options).with_profile())
     reader = TableReader(settings, _span_of(start, end), fps, video_track)
 
     if _is_one_recording(source):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from time import perf_counter
-from typing import Literal, Unpack
+from typing import Unpack
 
 from rtau.adaptation.neutral import NeutralAuto, NeutralSpan
 from rtau.errors import SettingError
@@ -27,7 +27,6 @@ def read(
     *,
     model: Model | PathLike | None = None,
     config: PathLike | None = None,
-    color: Literal["bgr", "rgb"] = "bgr",
     **options: Unpack[Options],
 ) -> Faces:
     """Read the faces of one picture. No call depends on another, and only the first has to load anything.
@@ -53,11 +52,11 @@ def read(
     """
     if not options.get("people"):
         options.setdefault("max_faces", MAX_FACES)
-    settings = Settings.of(_kept_model(model), color=color, **options)
+    settings = Settings.of(_kept_model(model), **options)
     if isinstance(settings.neutral, NeutralSpan | NeutralAuto):
         raise SettingError(f"neutral is {settings.neutral}, which needs a video; give a profile or a photograph")
     name = Path(image).name if isinstance(image, str | os.PathLike) else "image"
-    frame = Frame(as_array(image, color), time=0.0, number=1, source=name, arrived=perf_counter())
+    frame = Frame(as_array(image, settings.color), time=0.0, number=1, source=name, arrived=perf_counter())
     with Estimator.of(replace(settings, lag_ms=0, refit=False)) as estimator:
         [result] = estimator.feed(frame)
     return Faces(result.frame, result.time, result.faces, source=name, arrived=result.arrived, absent=result.absent)

@@ -78,7 +78,7 @@ class Runner:
         self._video_track = video_track
         self._pace = pace
         protect_files(self._outputs, model, options)
-        self._settings = Settings.of(model, color="bgr", **options).with_profile()
+        self._settings = Settings.of(model, **options).with_profile()
         self._listeners: list[ResultCallback] = []
         self._background: Background | None = None
         self._last_face_id = 0  # the lowest in the newest result that had a face

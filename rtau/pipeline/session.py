@@ -96,6 +96,8 @@ class Session:
         self.handover = Handover()
         self._outputs = OutputGroup(outputs, self.handover)
         refuse_overwrite([getattr(output, "path", None) for output in self._outputs], [source])
+        if settings.color != "bgr":
+            raise SettingError("color describes the arrays given to Estimator.update; leave it out for a source")
         settings = replace(settings, needed=self._outputs.needs)
         _refuse_to_read_pipe_twice(source, settings)
         self.frame: Frame | None = None

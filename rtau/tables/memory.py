@@ -81,7 +81,7 @@ def one_table(parts: Sequence[MemoryOutput], videos: Sequence[str] = ()) -> "pd.
         table.insert(0, "video", np.repeat(np.array(videos, object), [len(rows) for rows in tables]))
         rows = [[video, *row] for video, part in zip(videos, parts, strict=True) for row in part.events]
         events = {"columns": ["video", *event_kinds(run)], "data": rows}
-    table.attrs[EVENTS_KEY] = json.dumps(events)
+    table.attrs[EVENTS_KEY] = json.dumps({"events": events, "videos": list(videos), "rows": len(table)})
     if "gesture_parts" in run.settings:
         table.attrs["gesture_parts"] = run.settings["gesture_parts"]
     return table
@@ -98,7 +98,7 @@ def events_of(table: "pd.DataFrame") -> "pd.DataFrame":
         it has the events that reach between the first and the last row of their face.
 
     Raises:
-        InputError: the table is from a file, was joined with another, or lacks the columns that tell its rows apart.
+        InputError: the table is from a file, was joined with another, or is a selection whose rows cannot be placed.
 
     Example:
         >>> table = rtau.process("talk.mp4", triggers="brows: AU02 > 2 for 300ms")
@@ -108,12 +108,20 @@ def events_of(table: "pd.DataFrame") -> "pd.DataFrame":
 
     if EVENTS_KEY not in getattr(table, "attrs", {}):
         raise InputError("the table holds no events, as it is not from one call of rtau.process")
-    events = pd.DataFrame(**json.loads(table.attrs[EVENTS_KEY]))
+    stored = json.loads(table.attrs[EVENTS_KEY])
+    events = pd.DataFrame(**stored["events"])
     events = events.astype({name: kind for name, kind in EVENT_COLUMNS.items() if kind is not str})
-    keys = [name for name in ("video", "face_id") if name in events]
+    is_selection = len(table) != stored["rows"]
+    return _events_within(table, events, stored["videos"]) if is_selection else events
+
+
+def _events_within(table: "pd.DataFrame", events: "pd.DataFrame", videos: list[str]) -> "pd.DataFrame":
+    keys = ["video", "face_id"] if videos else ["face_id"]
     for name in (*keys, "timestamp"):
         if name not in table:
             raise InputError(f"the table has lost its column {name}, which tells what events are its own")
+    if videos and not table["video"].isin(videos).all():
+        raise InputError("the table's videos have been renamed, so its events are not known; take them before that")
     times = table.groupby(keys, as_index=False, observed=True)["timestamp"].agg(["min", "max"])
     reach = events[keys].merge(times, how="left")
     is_within = (events["offset"] >= reach["min"]) & (events["onset"] <= reach["max"])

@@ -54,6 +54,10 @@ def plot(
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"the table is a {type(table).__name__}; expected a DataFrame or the path of a table")
     _require_columns(table, (*REQUIRED_COLUMNS, "face_id"), _TABLE)
+    if shaded is not None and "video" in shaded and "video" in table:
+        are_of_other_videos = len(shaded) > 0 and not shaded["video"].isin(table["video"].unique()).any()
+        if are_of_other_videos:
+            raise InputError("none of the events is of the table's videos; if you rename those, rename them in both")
     return plot_table(table, _TABLE, aus, shaded, title or "")
 
 

@@ -180,6 +180,28 @@ def test_an_early_ctrl_c_prints_no_traceback(module, interrupt, status):
     assert len(ended.stderr.splitlines()) <= 1
 
 
+STOPPED_WITHIN_AN_IMPORT = """
+import multiprocessing, signal, sys
+from rtau.batch.worker import serve
+
+class LikeNumPy:
+    def find_spec(self, name, *_):
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except BaseException:
+            raise ImportError("the C-extensions failed")
+
+ends = multiprocessing.Pipe()
+sys.meta_path.insert(0, LikeNumPy())
+serve(ends[0], ends[0])
+"""
+
+
+def test_a_worker_that_is_stopped_within_a_librarys_import_leaves_quietly():
+    ended = subprocess.run([sys.executable, "-c", STOPPED_WITHIN_AN_IMPORT], capture_output=True, timeout=PATIENCE_S)
+    assert (ended.returncode, ended.stderr) == (143, b"")
+
+
 def test_ctrl_c_while_a_worker_loads_prints_no_traceback(broadcast):
     for name in ("a.ts", "b.ts"):
         Path(name).write_bytes(broadcast)

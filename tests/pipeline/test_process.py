@@ -98,6 +98,16 @@ def test_the_events_are_those_of_the_file_and_follow_a_selection(folder):
         rtau.events_of(pd.DataFrame(table.to_dict()))
 
 
+def test_renaming_the_videos_never_loses_events_silently(folder):
+    table = rtau.process(VIDEOS)
+    renamed = table.assign(video=table.video.str.removeprefix("clips/"))
+    assert_frame_equal(rtau.events_of(renamed), rtau.events_of(table))
+    with pytest.raises(rtau.InputError):
+        rtau.events_of(renamed[renamed.video == "a.mp4"])
+    with pytest.raises(rtau.InputError):
+        rtau.plot(renamed, events=True)
+
+
 def shaded(figure):
     """By the first word of each lane's label, the (left, right) of its shaded events."""
     [axes] = figure.axes

@@ -112,9 +112,8 @@ def test_a_calibration_keeps_to_its_person_through_a_change_of_settings_and_a_re
         expect_note(page, "was lost")
         pose(page, "stranger")
         with serving(settings, urlsplit(first.url).port):
-            until(lambda: not is_blank(page))
-            expect(chip).to_have_count(0)
-            assert level(page, "AU12") > 0.5
+            until(lambda: level(page, "AU12") > 0.5)
+            assert chip.count() == 0
             pose(page, "rest")
             expect(chip).to_have_count(1)
 

@@ -89,6 +89,7 @@ export class CameraSession {
     if (lost) this.#state.notes.add(`The ${lost} was cut short. Start it again once rtau is back.`, "warning");
     this.isAttached = false;
     this.#activity = null;
+    this.#lastReadMs = -Infinity;
     this.events.cutAt(this.position); // the next estimator will not end them
   }
 

@@ -73,7 +73,7 @@ def one_table(parts: Sequence[MemoryOutput], videos: Sequence[str] = ()) -> "pd.
 
     run = parts[0].run
     tables = [part.as_floats() for part in parts]
-    table = with_integers(pd.concat(tables, ignore_index=True))
+    table = with_integers(pd.concat(tables, ignore_index=True)).copy()  # else pandas warns that it is fragmented
     events = {"columns": list(event_kinds(run)), "data": parts[0].events}
     if videos:
         if "source" in table:  # which comes last if the first run is of a video

@@ -60,8 +60,9 @@ def test_images_and_videos_mix_and_a_warning_names_its_file(folder, pictures, ca
     assert "pair.png" in caplog.messages[0]
 
 
+@pytest.mark.filterwarnings("error")
 def test_start_and_end_keep_the_videos_own_clock(folder):
-    table = rtau.process(VIDEOS, start=1, end=2)
+    table = rtau.process(VIDEOS, start=1, end=2, include="all")
     assert table.groupby("video").frame.agg(["min", "max"]).to_numpy().tolist() == [[11, 21], [11, 18]]
 
 

@@ -66,6 +66,15 @@ def test_a_recording_goes_on_in_a_hidden_tab(page, downloads):
     assert table.timestamp.is_monotonic_increasing
 
 
+def test_a_recording_outlasts_a_reload(page, dashboard):
+    page.click("#camera")
+    page.click("#record")
+    until(lambda: recorded_frames(page) > 2)
+    page.goto(dashboard.url)
+    until(lambda: "not downloaded" in page.text("#recordings"))
+    page.click("#table")  # so that the next test's page does not find it
+
+
 def test_a_video_gives_the_commands_table(page, talk, downloads, tmp_path):
     open_video(page, talk)
     expected = tmp_path / "expected.csv"

@@ -6,7 +6,7 @@ import numpy as np
 
 from rtau.results import Floats
 
-_SPEED_CUTOFF_HZ = 1.0  # the paper's value
+_SPEED_CUTOFF_HZ = 1.0  # the usual value
 
 
 class OneEuroFilter:

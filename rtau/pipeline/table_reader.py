@@ -42,7 +42,9 @@ class TableReader:
         try:
             notices = self._run(path, [rows, *outputs], progress, warn=False)
         except (InputError, SettingError) as error:
-            error.args = (_naming(path, str(error)),)
+            is_plain_message = error.args == (str(error),)
+            if is_plain_message:  # any other error is rebuilt from its arguments when it leaves a worker
+                error.args = (_naming(path, str(error)),)
             raise
         return rows, [replace(notice, text=_naming(path, notice.text)) for notice in notices]
 

@@ -51,6 +51,12 @@ def test_workers_give_the_same_table_and_do_not_run_the_script_again(folder):
     assert list(rtau.events_of(table).name) == list(rtau.events_of(in_turn).name)
 
 
+@pytest.mark.parametrize("jobs", [1, pytest.param(2, marks=pytest.mark.slow)])
+def test_a_neutral_that_is_not_at_rest_is_refused_with_its_videos_name(folder, jobs):
+    with pytest.raises(rtau.BaselineError, match=r"the face in .*[ab]\.mp4"):
+        rtau.process(VIDEOS, neutral=(0.5, 1.4), jobs=jobs)
+
+
 def test_images_and_videos_mix_and_a_warning_names_its_file(folder, pictures, caplog):
     cv2.imwrite("pair.png", np.hstack([pictures["rest"], pictures["smile"]]))
     table = rtau.process([VIDEOS[1], "pair.png"])

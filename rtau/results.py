@@ -443,10 +443,16 @@ def _faces_as_html(caption: str, faces: Sequence[Face]) -> str:
     movements = AU_NAMES | MOUTH_NAMES
     rows = []
     for name in faces[0].aus:
-        cells = [f"{face.aus[name]:.1f}" + ("" if face.is_trusted(name) else f" ({face.doubt})") for face in faces]
+        cells = [_intensity_text(face, name) for face in faces]
         rows.append([name, movements.get(name, ""), *cells])
     rows.append(["confidence", "", *(f"{face.quality:.2f}" for face in faces)])
     return html_table(caption, ["", "", *(face.title for face in faces)], rows)
+
+
+def _intensity_text(face: Face, name: str) -> str:
+    """An output's intensity, with the doubt if it cannot be trusted."""
+    intensity = f"{face.aus[name]:.1f}"
+    return intensity if face.is_trusted(name) else f"{intensity} ({face.doubt})"
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ import numpy as np
 from rtau.assets import SAMPLE_CLIP, SAMPLE_CREDIT
 from rtau.estimator.settings import Settings
 from rtau.pipeline.session import Session
-from rtau.tables.memory import MemoryOutput
+from rtau.tables.memory import MemoryOutput, one_table
 from rtau.view.displays import KEYS
 from rtau.view.plot import save_plot
 from rtau.view.scene import Scene, list_keys
@@ -37,7 +37,7 @@ def main() -> None:
             scene.add(result)
             if result.frame == SMILE_FRAME:
                 save_live_window(scene, image, IMAGES / "live.jpg")
-    save_plot(table.dataframe(), SAMPLE_CLIP, IMAGES / "plot.png", overwrite=True)
+    save_plot(one_table([table]), SAMPLE_CLIP, IMAGES / "plot.png", overwrite=True)
 
 
 if __name__ == "__main__":

@@ -33,6 +33,11 @@ class ScoredFace:
         """`Face.doubted`, of this frame alone."""
         return doubted_parts(self.doubt, self.hidden)
 
+    def score_of(self, name: str) -> float:
+        """One output's unclipped score. An output that the model lacks reads 0."""
+        names = self.predictor.names
+        return float(self.scores[names.index(name)]) if name in names else 0.0
+
 
 def score_face(observation: Observation, predictor: Predictor, picture_size: tuple[int, int]) -> ScoredFace:
     """Run the model on one face, and judge how well it could be seen. `picture_size` is (width, height) in pixels."""

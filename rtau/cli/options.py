@@ -67,9 +67,11 @@ def _from_config(path: str, needless: Collection[str] | None) -> dict[str, Any]:
     flags = {}
     for name, value in read_config(path).items():
         source = context.get_parameter_source(name)
+        command_lacks_it = source is None
+        is_worth_a_warning = needless is not None and name not in needless
         if source is ParameterSource.DEFAULT:
             flags[name] = value
-        elif source is None and needless is not None and name not in needless:
+        elif command_lacks_it and is_worth_a_warning:
             log.warning("%s sets %s, which rtau %s does not use", path, name, context.info_name)
     return flags
 

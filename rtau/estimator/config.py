@@ -73,9 +73,9 @@ def _check_entry(path: Path, key: str, value: object) -> None:
     types, expected = _KINDS[key]
     if type(value) not in types:  # not isinstance, to which true is a number
         raise SettingError(f"{path}: {key} is {value!r:.60}, but it must be {expected}")
-    if isinstance(value, dict):
-        for misplaced in value.keys() & _KINDS.keys():
-            raise SettingError(f"{path}: {misplaced} stands under [{key}], so it is part of that; move it above")
+    misplaced = [name for name in value if name in _KINDS] if isinstance(value, dict) else []
+    if misplaced:
+        raise SettingError(f"{path}: {misplaced[0]} stands under [{key}], so it is part of that; move it above")
 
 
 def _path_from(config: Path, key: str, typed: str) -> Path:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, Literal, Self, TypedDict
+from typing import Any, Self, TypedDict
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from rtau.errors import SettingError
 from rtau.events.columns import Column, columns_of
 from rtau.events.trigger_parser import as_texts, parse_triggers
 from rtau.events.triggers import Trigger
+from rtau.face.picture import Color, check_color
 from rtau.files import PathLike
 from rtau.limits import MAX_FACES, MAX_FOV, MAX_LAG_MS, MAX_POINTER_GAIN, MAX_SMOOTH_MS, MIN_FOV
 from rtau.model.frozen import Model, as_model
@@ -43,7 +44,7 @@ class Options(TypedDict, total=False):
     lag_ms: float
     max_faces: int
     refit: bool
-    color: Literal["bgr", "rgb"]
+    color: Color
     mirrored: bool
     roi: Sequence[float] | None
     fov: float | None
@@ -95,7 +96,7 @@ class Settings:
         self._set("lag_ms", _parse_milliseconds("lag_ms", self.lag_ms, MAX_LAG_MS))
         self._set("max_faces", _parse_max_faces(self.max_faces))
         self._set("fov", _parse_fov(self.fov))
-        self._set("color", _parse_color(self.color))
+        check_color(self.color)
         self._set("pointer_gain", _parse_gain(self.pointer_gain))
         self._set("refit", _parse_switch("refit", self.refit))
         self._set("mirrored", _parse_switch("mirrored", self.mirrored))
@@ -120,7 +121,7 @@ class Settings:
         lag_ms: float = 0,
         max_faces: int = 1,
         refit: bool = False,
-        color: Literal["bgr", "rgb"] = "bgr",
+        color: Color = "bgr",
         mirrored: bool = False,
         roi: Sequence[float] | None = None,
         fov: float | None = None,
@@ -128,10 +129,11 @@ class Settings:
         pointer_gain: float = 1.0,
     ) -> Self:
         """The settings that a user's arguments stand for. `sides` is short for including "sides"."""
+        sides_option = ("sides",) if sides else ()
         return cls(
             model=as_model(model),
             neutral=parse_neutral(neutral),
-            include=(*parse_include(include), *(["sides"] if sides else [])),
+            include=parse_include(include) + sides_option,
             triggers=as_texts(triggers),
             smooth_ms=smooth_ms,
             lag_ms=lag_ms,
@@ -277,12 +279,6 @@ def _parse_switch(name: str, value: object) -> bool:
     if isinstance(value, str):  # "false" would count as true
         raise SettingError(f"{name} is {value!r}, but it must be True or False")
     return bool(value)
-
-
-def _parse_color(value: str) -> str:
-    if value not in ("bgr", "rgb"):
-        raise SettingError(f'color is {value!r}, but it must be "bgr" or "rgb"')
-    return value
 
 
 def _parse_roi(value: object) -> Box | None:

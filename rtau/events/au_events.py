@@ -40,15 +40,13 @@ class AUEventDetector:
     def lose(self, time: float | None) -> None:
         """The face has gone: cut every output's event, at `time` or else at its last clear frame."""
         self.active = frozenset()
-        names = [key for key in self._tracker.under_way if isinstance(key, str)]
-        for name in names:
-            self._tracker.cut(name, time)
+        self.keep_only((), time)
 
-    def keep_only(self, names: Container[str]) -> None:
-        """Cut the events of the outputs that are no longer read."""
+    def keep_only(self, names: Container[str], time: float | None = None) -> None:
+        """Cut the events of all other outputs, at `time` or else at their last clear frame."""
         dropped = [key for key in self._tracker.under_way if isinstance(key, str) and key not in names]
         for name in dropped:
-            self._tracker.cut(name)
+            self._tracker.cut(name, time)
 
     def _begin_event(self, name: str, parts: Parts, time: float, intensity: float, visibility: Visibility) -> None:
         if parts & visibility.unseen:

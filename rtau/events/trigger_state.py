@@ -103,7 +103,8 @@ class TriggerState:
         """End the firing that is under way, and begin the next. Beats that fall between two frames count as one."""
         repeat_s = self._trigger.repeat
         if self in self._tracker.under_way and _has_lasted(self._repeat_from, time, repeat_s):
-            self._repeat_from += repeat_s * ((time - self._repeat_from + _ROUNDING_S) // repeat_s)
+            beats_passed = (time - self._repeat_from + _ROUNDING_S) // repeat_s
+            self._repeat_from += repeat_s * beats_passed
             self._tracker.end(self, time, value)
             self._fire(time, value)
 

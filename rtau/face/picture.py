@@ -1,13 +1,15 @@
 """A caller's array, checked, with the colour conversions that its layout needs."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
 
-from rtau.errors import InputError
+from rtau.errors import InputError, SettingError
 from rtau.limits import MAX_FRAME_PIXELS
 from rtau.results import Image
+
+Color = Literal["bgr", "rgb"]  # the order of an array's channels
 
 _CONVERSIONS = {  # (colour order, channels): to RGB, to grey
     ("bgr", 1): (cv2.COLOR_GRAY2RGB, None),
@@ -26,6 +28,12 @@ class Picture(NamedTuple):
     pixels: Image  # (h, w), or (h, w, channels)
     to_rgb: int | None  # a cv2 conversion code; None where there is nothing to convert
     to_grey: int | None
+
+
+def check_color(color: str) -> None:
+    """Refuse what is not a `Color`."""
+    if color not in ("bgr", "rgb"):
+        raise SettingError(f'color is {color!r}, but it must be "bgr" or "rgb"')
 
 
 def as_picture(image: object, color: str = "bgr") -> Picture:

@@ -138,7 +138,7 @@ class TrialTable:
         """The first is the subject. In rtau's tables that is face 0 or a named person's id, even if unseen."""
         seen = np.unique(self._face_id_by_row[self.found]).astype(int).tolist()
         if self.sidecar or not seen:
-            names = [name for name, _ in self.sidecar.people] if self.sidecar else []
+            names = self._person_names
             subject_id = names.index(self.trial.person) if self.trial.person in names else 0
             return sorted({subject_id, *seen})
         return seen
@@ -189,12 +189,15 @@ class TrialTable:
             return {}
         triggers = {text.partition(":")[0].strip(): EVERYTHING for text in texts}
         columns = columns_of(tuple(self.outputs))
-        people = self.sidecar.settings.get("people") if self.sidecar else None
         for text in texts:
             with suppress(SettingError):  # a text that this release cannot read, or that is for another trial's person
-                [trigger] = parse_triggers(text, columns, people=list(people) if isinstance(people, dict) else ())
+                [trigger] = parse_triggers(text, columns, people=self._person_names)
                 triggers[trigger.name] = trigger.parts(self._gesture_parts)
         return triggers
+
+    @cached_property
+    def _person_names(self) -> list[str]:
+        return [person.name for person in self.sidecar.people] if self.sidecar else []
 
     @cached_property
     def _gesture_parts(self) -> GestureParts:

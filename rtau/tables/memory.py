@@ -52,10 +52,6 @@ class MemoryOutput:
             self.events += event_rows(self._finished_events.unfinished(), self.run)
             del self._finished_events  # it holds the last frames
 
-    def dataframe(self) -> "pd.DataFrame":
-        """The rows, as `pandas.read_csv` would give them from the file."""
-        return with_integers(self.as_floats())
-
     def as_floats(self) -> "pd.DataFrame":
         """The rows, with every number a float. For one photograph, the other types take as long as its reading."""
         import pandas as pd

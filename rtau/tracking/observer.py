@@ -11,7 +11,7 @@ from rtau.face.geometry import align
 from rtau.face.perspective import Head, Intrinsics
 from rtau.face.picture import as_picture
 from rtau.results import Box, Floats, Frame, Image, Result
-from rtau.tracking.clock import Clock
+from rtau.tracking.clock import RESTART_S, Clock
 from rtau.tracking.face_tracker import FaceTracker
 from rtau.tracking.given import parse_landmarks
 from rtau.tracking.identity import Identity
@@ -36,6 +36,15 @@ class Observation(NamedTuple):
     has_jumped: bool = False  # its picture has no time, and is so unlike the last that it may be another photograph
     person: str = ""  # the name of the person in whose part of the frame it is, if people are named
     picture: Box | None = None  # that part. `box`, `landmarks` and `head` then take it for the whole picture
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether it is cut off from the person's last observation, however recent that was."""
+        return self.is_discontinuous or self.has_jumped
+
+    def follows_on(self, last_time: float) -> bool:
+        """Whether it continues from the person's observation at `last_time`, with no cut and no long gap."""
+        return not self.is_cut and self.time - last_time <= RESTART_S
 
 
 class ObservedFrame(NamedTuple):

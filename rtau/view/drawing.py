@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from typing import Literal, overload
+from typing import overload
 
 import cv2
 import numpy as np
 import PIL.Image
 
-from rtau.errors import SettingError
-from rtau.face.picture import as_picture
+from rtau.face.picture import Color, as_picture, check_color
 from rtau.files import PathLike
 from rtau.results import Face, Image, Result
 from rtau.video.images import AnyImage, as_array
@@ -21,7 +20,6 @@ MAX_LISTED = 5  # of one face's active outputs
 MIN_TEXT_SIZE_PX = 10
 TEXT_SIZE_SHARE = 1 / 36  # of the picture's mean side, so that it can be read when the picture is shrunk to a page
 
-Color = Literal["bgr", "rgb"]
 Readings = Result | Face | Iterable[Face]
 
 
@@ -54,8 +52,7 @@ def draw(image: AnyImage, result: Readings, *, color: Color = "bgr", mesh: bool 
     Example:
         >>> rtau.draw("photo.jpg", rtau.read("photo.jpg")).save("annotated.png")
     """
-    if color not in ("bgr", "rgb"):
-        raise SettingError(f'color is {color!r}, but it must be "bgr" or "rgb"')
+    check_color(color)
     faces = _faces_of(result)
     picture = as_picture(as_array(image, color), color)
     rgb = picture.pixels if picture.to_rgb is None else cv2.cvtColor(picture.pixels, picture.to_rgb)

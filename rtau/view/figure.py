@@ -54,10 +54,8 @@ def plot(
     if not isinstance(table, pd.DataFrame):
         raise TypeError(f"the table is a {type(table).__name__}; expected a DataFrame or the path of a table")
     _require_columns(table, (*REQUIRED_COLUMNS, "face_id"), _TABLE)
-    if shaded is not None and "video" in shaded and "video" in table:
-        are_of_other_videos = len(shaded) > 0 and not shaded["video"].isin(table["video"].unique()).any()
-        if are_of_other_videos:
-            raise InputError("none of the events is of the table's videos; if you rename those, rename them in both")
+    if shaded is not None and _are_of_other_videos(shaded, table):
+        raise InputError("none of the events is of the table's videos; if you rename those, rename them in both")
     return plot_table(table, _TABLE, aus, shaded, title or "")
 
 
@@ -76,7 +74,15 @@ def _events_to_shade(table: pd.DataFrame | PathLike, events: bool | pd.DataFrame
     found = events_beside(Path(table))
     if found is None:
         raise InputError(f"{table} has no events file beside it; make one with: rtau process --events")
-    return _events_to_shade(table, found)
+    _require_columns(found, EVENT_KEYS, "events")
+    return found
+
+
+def _are_of_other_videos(events: pd.DataFrame, table: pd.DataFrame) -> bool:
+    both_name_videos = "video" in events and "video" in table
+    if events.empty or not both_name_videos:
+        return False
+    return not events["video"].isin(table["video"].unique()).any()
 
 
 def _require_columns(table: pd.DataFrame, columns: Iterable[str], name: str) -> None:

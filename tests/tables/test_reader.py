@@ -16,7 +16,7 @@ from rtau.files.provenance import read_provenance
 from rtau.files.sidecar import read_sidecar
 from rtau.tables import chunks
 from rtau.tables.formats import FORMATS
-from rtau.tables.memory import MemoryOutput
+from rtau.tables.memory import MemoryOutput, one_table
 from rtau.tables.reader import read_table
 from rtau.tables.table import TableOutput
 
@@ -218,7 +218,7 @@ def test_whatever_is_written_reads_back(feed, run, results, tmp_path, format, ro
         for name, time, level in rows
     ]
     read = read_table(feed(TableOutput(tmp_path / f"t.{format}"), written, stills).path)
-    assert_frame_equal(read, feed(MemoryOutput(), written, stills).dataframe(), check_exact=True)
+    assert_frame_equal(read, one_table([feed(MemoryOutput(), written, stills)]), check_exact=True)
 
 
 def test_a_table_of_format_version_2_opens_with_its_record():

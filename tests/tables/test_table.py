@@ -12,7 +12,7 @@ from pandas.testing import assert_frame_equal
 from rtau.errors import SettingError
 from rtau.results import AUS, Result
 from rtau.tables.formats import FORMATS, PARQUET_GROUP_ROWS
-from rtau.tables.memory import MemoryOutput
+from rtau.tables.memory import MemoryOutput, one_table
 from rtau.tables.reader import read_table
 from rtau.tables.table import TableOutput
 
@@ -58,7 +58,7 @@ def test_a_script_written_for_openface_runs(feed, results, tmp_path):
 @pytest.mark.parametrize("frames", [4, 6])
 def test_the_dataframe_is_what_pandas_reads_from_the_file(feed, run, results, tmp_path, frames):
     feed(TableOutput(tmp_path / "t.parquet", sides=True), results[:frames])
-    gathered = feed(MemoryOutput(), results[:frames], replace(run, include=("sides",))).dataframe()
+    gathered = one_table([feed(MemoryOutput(), results[:frames], replace(run, include=("sides",)))])
     assert_frame_equal(gathered, pd.read_parquet(tmp_path / "t.parquet"), check_exact=True)
 
 
@@ -82,7 +82,7 @@ def test_image_names_come_back_as_they_were(feed, run, results, tmp_path, format
     feed(TableOutput(tmp_path / f"t.{format}"), stills, replace(run, stills=True))
     read = read_table(tmp_path / f"t.{format}")
     assert read["source"].tolist() == [*names[:-1], r"latin\udce9.png"]
-    assert_frame_equal(read, feed(MemoryOutput(), stills, replace(run, stills=True)).dataframe())
+    assert_frame_equal(read, one_table([feed(MemoryOutput(), stills, replace(run, stills=True))]))
 
 
 def test_a_spreadsheet_runs_no_name_as_a_formula(feed, run, results, tmp_path):

@@ -8,7 +8,6 @@ from weakref import WeakKeyDictionary
 from rtau.adaptation.scoring import ScoredFace
 from rtau.estimator.people import Person
 from rtau.estimator.stage import Reading
-from rtau.tracking.clock import RESTART_S
 from rtau.tracking.observer import Observation
 
 SHUT_INTENSITY = 3.5  # of AU45; lids that are lowered by looking down mostly stay below it
@@ -42,7 +41,7 @@ class BlinkHold:
         observation = reading.scored.observation
         gap = _lid_gap(observation)
         eyes = self._eyes.get(reading.person)
-        if eyes is None or not _follows_on(observation, eyes.time):
+        if eyes is None or not observation.follows_on(eyes.time):
             self._eyes[reading.person] = _Eyes(observation.time, gap, values)
             return values
 
@@ -61,11 +60,6 @@ class BlinkHold:
         return values
 
 
-def _follows_on(observation: Observation, last_time: float) -> bool:
-    is_cut = observation.is_discontinuous or observation.has_jumped
-    return not is_cut and observation.time - last_time <= RESTART_S
-
-
 def _lid_gap(observation: Observation) -> float:
     """The mean of the two eyes, in eye spans."""
     points = observation.landmarks
@@ -75,5 +69,4 @@ def _lid_gap(observation: Observation) -> float:
 
 def _is_shut(face: ScoredFace) -> bool:
     """By this frame's own score. A model without AU45 cannot tell."""
-    names = face.predictor.names
-    return "AU45" in names and bool(face.scores[names.index("AU45")] >= SHUT_INTENSITY)
+    return face.score_of("AU45") >= SHUT_INTENSITY

@@ -13,7 +13,6 @@ from rtau.estimator.settings import Settings
 from rtau.estimator.stage import Reading, Stage
 from rtau.parts import HEAD
 from rtau.results import MAX_INTENSITY, Face, Floats, Pointer
-from rtau.tracking.clock import RESTART_S
 
 EDGE_DEGREES = 25.0  # the turn that takes the pointer from its centre to an edge, with a gain of 1
 
@@ -95,8 +94,7 @@ class PointerStage(Stage):
         intensities = _gesture_intensities(reading.scored)
 
         last = self._people.get(reading.person)
-        is_cut = observation.is_discontinuous or observation.has_jumped
-        if last is not None and not is_cut and observation.time - last.time <= RESTART_S:
+        if last is not None and observation.follows_on(last.time):
             step_s = observation.time - last.time
             last.time = observation.time
             last.hold.update(angles, intensities, step_s)
@@ -113,7 +111,6 @@ class PointerStage(Stage):
 
 
 def _gesture_intensities(face: ScoredFace) -> Floats:
-    """From this frame alone, as smoothed ones would come too late. An AU that the model lacks reads 0."""
-    names = face.predictor.names
-    scores = [face.scores[names.index(name)] if name in names else 0.0 for name in _GESTURE_AUS]
+    """From this frame alone, as smoothed ones would come too late."""
+    scores = [face.score_of(name) for name in _GESTURE_AUS]
     return np.clip(scores, 0, MAX_INTENSITY)

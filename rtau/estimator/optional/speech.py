@@ -36,7 +36,7 @@ class SpeechStage(Stage):
             self._talkers[reading.person] = _Talker()
         talker = self._talkers[reading.person]
         observation = reading.scored.observation
-        if observation.is_discontinuous or observation.has_jumped:
+        if observation.is_cut:
             talker.detector = SpeechDetector()
         if MOUTH.isdisjoint(reading.scored.doubted):
             talker.detector.update(observation.time, mouth_lengths(reading.scored.features))

@@ -3,12 +3,12 @@
 
 import { isDoubted, levelOf } from "../state/messages.js";
 import { byId, element, setText, showList } from "./dom.js";
+import { DIRECTION_BY_SLIDER_KEY, isBrowserShortcut } from "./keys.js";
 
 const TRACE_COLOURS = ["#22b8cf", "#f06595", "#69c93c", "#9775fa", "#4c8dff", "#fa5252", "#20c997", "#da77f2"];
 const TRACED_AT_FIRST = ["AU12", "AU04", "AU45"];
 const GROUPS = ["bars", "more", "shapes"]; // the ids of their places on the page
 const KEY_STEP = 0.02; // of a bar's length
-const DIRECTION_BY_KEY = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
 const END_MARGIN = 0.02; // of a bar's length, as a trigger at its very end could never fire or never let go
 
 /**
@@ -148,8 +148,8 @@ class BarRow {
       onLevelChosen(this.#choose(share), true);
     };
     key.onkeydown = (event) => {
-      const direction = DIRECTION_BY_KEY[event.key];
-      if (!direction || event.altKey || event.ctrlKey || event.metaKey) return;
+      const direction = DIRECTION_BY_SLIDER_KEY[event.key];
+      if (!direction || isBrowserShortcut(event)) return;
       event.preventDefault();
       event.stopPropagation(); // the same keys move through a video
       onLevelChosen(this.#choose(this.#startingShare + direction * KEY_STEP), false);

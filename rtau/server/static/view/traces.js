@@ -46,8 +46,10 @@ function markEvents(plot, events, traces, setup) {
   for (const [row, { bar, colour }] of outputTraces.entries()) plot.markAtFoot(eventsNamed(bar.name), colour, row);
 
   const triggers = setup.triggers.map((trigger) => trigger.name);
-  const others = events.map((event) => event.name).filter((name) => !outputs.includes(name));
-  const names = [...new Set([...triggers, ...others.sort()])].filter((name) => others.includes(name));
+  const namesInView = new Set(events.map((event) => event.name).filter((name) => !outputs.includes(name)));
+  const triggersInView = triggers.filter((name) => namesInView.has(name));
+  const builtInsInView = [...namesInView].filter((name) => !triggers.includes(name)).sort();
+  const names = [...new Set(triggersInView), ...builtInsInView];
   for (const [row, name] of names.slice(0, MAX_MARK_ROWS).entries()) {
     plot.markAtTop(eventsNamed(name), themeColour(triggers.includes(name) ? "gaze" : "ink"), row);
   }

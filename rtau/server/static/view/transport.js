@@ -1,9 +1,7 @@
 // Moving through a video: Play, the slider, its clock, and the arrow keys.
 
 import { byId, setText } from "./dom.js";
-
-const DIRECTION_BY_KEY = { ArrowLeft: -1, ArrowRight: 1 };
-const DIRECTION_BY_SLIDER_KEY = { ...DIRECTION_BY_KEY, ArrowDown: -1, ArrowUp: 1 };
+import { DIRECTION_BY_SIDEWAYS_KEY, DIRECTION_BY_SLIDER_KEY, isBrowserShortcut } from "./keys.js";
 
 /**
  * Show where a video is, or hide these controls if there is none.
@@ -45,11 +43,10 @@ function togglePlaying(player) {
 }
 
 function moveByKey(session, event) {
-  const directions = event.target === byId("position") ? DIRECTION_BY_SLIDER_KEY : DIRECTION_BY_KEY;
+  const directions = event.target === byId("position") ? DIRECTION_BY_SLIDER_KEY : DIRECTION_BY_SIDEWAYS_KEY;
   const direction = directions[event.key];
   const isTyping = event.target.type === "text";
-  const isBrowserShortcut = event.altKey || event.ctrlKey || event.metaKey;
-  if (!direction || isTyping || isBrowserShortcut) return;
+  if (!direction || isTyping || isBrowserShortcut(event)) return;
   event.preventDefault();
   if (event.shiftKey) {
     session.moveBySeconds(direction);

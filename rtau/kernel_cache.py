@@ -21,6 +21,13 @@ class KernelCache(FunctionCache):
         super().__init__(function)
         self._cache_file: Any = _CheckedFiles(self._cache_file)
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would first import its whole compiler, and SciPy, which is 40% of the time to a first result.
+
+        Kernels allocate nothing, so their machine code needs none of that.
+        """
+        return self._load_overload(sig, target_context)
+
     def save_overload(self, sig: Any, data: Any) -> None:
         with suppress(OSError):  # such as a full disk
             super().save_overload(sig, data)

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from copy import deepcopy
 
 from rtau.adaptation.refit import Refit
 from rtau.adaptation.refit_buffer import RefitBuffer, refit
 from rtau.adaptation.scoring import score_face
+from rtau.adaptation.spool import ObservationSpool
 from rtau.adaptation.video import ReaderSettings, Rereadable
 from rtau.adaptation.visible import shows_enough
 from rtau.adaptation.warm_start import adaptable_heads
@@ -17,6 +17,7 @@ from rtau.model.predictor import Predictor
 from rtau.spans import Span
 from rtau.tracking.identity import Identity
 from rtau.tracking.observer import ObservedFrame
+from rtau.video.stretches import StretchReader
 
 
 def preview_refit(frozen: Model, frames: Iterable[ObservedFrame]) -> Refit:
@@ -30,6 +31,8 @@ def preview_refit(frozen: Model, frames: Iterable[ObservedFrame]) -> Refit:
     buffers: dict[int, RefitBuffer] = defaultdict(RefitBuffer)
     for frame in frames:
         for observation in frame.faces:
+            if not buffers[observation.id].is_due(frame.clock_time):
+                continue
             face = score_face(observation, frozen_predictor, frame.size)
             if shows_enough(face.doubted):
                 buffers[observation.id].add(frame.clock_time, face)
@@ -43,15 +46,26 @@ def preview_refit(frozen: Model, frames: Iterable[ObservedFrame]) -> Refit:
 
 
 def observe_ahead(
-    recording: Rereadable, span: Span, reader: ReaderSettings, expected: Sequence[Identity]
+    recording: Rereadable, span: Span, reader: ReaderSettings, expected: Sequence[Identity], spool: ObservationSpool
 ) -> Iterator[ObservedFrame]:
     """The frames of `span`, with the face ids that the run will give. Separate images are no video, and give none.
 
-    What cuts this pass short is reported by the run, which keeps the rows before it.
+    They also go to `spool`. It is closed if the recording has any problem: the run must then read it, to report that.
     """
-    with reader.observer() as observer, recording.open(span.start) as source, suppress(InputError):
+    with reader.observer() as observer, StretchReader() as stretches:
         observer.expect(deepcopy(expected))
-        for frame in source:
-            if source.stills or span.ends_before(frame.time):
-                return
-            yield observer.observe(frame)
+        source = stretches.open(
+            recording.source, span, fps=recording.fps, video_track=recording.video_track, warn=False
+        )
+        opening_problems = source.problems  # the run opens it too
+        try:
+            for frame in source:
+                if source.stills or span.ends_before(frame.time):
+                    break
+                observed = observer.observe(frame)
+                spool.add(observed)
+                yield observed
+        except InputError:
+            spool.close()
+        if source.stills or source.problems != opening_problems:
+            spool.close()

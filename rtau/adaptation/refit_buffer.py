@@ -47,10 +47,14 @@ class RefitBuffer:
         self._last_time = -math.inf
         self._random = np.random.default_rng(0)
 
+    def is_due(self, time: float) -> bool:
+        """Whether `add` would keep a frame at this time."""
+        return abs(time - self._last_time) >= MIN_STEP_S
+
     def add(self, time: float, face: ScoredFace) -> None:
-        step_s = abs(time - self._last_time)
-        if step_s < MIN_STEP_S:
+        if not self.is_due(time):
             return
+        step_s = abs(time - self._last_time)
         self._last_time = time
         follows_on = step_s <= RESTART_S
         if follows_on:

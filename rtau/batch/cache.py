@@ -1,20 +1,23 @@
-"""Knowing that a table need not be made again: its sidecar holds the cache key of the job that made it."""
+"""Knowing that a file need not be made again: its sidecar holds a cache key, a hash of all that went into it."""
 
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
-from rtau.batch.jobs import TableJob, is_missing
+from rtau.batch.jobs import BatchOptions, TableJob, is_missing
+from rtau.batch.plan import BatchPlan
 from rtau.crops import describe_people
 from rtau.files.fingerprint import UNREADABLE, fingerprint
 from rtau.files.provenance import is_own, is_untouched, origin_of
 from rtau.files.sidecar import finished_sidecar
+from rtau.files.sidecar_file import sidecar_path
 from rtau.pipeline.session import describe_run
 from rtau.study.index import real_path
 from rtau.study.listing import job_record
-from rtau.tables.derived_files import DERIVED_ENDINGS, PICTURE, VIDEO, beside, hides_face, outdated
+from rtau.study.study import Study
+from rtau.tables.derived_files import DERIVED_ENDINGS, EVENTS, PICTURE, VIDEO, beside, hides_face, outdated
 from rtau.version import __version__
 
 _KEY_DIGITS = 32
@@ -33,9 +36,7 @@ def take_fingerprints(paths: Iterable[Path], last_seen: Mapping[Path, str]) -> d
 
 def with_keys(jobs: Sequence[TableJob], fingerprints: Mapping[Path, str]) -> list[TableJob]:
     """The jobs, each with its cache key. No name or label is part of a key, so moving a video is no change."""
-    options = jobs[0].options
-    settings = describe_run(options.settings, options.fps, options.video_track)
-    shared = _digest([__version__, options.settings.model.hash, settings, options.format, options.openface])
+    shared = _options_digest(jobs[0].options)
     keyed = []
     for job in jobs:
         contents = [fingerprints[real_path(path)] for path in job.inputs]
@@ -72,6 +73,26 @@ def is_up_to_date(job: TableJob) -> bool:
     if any(hides_face(file) != job.hides_face for file in annotated):
         return False
     return set(derived_files).isdisjoint(outdated(job.table))
+
+
+def needs_nothing(job: TableJob) -> bool:
+    """Whether it is up to date, and its video is where it was. A run of only such jobs skips half of its checks."""
+    return not job.is_away and is_up_to_date(with_earlier_derived_files(job)) and not _source_has_moved(job)
+
+
+def folder_key(plan: BatchPlan, study: Study) -> str:
+    """The cache key of the files that sum a folder up. It takes a tenth of the time of reading the tables."""
+    trials = []
+    for trial in study.listing:
+        files = [trial.table, beside(trial.table, EVENTS)] if trial.table else []
+        contents = [(str(file), fingerprint(file), fingerprint(sidecar_path(file))) for file in files]
+        trials.append([dict(trial.labels), [asdict(notice) for notice in trial.notices], contents])
+    return _digest([_options_digest(plan.options), plan.arguments, plan.is_study, study.baseline, trials])
+
+
+def _options_digest(options: BatchOptions) -> str:
+    settings = describe_run(options.settings, options.fps, options.video_track)
+    return _digest([__version__, options.settings.model.hash, settings, options.format, options.openface])
 
 
 def _may_be_made_again(file: Path, job: TableJob) -> bool:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rtau.adaptation.cache import NeutralCache
 from rtau.batch.jobs import Outcome, TableJob
 from rtau.batch.work import attempt
 from rtau.errors import SetupError
 from rtau.files.locks import attempt_at
 from rtau.files.output_lock import TakenOverError
+from rtau.pipeline.session import Shared
 from rtau.version import __version__
 
-CACHE_IDLE_S = 2.0  # a run's next job reaches a worker well within this time
+SHARED_IDLE_S = 2.0  # a run's next job reaches a worker well within this time
 
 
 class _Abandoned(BaseException):
@@ -42,40 +42,45 @@ def run_task(job: TableJob, index: int, run_id: str, client_version: str) -> Out
 
     try:
         # A worker that has stalled or retired may still hold this job's locks.
-        with attempt_at(f"{job.table} {job.key}"), _caches.borrow(run_id) as neutral_cache:
-            outcome = attempt(job.with_paths(Path), report_progress, neutral_cache)
+        with attempt_at(f"{job.table} {job.key}"), _shares.borrow(run_id) as shared:
+            outcome = attempt(job.with_paths(Path), report_progress, shared)
     except _Abandoned:
         return None
     return None if isinstance(outcome.error, TakenOverError) else outcome
 
 
-class _IdleCaches:
-    """Each run's neutrals, between two of its jobs. They are dropped soon after the last, even if the client died."""
+class _IdleShares:
+    """What each run's jobs share, between two of them. It is dropped soon after the last, even if the client died."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._idle: dict[str, tuple[NeutralCache, threading.Timer]] = {}  # by the run's id
+        self._idle: dict[str, tuple[Shared, threading.Timer]] = {}  # by the run's id
 
     @contextmanager
-    def borrow(self, run_id: str) -> Iterator[NeutralCache]:
-        cache = self._take(run_id) or NeutralCache()
+    def borrow(self, run_id: str) -> Iterator[Shared]:
+        shared = self._take(run_id) or Shared()
         try:
-            yield cache
+            yield shared
         finally:
-            self._take(run_id)  # which another thread's job may have put back meanwhile
-            timer = threading.Timer(CACHE_IDLE_S, self._take, [run_id])
+            self._drop(run_id)  # what another thread's job may have put back meanwhile
+            timer = threading.Timer(SHARED_IDLE_S, self._drop, [run_id])
             timer.daemon = True
             with self._lock:
-                self._idle[run_id] = (cache, timer)
+                self._idle[run_id] = (shared, timer)
             timer.start()
 
-    def _take(self, run_id: str) -> NeutralCache | None:
+    def _drop(self, run_id: str) -> None:
+        shared = self._take(run_id)
+        if shared:
+            shared.close()
+
+    def _take(self, run_id: str) -> Shared | None:
         with self._lock:
             if run_id not in self._idle:
                 return None
-            cache, timer = self._idle.pop(run_id)
+            shared, timer = self._idle.pop(run_id)
         timer.cancel()
-        return cache
+        return shared
 
 
-_caches = _IdleCaches()
+_shares = _IdleShares()

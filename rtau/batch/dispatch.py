@@ -11,6 +11,7 @@ from rtau.batch.work import in_this_process
 from rtau.errors import RtauError, SetupError
 from rtau.files import output_lock
 from rtau.results import Progress
+from rtau.spans import Span
 from rtau.tables.derived_files import warn_of_outdated
 from rtau.text import printable
 from rtau.video.sources import frames
@@ -30,8 +31,7 @@ def do_jobs(
         else:
             _follow_source(jobs[position])
     positions = [position for position in range(len(jobs)) if position not in outcomes]
-    # The longest first, or the last worker could be left alone with it. A video's trials share what is known of it.
-    positions.sort(key=lambda position: (-_size_in_bytes(jobs[position]), str(jobs[position].source)))
+    positions.sort(key=lambda position: _place_in_line(jobs[position]))
     to_do = [jobs[position] for position in positions]
     if to_do:
         frame_count = _FrameCount(len(to_do), progress)
@@ -73,8 +73,10 @@ def _opening_error(job: TableJob) -> RtauError | None:
     return None
 
 
-def _size_in_bytes(job: TableJob) -> int:
-    return 0 if job.is_away else os.path.getsize(job.source)  # noqa: PTH202
+def _place_in_line(job: TableJob) -> tuple[int, str, Span]:
+    """The largest video first, or the last worker could be left alone with it. Its trials follow in order of time."""
+    size_bytes = 0 if job.is_away else os.path.getsize(job.source)  # noqa: PTH202
+    return -size_bytes, str(job.source), job.span
 
 
 class _Announcer:

@@ -31,7 +31,7 @@ def on_workers(count: int, jobs: Sequence[TableJob], progress: BatchProgress) ->
 class _Worker:
     """A spawned process, with a pipe for orders and one for reports."""
 
-    def __init__(self) -> None:
+    def __init__(self, jobs: Sequence[TableJob]) -> None:
         context = multiprocessing.get_context("spawn")  # threads and native libraries do not survive a fork
         their_orders, self.orders = context.Pipe(duplex=False)
         self.reports, their_reports = context.Pipe(duplex=False)
@@ -39,11 +39,16 @@ class _Worker:
         with their_orders, their_reports, _ctrl_c_held_back():
             self.process.start()
         self.job_index: int | None = None  # None while it is idle
+        self._unsent_jobs: Sequence[TableJob] | None = jobs
 
-    def give(self, index: int, job: TableJob) -> None:
+    def give(self, index: int) -> None:
+        """The jobs share a model, so they are sent together and only once. Sending it costs more than a short trial."""
         self.job_index = index
         with suppress(OSError):  # a worker that has died is noticed when its reports end
-            self.orders.send(job)
+            if self._unsent_jobs:
+                self.orders.send(self._unsent_jobs)
+                self._unsent_jobs = None
+            self.orders.send(index)
 
     def dismiss(self) -> None:
         """Tell it to end, without waiting for that."""
@@ -64,17 +69,17 @@ class _Pool:
     def __init__(self, size: int, jobs: Sequence[TableJob]) -> None:
         self._size = size
         self._jobs = jobs
-        self._waiting = deque(enumerate(jobs))
+        self._waiting = deque(range(len(jobs)))
         self._workers: list[_Worker] = []
 
     def hand_out_jobs(self) -> bool:
         """Give each idle worker a job, or dismiss it if none is left. Returns whether any is now at work."""
         idle_count = sum(worker.job_index is None for worker in self._workers)
         for _ in range(min(self._size - len(self._workers), len(self._waiting) - idle_count)):
-            self._workers.append(_Worker())
+            self._workers.append(_Worker(self._jobs))
         for worker in self._workers:
             if worker.job_index is None and self._waiting:
-                worker.give(*self._waiting.popleft())
+                worker.give(self._waiting.popleft())
             elif worker.job_index is None:
                 worker.dismiss()
         return any(worker.job_index is not None for worker in self._workers)

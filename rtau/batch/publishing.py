@@ -6,8 +6,9 @@ All are written out of sight and then published together, so those of two runs a
 import logging
 from collections.abc import Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,12 +16,13 @@ from rtau.batch.combined import combined_chunks, combined_columns
 from rtau.batch.plan import BatchPlan
 from rtau.files import output_lock
 from rtau.files.provenance import origin_of, provenance_of
-from rtau.files.sidecar import Sidecar
+from rtau.files.sidecar import Sidecar, finished_sidecar
 from rtau.pipeline.session import describe_run
 from rtau.results import Progress
 from rtau.study.index import ALL_EVENTS, COMBINED, TRIALS
 from rtau.study.study import Study
 from rtau.study.summary import whole_columns
+from rtau.study.terminal import Tally
 from rtau.tables.columns import OPENFACE_NEEDS, Row
 from rtau.tables.formats import FORMATS, Csv, Encoder
 from rtau.tables.storage import WholeTable
@@ -28,6 +30,8 @@ from rtau.tables.table import ENCODERS
 from rtau.text import encodable
 
 log = logging.getLogger(__name__)
+
+_RECORD_KEY = "summing_up"  # in the sidecars: the cache key of the files, and the study's `Tally`
 
 
 @dataclass(frozen=True)
@@ -39,10 +43,21 @@ class _Content:
     complete: bool
 
 
-def publish_folder_files(plan: BatchPlan, study: Study, progress: Progress) -> None:
-    """Write `plan.folder_files`, and delete those of an earlier run that this one does not write."""
+def published_tally(plan: BatchPlan, key: str) -> Tally | None:
+    """The study's tally if `plan.folder_files` were made under this `folder_key`, and are still as they were left."""
+    sidecars = map(finished_sidecar, plan.folder_files)
+    records: list[Any] = [sidecar.extra.get(_RECORD_KEY) if sidecar else None for sidecar in sidecars]
+    try:
+        is_current = all(record["key"] == key for record in records)
+        return Tally(**records[0]["tally"]) if is_current else None
+    except (KeyError, TypeError):  # a file is missing, unfinished or edited, or is from an earlier release
+        return None
+
+
+def publish_folder_files(plan: BatchPlan, study: Study, key: str, progress: Progress) -> None:
+    """Write `plan.folder_files` under their `folder_key`, and delete those of an earlier run that this one does not."""
     contents = _contents(plan, study, progress)
-    sidecar = _sidecar(plan, study)
+    sidecar = _sidecar(plan, study, key)
     with ExitStack() as stack:
         locks = []
         for path, content in zip(plan.folder_files, contents, strict=True):
@@ -87,7 +102,7 @@ def _rows(chunk: pd.DataFrame) -> list[Row]:
     return cells.tolist()
 
 
-def _sidecar(plan: BatchPlan, study: Study) -> Sidecar:
+def _sidecar(plan: BatchPlan, study: Study, key: str) -> Sidecar:
     options = plan.options
     as_read = replace(options.settings, needed=OPENFACE_NEEDS) if options.openface else options.settings
     settings = {**describe_run(as_read, options.fps, options.video_track), "baseline": study.baseline}
@@ -97,6 +112,7 @@ def _sidecar(plan: BatchPlan, study: Study) -> Sidecar:
     elif neutrals and not settings["neutral"]:
         settings["neutral"] = neutrals.pop()
     trials = [{"trial": number, "neutral": measured.neutral} for number, measured in enumerate(study.measured(), 1)]
+    record = {_RECORD_KEY: {"key": key, "tally": asdict(Tally.of(study))}}
     return Sidecar(
         format=Csv.format,
         model_hash=options.settings.model.hash,
@@ -104,7 +120,7 @@ def _sidecar(plan: BatchPlan, study: Study) -> Sidecar:
         settings=settings,
         sides="sides" in options.settings.include,
         openface=options.openface,
-        extra={"trials": trials} if plan.is_study else {},
+        extra={"trials": trials, **record} if plan.is_study else record,
     )
 
 

@@ -1,13 +1,13 @@
 """Running a plan: check that nothing would be lost, do the jobs that are not up to date, and sum the folder up."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from rtau.batch.cache import take_fingerprints, with_earlier_derived_files, with_keys
+from rtau.batch.cache import folder_key, needs_nothing, take_fingerprints, with_earlier_derived_files, with_keys
 from rtau.batch.cluster import on_cluster
 from rtau.batch.dispatch import do_jobs
 from rtau.batch.indexing import finished_trial, pending_trial, plain_index, study_index
@@ -15,7 +15,7 @@ from rtau.batch.jobs import Executor, Outcome, TableJob
 from rtau.batch.one_study import refuse_another_study
 from rtau.batch.plan import BatchPlan
 from rtau.batch.pool import on_workers
-from rtau.batch.publishing import combined_tables, publish_folder_files
+from rtau.batch.publishing import combined_tables, publish_folder_files, published_tally
 from rtau.batch.renaming import Renames, plan_renames
 from rtau.batch.work import in_this_process
 from rtau.errors import InputError
@@ -27,6 +27,7 @@ from rtau.results import Progress, silent
 from rtau.study.index import ALL_EVENTS, INDEX, SUMMARY, Index, write_index
 from rtau.study.listing import list_trials, open_index
 from rtau.study.study import Study
+from rtau.study.terminal import Tally
 from rtau.study.trial import Trial
 
 STUDY_WAIT_S = 1.0  # for the folder's lock. Another study holds it for its whole run, so waiting long is no use
@@ -41,12 +42,15 @@ class BatchResult:
         jobs: as they were run, with the derived files that they made again.
         outcomes: of each job.
         left_out: tables that are still in the folder, but do not count.
+        earlier_tally: that of the run which summed the folder up, if nothing has changed since. No table of `study`
+            has then been read.
     """
 
     study: Study
     jobs: Sequence[TableJob]
     outcomes: Sequence[Outcome]
     left_out: Sequence[Path] = ()
+    earlier_tally: Tally | None = None
 
 
 _DoJobs = Callable[[Sequence[TableJob]], list[Outcome]]
@@ -82,7 +86,7 @@ def run(
 
 def _run_one_table(plan: BatchPlan, do: _DoJobs) -> BatchResult:
     (job,) = with_keys(plan.jobs, take_fingerprints(plan.files_read, last_seen={}))
-    _check_outputs(plan, Renames())
+    _check_job_files(plan, Renames())
     job = with_earlier_derived_files(job)
     (outcome,) = do([job])
     trials = [] if job.piped or outcome.error else [Trial(job.labels, job.table)]
@@ -96,21 +100,31 @@ def _run_study(plan: BatchPlan, folder: Path, do: _DoJobs, progress: Progress) -
         refuse_another_study(plan, earlier, fingerprints)
         jobs = with_keys(plan.jobs, fingerprints)
         _clean_up_after_killed_runs(jobs)
-        renames = plan_renames(jobs, earlier)
-        _check_outputs(plan, renames)
-        _protect_only_copy(plan, folder, earlier)
-
-        # From here on tables move and change, so the old summary and index must no longer speak for them.
-        _withdraw_folder_files(folder, earlier)
-        pending = study_index(plan, [pending_trial(job) for job in jobs], fingerprints)
-        write_index(folder, replace(pending, finished=False))
-        renames.apply()
-        jobs = [with_earlier_derived_files(job) for job in jobs]
-        outcomes = do(jobs)
-
+        _check_folder_files(plan)
+        if all(map(needs_nothing, jobs)):
+            outcomes = _all_skipped(jobs)
+        else:
+            _make_way_for_trials(plan, folder, jobs, earlier, fingerprints)
+            jobs = [with_earlier_derived_files(job) for job in jobs]
+            outcomes = do(jobs)
         index = study_index(plan, list(map(finished_trial, jobs, outcomes)), fingerprints)
-        study = _publish(plan, folder, index, progress)
-    return BatchResult(study, jobs, outcomes, index.left_out)
+        study, earlier_tally = _publish(plan, folder, index, progress)
+    return BatchResult(study, jobs, outcomes, index.left_out, earlier_tally)
+
+
+def _make_way_for_trials(
+    plan: BatchPlan, folder: Path, jobs: Sequence[TableJob], earlier: Index, fingerprints: Mapping[Path, str]
+) -> None:
+    """Check that nothing would be lost, and give each earlier table the name that its trial has now."""
+    renames = plan_renames(jobs, earlier)
+    _check_job_files(plan, renames)
+    _protect_only_copy(plan, folder, earlier)
+
+    # From here on tables move and change, so the old summary and index must no longer speak for them.
+    _withdraw_folder_files(folder, earlier)
+    pending = study_index(plan, [pending_trial(job) for job in jobs], fingerprints)
+    write_index(folder, replace(pending, finished=False))
+    renames.apply()
 
 
 def _run_plain_folder(plan: BatchPlan, folder: Path, do: _DoJobs, progress: Progress) -> BatchResult:
@@ -121,17 +135,24 @@ def _run_plain_folder(plan: BatchPlan, folder: Path, do: _DoJobs, progress: Prog
     jobs = with_keys(plan.jobs, fingerprints)
     with output_lock.lock_folder(folder):
         _clean_up_after_killed_runs(jobs)
-        _check_outputs(plan, Renames())
-        _withdraw_folder_files(folder, earlier)
+        _check_folder_files(plan)
+        has_work = not all(map(needs_nothing, jobs))
+        if has_work:
+            _check_job_files(plan, Renames())
+            _withdraw_folder_files(folder, earlier)
     jobs = [with_earlier_derived_files(job) for job in jobs]
-    outcomes = do(jobs)
+    outcomes = do(jobs) if has_work else _all_skipped(jobs)
 
     with output_lock.lock_folder(folder):
         earlier = _earlier_index(plan, folder)  # another run may have ended meanwhile
         refuse_another_study(plan, earlier, fingerprints)
         index = plain_index(folder, earlier, list(map(finished_trial, jobs, outcomes)), fingerprints)
-        study = _publish(plan, folder, index, progress)
-    return BatchResult(study, jobs, outcomes, index.left_out)
+        study, earlier_tally = _publish(plan, folder, index, progress)
+    return BatchResult(study, jobs, outcomes, index.left_out, earlier_tally)
+
+
+def _all_skipped(jobs: Sequence[TableJob]) -> list[Outcome]:
+    return [Outcome(skipped=True)] * len(jobs)
 
 
 def _earlier_index(plan: BatchPlan, folder: Path) -> Index:
@@ -143,13 +164,20 @@ def _earlier_index(plan: BatchPlan, folder: Path) -> Index:
         raise
 
 
-def _publish(plan: BatchPlan, folder: Path, index: Index, progress: Progress) -> Study:
-    """Write the index and all that is derived from it. It says "finished" only once they are in place."""
-    write_index(folder, replace(index, finished=False))
+def _publish(plan: BatchPlan, folder: Path, index: Index, progress: Progress) -> tuple[Study, Tally | None]:
+    """Write the index and all that is derived from it. It says "finished" only once they are in place.
+
+    Returns the study, and `BatchResult.earlier_tally`. Reading the tables would be most of a run with nothing to do.
+    """
     study = Study(folder, list_trials(folder, index), index.baseline)
-    publish_folder_files(plan, study, progress)
+    key = folder_key(plan, study)
+    earlier_tally = published_tally(plan, key)
+    if earlier_tally is None:
+        _withdraw_folder_files(folder, index)
+        write_index(folder, replace(index, finished=False))
+        publish_folder_files(plan, study, key, progress)
     write_index(folder, index)
-    return study
+    return study, earlier_tally
 
 
 def _withdraw_folder_files(folder: Path, earlier: Index) -> None:
@@ -164,11 +192,14 @@ def _clean_up_after_killed_runs(jobs: Sequence[TableJob]) -> None:
         output_lock.clean_up(folder)
 
 
-def _check_outputs(plan: BatchPlan, renames: Renames) -> None:
-    """Refuse, before any work, to replace what the user may need. A job whose video is away will write nothing."""
-    overwrite = plan.options.overwrite
+def _check_folder_files(plan: BatchPlan) -> None:
+    """Refuse, before any work, to replace what the user may need."""
     for file in plan.folder_files:
-        output_lock.check(file, plan.folder, overwrite=overwrite)
+        output_lock.check(file, plan.folder, overwrite=plan.options.overwrite)
+
+
+def _check_job_files(plan: BatchPlan, renames: Renames) -> None:
+    """As `_check_folder_files`. A job whose video is away will write nothing."""
     present_names = renames.present_names()
     for job in plan.jobs:
         if job.piped or job.is_away:
@@ -176,7 +207,7 @@ def _check_outputs(plan: BatchPlan, renames: Renames) -> None:
         for file in job.files:
             present_name = present_names.get(file, file)
             if present_name:
-                output_lock.check(present_name, job.source, overwrite=overwrite)
+                output_lock.check(present_name, job.source, overwrite=plan.options.overwrite)
 
 
 def _protect_only_copy(plan: BatchPlan, folder: Path, earlier: Index) -> None:

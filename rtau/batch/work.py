@@ -5,15 +5,15 @@ import math
 import time
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
-from rtau.adaptation.cache import NeutralCache
 from rtau.batch.jobs import BatchProgress, JobProgress, Outcome, Outcomes, TableJob
 from rtau.batch.threads import one_thread
 from rtau.errors import RtauError
 from rtau.notices import Notice, NoticeLog
-from rtau.pipeline.session import Session, expected_frames
+from rtau.pipeline.session import Session, Shared
 from rtau.results import Output
 from rtau.study.job_record import SIDECAR_KEY, JobRecord
 from rtau.study.notes import bounded
@@ -31,16 +31,16 @@ _CUT_VIDEO_CODES = ("video-cut-off", "video-unreadable")
 
 def in_this_process(jobs: Sequence[TableJob], progress: BatchProgress) -> Outcomes:
     """The executor without workers. Warnings are logged as they arise."""
-    neutral_cache = NeutralCache()
-    for index, job in enumerate(jobs):
-        yield index, attempt(job, partial(progress, index), neutral_cache)
+    with closing(Shared()) as shared:
+        for index, job in enumerate(jobs):
+            yield index, attempt(job, partial(progress, index), shared)
 
 
-def attempt(job: TableJob, progress: JobProgress, neutral_cache: NeutralCache) -> Outcome:
+def attempt(job: TableJob, progress: JobProgress, shared: Shared) -> Outcome:
     """Do the job. Whatever goes wrong with it is in the outcome; only an interrupt or a closed pipe is raised."""
     try:
         with one_thread():
-            return _make_table(job, progress, neutral_cache)
+            return _make_table(job, progress, shared)
     except RtauError as error:
         return Outcome(error=error)
     except BrokenPipeError:
@@ -72,7 +72,7 @@ class _JobTable(TableOutput):
         super().close(finished)
 
 
-def _make_table(job: TableJob, progress: JobProgress, neutral_cache: NeutralCache) -> Outcome:
+def _make_table(job: TableJob, progress: JobProgress, shared: Shared) -> Outcome:
     settings = job.options.settings
     if job.person:
         settings = settings.for_person(job.person)
@@ -80,8 +80,6 @@ def _make_table(job: TableJob, progress: JobProgress, neutral_cache: NeutralCach
         settings = replace(settings, neutral=job.neutral)
     table = _JobTable(job)
     outputs = [table, *(_derived_output(job, ending) for ending in job.derived)]
-    frames_done = 0
-    next_report = 0.0
     with Session(
         job.source,
         settings,
@@ -89,15 +87,25 @@ def _make_table(job: TableJob, progress: JobProgress, neutral_cache: NeutralCach
         fps=job.options.fps,
         video_track=job.options.video_track,
         span=job.span,
-        neutral_cache=neutral_cache,
+        shared=shared,
+        progress=_now_and_then(progress),
     ) as session:
         table.session = session
-        expected = expected_frames(session.source, job.span)
-        for frames_done, _ in enumerate(session, 1):
-            if time.monotonic() >= next_report:
-                next_report = time.monotonic() + PROGRESS_EVERY_S
-                progress(frames_done, expected)
-    return Outcome(frames_done, table.record.notices)
+        frame_count = sum(1 for _ in session)
+    return Outcome(frame_count, table.record.notices)
+
+
+def _now_and_then(progress: JobProgress) -> JobProgress:
+    """Passes on the first report, and then one every `PROGRESS_EVERY_S`."""
+    next_report = 0.0
+
+    def report(done: int, expected: int | None) -> None:
+        nonlocal next_report
+        if time.monotonic() >= next_report:
+            next_report = time.monotonic() + PROGRESS_EVERY_S
+            progress(done, expected)
+
+    return report
 
 
 def _derived_output(job: TableJob, ending: str) -> Output:
@@ -112,11 +120,10 @@ def _derived_output(job: TableJob, ending: str) -> Output:
 
 def _notices(job: TableJob, session: Session) -> tuple[Notice, ...]:
     """What the session warned of, as far as it concerns the job's stretch of the video."""
-    assert session.frame
     notices = session.notices
-    last_time = session.frame.time
+    last_time = session.estimator.observed.empty_result.time
     reached_its_end = last_time + MAX_SHORTFALL_S >= job.span.end
-    if reached_its_end:  # the decoder reads ahead, and may have met a cut beyond the trial
+    if reached_its_end:  # a cut that follows so closely costs it next to nothing
         notices = [notice for notice in notices if notice.code not in _CUT_VIDEO_CODES]
     elif job.span.end < math.inf:
         missing = f"it has no frame after {last_time:.2f} s in the range {job.span} s"

@@ -8,37 +8,44 @@ import queue
 import signal
 import sys
 import threading
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 
 from rtau.text import printable
 
-_PickledJobs = queue.SimpleQueue[bytes | None]  # None ends them
+_PickledOrders = queue.SimpleQueue[bytes | None]  # None ends them
 
 
 def serve(orders: Connection, reports: Connection) -> None:
-    """Do each job that comes on `orders`. Report (frames done, frames to expect) on the way, and then its outcome.
+    """Do jobs. The first order is a list of them all, and each later one is the index of a job to do.
 
+    Report (frames done, frames to expect) on the way, and then the job's outcome.
     When `orders` closes, as it also does if the parent is killed, drop the job in hand and its temporary files.
     """
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent acts on it
     signal.signal(signal.SIGTERM, _leave_at_once)
     logging.getLogger("rtau").addHandler(_PrintWarnings(logging.WARNING))
-    jobs = _PickledJobs()
-    threading.Thread(target=_listen, args=(orders, jobs), daemon=True).start()
+    pickled_orders = _PickledOrders()
+    threading.Thread(target=_listen, args=(orders, pickled_orders), daemon=True).start()
 
-    from rtau.adaptation.cache import NeutralCache
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # for SciPy, which may be loaded after `one_thread` has set its limit
+    from rtau.batch.jobs import TableJob
+    from rtau.batch.threads import one_thread
     from rtau.batch.work import attempt
+    from rtau.pipeline.session import Shared
 
     signal.signal(signal.SIGTERM, _leave)
 
     def report_progress(done: int, expected: int | None) -> None:
         reports.send((done, expected))
 
-    neutral_cache = NeutralCache()
-    with suppress(BrokenPipeError):
-        for pickled_job in iter(jobs.get, None):
-            reports.send(attempt(pickle.loads(pickled_job), report_progress, neutral_cache))
+    received = map(pickle.loads, iter(pickled_orders.get, None))
+    jobs: Sequence[TableJob] = next(received, [])
+    # Setting the limit on threads for each job would be 4% of a short trial.
+    with one_thread(), closing(Shared()) as shared, suppress(BrokenPipeError):
+        for index in received:
+            reports.send(attempt(jobs[index], report_progress, shared))
 
 
 class _PrintWarnings(logging.Handler):
@@ -49,12 +56,12 @@ class _PrintWarnings(logging.Handler):
             print(f"Warning: {printable(record.getMessage())}", file=sys.stderr)
 
 
-def _listen(orders: Connection, jobs: _PickledJobs) -> None:
+def _listen(orders: Connection, pickled_orders: _PickledOrders) -> None:
     with suppress(EOFError, OSError):
         while True:
-            jobs.put(orders.recv_bytes())
+            pickled_orders.put(orders.recv_bytes())
     _thread.interrupt_main(signal.SIGTERM)
-    jobs.put(None)
+    pickled_orders.put(None)
 
 
 def _leave_at_once(signal_number: int, _frame: object) -> None:

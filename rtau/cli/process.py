@@ -210,7 +210,8 @@ def _print_failure(line: str) -> None:
 def _print_closing_lines(plan: "BatchPlan", result: "BatchResult") -> None:
     from rtau.study.terminal import summary_lines
 
-    lines = list(summary_lines(result.study, {job.table for job in plan.jobs}))
+    is_unchanged = result.earlier_tally is not None
+    lines = [] if is_unchanged else list(summary_lines(result.study, {job.table for job in plan.jobs}))
     lines += map(printable, _folder_lines(plan, result) if plan.folder else [_table_line(result)])
     click.echo("\n".join(lines))
 
@@ -224,9 +225,9 @@ def _table_line(result: "BatchResult") -> str:
 
 def _folder_lines(plan: "BatchPlan", result: "BatchResult") -> Iterator[str]:
     from rtau.study.index import INDEX
-    from rtau.study.terminal import noted_line
+    from rtau.study.terminal import Tally, noted_line
 
-    noted = noted_line(result.study)
+    noted = noted_line(result.earlier_tally or Tally.of(result.study))
     if noted:
         yield f"{noted}. See why: rtau report {shlex.quote(str(plan.folder))} -o report.html"
     if result.left_out:

@@ -41,7 +41,7 @@ def command(
     from rtau.study.report.page import render
     from rtau.study.study import Study
     from rtau.study.synchrony import SynchronyRequest
-    from rtau.study.terminal import noted_line
+    from rtau.study.terminal import Tally, noted_line
 
     if Path(output).suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"the report is a web page, so end the name {output} in .html")
@@ -52,5 +52,5 @@ def command(
     with OutputLock(output, folder, overwrite=overwrite) as lock, progress_bar() as progress:
         page = render(study, faces_shown=faces_shown, all_trials=all_trials, synchrony=synchrony, progress=progress)
         lock.write(page.encode())
-    sentences = [f"Wrote {output}", noted_line(study)]
+    sentences = [f"Wrote {output}", noted_line(Tally.of(study))]
     click.echo(printable(". ".join(filter(None, sentences))))

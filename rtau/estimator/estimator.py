@@ -271,6 +271,12 @@ class Estimator:
             self._observed = self._observer.observe(frame)
             return self._queue.feed(self._observed)
 
+    def feed_observed(self, frame: ObservedFrame) -> list[Result]:
+        """Internal: as `feed`, for a frame that another observer with these settings has seen."""
+        with self._reading():
+            self._observed = frame
+            return self._queue.feed(frame)
+
     @property
     def observed(self) -> ObservedFrame:
         """Internal: the faces of the newest frame, with their features. A result trails it by the lag."""

@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from rtau.channels import CHANNELS, Channel
@@ -38,7 +39,8 @@ class Column(NamedTuple):
         return values[self.key]
 
 
-def columns_of(outputs: tuple[str, ...]) -> dict[str, Column]:
+@lru_cache(maxsize=8)  # every estimator asks, which would be 5% of reading one photograph
+def columns_of(outputs: tuple[str, ...]) -> Mapping[str, Column]:
     """The columns of every channel by name, for a model with these outputs."""
     channels = [channel for channel in CHANNELS if channel.name not in _FOUND_WITH_EVENTS]
     channels.append(_CONFIDENCE)

@@ -13,6 +13,8 @@ The parts are there for `still_holds`, which tells an input that has grown from 
 
 import hashlib
 import os
+import time
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,6 +31,7 @@ BLOCKS_PER_IMAGE = 3
 IMAGE_BLOCK_BYTES = 2**12
 LISTED_IMAGES = 32  # how many of a folder's images `still_holds` looks for
 LISTED_DIGITS = 8
+SETTLED_AFTER_S = 3.0  # FAT keeps a file's time to 2 s, so a change that follows another sooner may leave no trace
 
 
 def fingerprint(path: PathLike) -> str:
@@ -65,6 +68,21 @@ def still_holds(path: PathLike, earlier: str) -> bool:
 
 
 def _video_fingerprint(video: Path) -> str:
+    """Each trial asks for its video's several times, which was half of a rerun's checks. So it is remembered."""
+    status = video.stat()
+    is_settled = time.time() - max(status.st_mtime, status.st_ctime) > SETTLED_AFTER_S
+    if not is_settled:
+        return _read_video_fingerprint(video)
+    version = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return _remembered_video_fingerprint(video.absolute(), version)
+
+
+@lru_cache(maxsize=1024)
+def _remembered_video_fingerprint(video: Path, version: object) -> str:
+    return _read_video_fingerprint(video)
+
+
+def _read_video_fingerprint(video: Path) -> str:
     size = video.stat().st_size
     with video.open("rb") as file:
         return f"video:{size}:{_video_digest(file, 0, size // 2)}:{_video_digest(file, size // 2, size)}"

@@ -32,6 +32,10 @@ from rtau.files.sidecar_file import (
 )
 
 _FOLDER_TOKEN = "0" * TOKEN_DIGITS
+MANY_FILES = 200  # listing a folder of this many takes about as long as writing one of them
+
+# Each is cleaned up only for the first file that this process writes there, or a study's time would grow as its square.
+_large_clean_folders: set[Path] = set()
 
 
 class RefusedError(OutputError):
@@ -257,6 +261,8 @@ def clean_up(folder: Path) -> None:
         names = os.listdir(folder)  # noqa: PTH208 (names alone are far quicker)
     except OSError:
         return
+    if len(names) > MANY_FILES:
+        _large_clean_folders.add(folder)
     delete_leftovers(folder, names)
     for name in names:
         if match := PENDING_NAME.fullmatch(name):
@@ -339,7 +345,8 @@ def lock_name(path: Path) -> Lock:
     with writing(path):
         lock = Lock.on_file(path)
         lock.folder.mkdir(parents=True, exist_ok=True)
-        clean_up(lock.folder)
+        if lock.folder not in _large_clean_folders:
+            clean_up(lock.folder)
         if not lock.acquire():
             raise BusyError(f"another run of rtau is writing {path}; wait for it, or choose another name")
     return lock

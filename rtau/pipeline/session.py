@@ -1,14 +1,15 @@
 """A session: one source, read by one estimator, into any number of outputs."""
 
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field, replace
 from time import perf_counter
 from typing import Self
 
 from rtau.adaptation.cache import NeutralCache
 from rtau.adaptation.neutral import NeutralAuto, NeutralSpan
+from rtau.adaptation.spool import ObservationSpool
 from rtau.adaptation.video import Excerpt
 from rtau.errors import InputError, SettingError
 from rtau.estimator.estimator import Estimator
@@ -25,7 +26,7 @@ from rtau.results import Frame, Output, Result, Run
 from rtau.spans import WHOLE, Span
 from rtau.video.base import Source
 from rtau.video.names import is_pipe
-from rtau.video.sources import frames
+from rtau.video.stretches import StretchReader
 from rtau.video.threads import paced, read_ahead
 
 OVERDUE_AFTER_S = 1.0  # how late a live frame may be before its source is taken to have stalled
@@ -48,13 +49,24 @@ def describe_run(
     return described
 
 
-def expected_frames(source: Source, span: Span) -> int | None:
+def _expected_frames(source: Source, span: Span) -> int | None:
     """How many frames lie within `span`, if the source says."""
     if not source.fps:
         return source.count
     last_frame = min(source.count or math.inf, span.end * source.fps + 1)
     count = last_frame - span.start * source.fps
     return max(round(count), 1) if math.isfinite(count) else None
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What the sessions of one run hand on to one another. Only one may use it at a time."""
+
+    neutrals: NeutralCache = field(default_factory=NeutralCache)
+    stretches: StretchReader = field(default_factory=StretchReader)
+
+    def close(self) -> None:
+        self.stretches.close()
 
 
 class Session:
@@ -68,12 +80,14 @@ class Session:
         outputs: each is opened now, and closed with the session.
         span: only the frames within these seconds are read.
         pace: play a recording as a camera would show it.
-        neutral_cache: shared by the trials of one run, so that a neutral is read only once.
+        shared: by the trials of one run, so that a neutral is read only once, and their video is decoded only once.
+        progress: after each frame that is tracked, it is told how many have been, and how many to expect if known.
         warn: whether to log each notice as it arises. `notices` lists them either way.
 
     Attributes:
         run: what the outputs were told of the run.
-        frame: the newest frame that was read, which a result trails by the lag.
+        frame: the newest frame that was read, which a result trails by the lag. After a refit to a whole recording it
+            may stay None, as that has read the frames already.
         endless: the source is a camera or a stream, so whoever leaves the loop has finished the recording.
         neutral_origin: `MeasuredNeutral.origin`.
         handover: knows when the loop is inside an output that may block.
@@ -90,7 +104,8 @@ class Session:
         video_track: int | None = None,
         span: Span = WHOLE,
         pace: bool = False,
-        neutral_cache: NeutralCache | None = None,
+        shared: Shared | None = None,
+        progress: Callable[[int, int | None], None] = lambda done, expected: None,
         warn: bool = True,
     ) -> None:
         self.handover = Handover()
@@ -107,16 +122,25 @@ class Session:
         self._is_stopped = False
 
         with ExitStack() as stack:
-            opened = frames(source, size=size, fps=fps, video_track=video_track, start=span.start, warn=warn)
+            shared = shared or stack.enter_context(closing(Shared()))
+            opened = shared.stretches.open(source, span, size=size, fps=fps, video_track=video_track, warn=warn)
             stack.enter_context(opened)
+            expected = _expected_frames(opened, span)
+            self._on_frame = lambda count: progress(count, expected)
             self.endless = opened.live
             is_read_once = opened.live or is_pipe(source)
             excerpt = Excerpt(source, opened.name, fps, span, is_live=is_read_once, video_track=video_track)
             drops_frames = opened.live or pace
             notices = NoticeLog(quiet=not warn)
             prepared = prepare(
-                settings, excerpt, notices=notices, neutral_cache=neutral_cache, wait_for_refit=not drops_frames
+                settings,
+                excerpt,
+                notices=notices,
+                neutral_cache=shared.neutrals,
+                wait_for_refit=not drops_frames,
+                on_frame=self._on_frame,
             )
+            self._spool = stack.enter_context(closing(prepared.observed)) if prepared.observed else None
             self.neutral_origin = prepared.neutral.origin
             self.estimator = stack.enter_context(Estimator.of(prepared))
             self.source = stack.enter_context(paced(opened) if pace else read_ahead(opened))
@@ -207,16 +231,31 @@ class Session:
 
     def _results(self) -> Iterator[Result]:
         try:
-            for frame in self.source:
-                if self._span.ends_before(frame.time):
-                    break
-                if self._span.holds(frame.time):
-                    self.frame = frame
-                    yield from map(self.markers.add_to, self.estimator.feed(frame))
+            for results in self._replay(self._spool) if self._spool else self._read():
+                yield from map(self.markers.add_to, results)
         except InputError:  # an unplugged camera does not cost the frames that the lag holds back
             yield from map(self.markers.add_to, self.estimator.flush())
             raise
         yield from map(self.markers.add_to, self.estimator.flush())
+
+    def _read(self) -> Iterator[list[Result]]:
+        """The results that each frame brings."""
+        count = 0
+        for frame in self.source:
+            if self._span.ends_before(frame.time):
+                break
+            if self._span.holds(frame.time):
+                self.frame = frame
+                count += 1
+                yield self.estimator.feed(frame)
+                self._on_frame(count)
+
+    def _replay(self, spool: ObservationSpool) -> Iterator[list[Result]]:
+        """As `_read`, from what the refit has observed. Tracking a second time would nearly double the run."""
+        for frame in spool:
+            if self._is_stopped:
+                break
+            yield self.estimator.feed_observed(frame)
 
     def _close_output(self, output: Output) -> None:
         self._outputs.close(output, self._is_finished)

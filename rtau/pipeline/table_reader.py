@@ -11,7 +11,7 @@ from rtau.errors import InputError, SettingError
 from rtau.estimator.settings import Settings
 from rtau.files import PathLike
 from rtau.notices import Notice, NoticeLog
-from rtau.pipeline.session import Session, expected_frames
+from rtau.pipeline.session import Session
 from rtau.results import Output, Progress, silent
 from rtau.spans import Span
 from rtau.tables.memory import MemoryOutput
@@ -50,13 +50,19 @@ class TableReader:
 
     def _run(self, source: PathLike, outputs: Sequence[Output], progress: Progress, warn: bool) -> list[Notice]:
         with Session(
-            source, self.settings, outputs, fps=self.fps, video_track=self.video_track, span=self.span, warn=warn
+            source,
+            self.settings,
+            outputs,
+            fps=self.fps,
+            video_track=self.video_track,
+            span=self.span,
+            progress=partial(progress, ""),
+            warn=warn,
         ) as session:
             if session.source.live:
                 raise SettingError(f"{session.source.name} is live and has no end; read it with rtau.stream")
-            total = expected_frames(session.source, self.span)
-            for done, _ in enumerate(session, 1):
-                progress("", done, total)
+            for _ in session:
+                pass
         return session.notices
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from rtau.results import AUS, PARTS
@@ -28,15 +29,27 @@ def summary_lines(study: Study, tables: Container[Path | None]) -> Iterator[str]
                 yield _row(kind, cells, headings)
 
 
-def noted_line(study: Study) -> str:
-    """How many trials have notes, and how many of those are not usable. It is empty if none has any."""
-    trials = study.measured()
-    noted = sum(bool(trial.notices) for trial in trials)
-    if not noted:
+@dataclass(frozen=True)
+class Tally:
+    """How many trials a study has, how many of them have notes, and how many are not usable."""
+
+    trials: int
+    noted: int
+    unusable: int
+
+    @classmethod
+    def of(cls, study: Study) -> "Tally":
+        trials = study.measured()
+        noted = sum(bool(trial.notices) for trial in trials)
+        return cls(len(trials), noted, unusable=sum(not trial.usable for trial in trials))
+
+
+def noted_line(tally: Tally) -> str:
+    """It is empty if no trial has a note."""
+    if not tally.noted:
         return ""
-    unusable = sum(not trial.usable for trial in trials)
-    verb = "needs" if noted == 1 else "need"
-    return f"{noted:,} of {plural(len(trials), 'trial')} {verb} a look ({unusable:,} unusable)"
+    verb = "needs" if tally.noted == 1 else "need"
+    return f"{tally.noted:,} of {plural(tally.trials, 'trial')} {verb} a look ({tally.unusable:,} unusable)"
 
 
 def percent(share: float) -> str:

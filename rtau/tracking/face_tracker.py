@@ -88,6 +88,7 @@ class FaceTracker:
         """Forget everyone, and let go of the networks and the threads."""
         self.reset()
         self._locator.close()
+        self._extractors.clear()
         self._cores.close()
 
     def _forget_people(self, expected: Iterable[Identity] = ()) -> None:

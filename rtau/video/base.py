@@ -142,6 +142,20 @@ class OnDemandFeed:
                 self._lock.release()
 
 
+def with_feed(source: Source, feed: Feed, live: bool) -> Source:
+    """A source that is described as `source` is, and shares its notices, but takes its frames from `feed`."""
+    return Source(
+        source.name,
+        feed,
+        source.notice_log,
+        count=source.count,
+        fps=source.fps,
+        live=live,
+        stills=source.stills,
+        offset=source.offset,
+    )
+
+
 def too_large(name: object, pictures: str = "pictures") -> InputError:
     """The error for an input whose frames are past the size limit. `pictures` may state their size."""
     limit = f"{MAX_FRAME_PIXELS:,} pixels a frame"

@@ -27,7 +27,7 @@ from rtau.video.joins import with_joins_unmarked
 from rtau.video.pixels import Orientation
 from rtau.video.seeking import PacketIndex, SeekPoint
 from rtau.video.sizes import Size
-from rtau.video.start import BEGINNING, Start
+from rtau.video.start import BEGINNING
 from rtau.video.timing import FALLBACK_FPS, FrameClock
 
 FULL_HD_PIXELS = 1920 * 1088
@@ -45,7 +45,9 @@ class Decoder:
         first_size: the size of frame 1 as it is shown, or None until that is known.
         last_number: the number of the latest frame, or 0 before the first.
         reached_seconds: where the latest packet of any stream ends.
+        start: the frames before it are decoded, but not given. It may be moved on between two frames.
         is_damaged: whether a packet or a picture was bad.
+        is_smeared: whether that was since the last key frame, so that the latest frame may show it.
         failure: why reading stopped before the end, or "" if it did not.
     """
 
@@ -65,7 +67,9 @@ class Decoder:
         self.first_size: Size | None = None
         self.last_number = 0
         self.reached_seconds = 0.0
+        self.start = BEGINNING
         self.is_damaged = False
+        self.is_smeared = False
         self.failure = ""
 
         clock_jump = Notice("clock-jump", f"{name}: its clock jumps back; timestamps carry on from before the jump")
@@ -92,14 +96,14 @@ class Decoder:
             return 0.0
         return max(round(float(origin) - self._media_start / av.time_base, 6), 0.0)
 
-    def frames(self, start: Start = BEGINNING) -> Frames:
+    def frames(self) -> Frames:
         """The frames from `start` on."""
         for picture in self._pictures():
             ticks = self._ticks_of(picture) if self.header.has_clock else None
             self.last_number, seconds = self._clock.picture_shown(ticks, picture.interlaced_frame)
             orientation = self._orientation_of(picture)
             self.first_size = self.first_size or orientation.shown_size
-            if not start.skips(self.last_number, seconds):
+            if not self.start.skips(self.last_number, seconds):
                 image = self._to_image(picture, orientation)
                 yield Frame(image, seconds, self.last_number, arrived=time.perf_counter())
 
@@ -184,6 +188,8 @@ class Decoder:
                     latest_sent = max(latest_sent, packet.pts)
             for picture in self._decode(packet):
                 latest_decoded = max(latest_decoded, picture.pts or 0)
+                if picture.key_frame:
+                    self.is_smeared = False
                 if self._is_before_seek_point(picture):
                     continue
                 if picture.is_corrupt:
@@ -216,6 +222,7 @@ class Decoder:
 
     def _note_damage(self) -> None:
         self.is_damaged = True
+        self.is_smeared = True
         self._clock.damage_seen()
 
     def _check_for_hidden_error(self, undecoded_ticks: float) -> None:

@@ -23,6 +23,12 @@ FILE_OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
 SLACK_SECONDS = 0.25  # a whole file may end this long, and one frame, before the duration that it states
 
 
+class Recording(Source):
+    """A source that shows the decoder which makes its frames."""
+
+    decoder: Decoder
+
+
 class _SeekMissedError(Exception):
     """Seeking did not lead to the frame that the index promised."""
 
@@ -60,11 +66,11 @@ def open_recording(
     def read_to_end() -> Frames:
         frames_read = 0
         with container:
-            decoded = _frames_from(seek_point, decoder) if seek_point else decoder.frames(start)
-            for frame in decoded:
-                if not start.skips(
-                    frame.number, frame.time
-                ):  # the seek point of a start past the end is the last frame
+            if not seek_point:
+                decoder.start = start
+            for frame in _frames_from(seek_point, decoder) if seek_point else decoder.frames():
+                # The seek point of a start past the end is the last frame.
+                if not start.skips(frame.number, frame.time):
                     frames_read += 1
                     yield frame
         if not decoder.last_number:
@@ -75,7 +81,7 @@ def open_recording(
 
     feed = OnDemandFeed(read_to_end())  # this decodes a frame, after which the offset and the size are known
     header = decoder.header
-    return Source(
+    recording = Recording(
         name,
         feed,
         notice_log,
@@ -84,6 +90,8 @@ def open_recording(
         offset=decoder.offset,
         first_size=decoder.first_size,
     )
+    recording.decoder = decoder
+    return recording
 
 
 def open_container(path: Path) -> InputContainer:

@@ -27,6 +27,7 @@ class SeekPoint:
     seconds: float  # from frame 1
     ticks: int  # its presentation time
     origin_ticks: int  # the presentation time of frame 1
+    key_number: int
     key_pts: int  # the key frame's presentation time
     key_dts: int  # its decoding time, by which a broadcast is searched
     first_size: Size  # of frame 1
@@ -97,6 +98,7 @@ class PacketIndex:
             seconds=float((ticks - origin_ticks) * self.tick_seconds),
             ticks=ticks,
             origin_ticks=origin_ticks,
+            key_number=int(np.searchsorted(self.frame_ticks, key_pts)) + 1,
             key_pts=key_pts,
             key_dts=key_dts,
             first_size=self.first_size,

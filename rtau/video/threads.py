@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from rtau.errors import InputError
 from rtau.results import Frame
-from rtau.video.base import Feed, Frames, Source
+from rtau.video.base import Frames, Source, with_feed
 
 AHEAD_FRAMES = 8
 AHEAD_BYTES = 32 * 2**20  # passed by at most one frame, so two 4K frames wait
@@ -184,7 +184,7 @@ def paced(source: Source) -> Source:
                 return
             yield replace(frame, arrived=time.perf_counter())
 
-    return _with_feed(source, ThreadedFeed(play, newest_only=True, upstream=source), live=True)
+    return with_feed(source, ThreadedFeed(play, newest_only=True, upstream=source), live=True)
 
 
 def read_ahead(source: Source) -> Source:
@@ -195,18 +195,4 @@ def read_ahead(source: Source) -> Source:
     def decode(_stop: threading.Event) -> Frames:
         yield from source
 
-    return _with_feed(source, ThreadedFeed(decode, newest_only=False, upstream=source), live=False)
-
-
-def _with_feed(source: Source, feed: Feed, live: bool) -> Source:
-    """A source that is described as `source` is, and shares its notices, but takes its frames from `feed`."""
-    return Source(
-        source.name,
-        feed,
-        source.notice_log,
-        count=source.count,
-        fps=source.fps,
-        live=live,
-        stills=source.stills,
-        offset=source.offset,
-    )
+    return with_feed(source, ThreadedFeed(decode, newest_only=False, upstream=source), live=False)

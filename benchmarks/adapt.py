@@ -110,7 +110,7 @@ def chosen(split: Split, count: int) -> Corpus:
     """The frames that `rtau review` would choose."""
     [trained] = split.model.head_groups
     features = split.pool.features.astype(np.float32)
-    codes = trained.scaled(features, split.model.backbone) @ whitened(trained.encoder, trained.anchor).T
+    codes = trained.scaled(features, split.model.backbone) @ whitened(trained.encoder, np.asarray(trained.anchor)).T
     scores = WarmStart(split.model, features, []).scores[:, : len(AUS)]
     return as_adapt_reads(split.pool.with_labels(most_informative(codes, scores, count)))
 

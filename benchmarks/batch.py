@@ -6,17 +6,15 @@ Each figure is of a fresh process, start-up included, on the bundled clip played
 """
 
 import argparse
-import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.common import machine, show
+from benchmarks.processes import Cost, looped, python
 from rtau.assets import SAMPLE_CLIP
 
 FOLDER_FILES = 8  # each a tenth as long as the long file
@@ -40,34 +38,6 @@ with rtau.Estimator() as estimator:
 """
 
 
-@dataclass(frozen=True)
-class Cost:
-    """What one process took."""
-
-    seconds: float  # on the clock
-    megabytes: float  # the peak, resident
-    printed: str
-
-
-def python(*arguments: object, pinned: bool = False) -> Cost:
-    """Run a fresh Python with these arguments; if `pinned`, on one core."""
-    one_core = {min(os.sched_getaffinity(0))}
-    began = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
-        stdout=subprocess.PIPE,
-        text=True,
-        env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
-        preexec_fn=(lambda: os.sched_setaffinity(0, one_core)) if pinned else None,
-    ) as child:
-        assert child.stdout
-        printed = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"this failed: {child.args!r}")
-    return Cost(time.perf_counter() - began, usage.ru_maxrss / 1024, printed)
-
-
 def process(source: Path, out: Path, *options: object, pinned: bool = False) -> Cost:
     shutil.rmtree(out, ignore_errors=True)  # or it would be skipped
     return python("-m", "rtau", "process", source, "-o", out, *options, pinned=pinned)
@@ -77,14 +47,6 @@ def estimate(frames: int) -> Cost:
     """The estimator alone on this many frames, without the time that decoding them took."""
     cost = python("-c", ESTIMATE, SAMPLE_CLIP, frames)
     return replace(cost, seconds=cost.seconds - float(cost.printed))
-
-
-def looped(path: Path, frames: int) -> Path:
-    """Write the bundled clip to `path`, repeated until it has this many frames."""
-    path.parent.mkdir(exist_ok=True)
-    arguments = ["-v", "error", "-stream_loop", -1, "-i", SAMPLE_CLIP, "-an", "-c", "copy", "-frames:v", frames, path]
-    subprocess.run(["ffmpeg", *map(str, arguments)], check=True, stdin=subprocess.DEVNULL)
-    return path
 
 
 def quickest(rounds: int, *runs: Callable[[], Cost]) -> list[Cost]:

@@ -4,15 +4,14 @@ Each figure is of a fresh process. A first run is one with an empty cache of ker
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
 import time
 from statistics import median
 
-from benchmarks.batch import python
 from benchmarks.common import machine, show
+from benchmarks.processes import ENVIRONMENT, python
 from rtau.assets import SAMPLE_CLIP
 
 VIDEO_S = 5  # that is read for the peak memory
@@ -51,7 +50,7 @@ for frame in range(round({VIDEO_S} * video.get(cv2.CAP_PROP_FPS))):
 def seconds_to_first_result(program: str, kernel_cache: str) -> float:
     """From launching a program on the bundled clip until it says that it has a face."""
     command = [sys.executable, "-c", program, str(SAMPLE_CLIP)]
-    environment = os.environ | {"NUMBA_CACHE_DIR": kernel_cache}
+    environment = ENVIRONMENT | {"NUMBA_CACHE_DIR": kernel_cache}
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as child:
         assert child.stdout
@@ -75,14 +74,15 @@ def report_times(rounds: int) -> None:
     later_s = median(later_runs_s)
     face_mesh_s = median(face_mesh_runs_s)
     show(f"first run / later runs, {first_s:.2f} s / {later_s:.2f} s", first_s / later_s)
-    show(f"later runs / Face Mesh, {later_s:.2f} s / {face_mesh_s:.2f} s", later_s / face_mesh_s)
+    show(f"later runs / Face Mesh, {later_s:.2f} s / {face_mesh_s:.2f} s", later_s / face_mesh_s, at_most=1.1)
 
 
 def report_memory() -> None:
     python("-c", RTAU_PROGRAM, SAMPLE_CLIP)  # fills the usual cache of kernels
     live_mb = python("-m", "rtau", "live", SAMPLE_CLIP, "--no-window", "--duration", VIDEO_S).megabytes
     face_mesh_mb = python("-c", FACE_MESH_PROGRAM, SAMPLE_CLIP).megabytes
-    show(f"peak memory of rtau live / Face Mesh, {live_mb:.0f} MB / {face_mesh_mb:.0f} MB", live_mb / face_mesh_mb)
+    name = f"peak memory of rtau live / Face Mesh, {live_mb:.0f} MB / {face_mesh_mb:.0f} MB"
+    show(name, live_mb / face_mesh_mb, at_most=1.4)
 
 
 def main() -> None:

@@ -6,12 +6,11 @@ Each figure is processor time of a fresh process, start-up included, on the bund
 """
 
 import argparse
-import os
 import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.batch import looped, python
+from benchmarks.processes import looped, python
 from rtau.assets import SAMPLE_CLIP
 
 CLIP_FPS = 24000 / 1001
@@ -20,10 +19,7 @@ TRIAL_S = 2
 
 def processor_seconds(*arguments: object) -> float:
     """What one command of rtau takes, with its workers."""
-    before = os.times()
-    python("-m", "rtau", *arguments)
-    after = os.times()
-    return (after.children_user - before.children_user) + (after.children_system - before.children_system)
+    return python("-m", "rtau", *arguments).cpu_s
 
 
 def measure_report(work: Path, tables: int) -> None:

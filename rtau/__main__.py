@@ -4,7 +4,10 @@ import os
 import signal
 import sys
 
+from rtau.call_stack import with_large_stack
 
+
+@with_large_stack
 def run() -> None:
     """Until a command catches it, Ctrl-C ends the process at once. Python's own way would print a traceback."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)

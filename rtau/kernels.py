@@ -14,10 +14,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from rtau.call_stack import with_large_stack
 from rtau.extras import needing_visual_cpp
 
-with needing_visual_cpp():
+
+@with_large_stack
+def _import_numba() -> Any:
     import numba
+
+    return numba
+
+
+with needing_visual_cpp():
+    numba = _import_numba()
 
     from rtau.kernel_cache import KernelCache
 

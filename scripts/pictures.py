@@ -9,9 +9,9 @@ from rtau.assets import SAMPLE_CLIP, SAMPLE_CREDIT
 from rtau.estimator.settings import Settings
 from rtau.pipeline.session import Session
 from rtau.tables.memory import MemoryOutput, one_table
-from rtau.view.displays import KEYS
 from rtau.view.plot import save_plot
 from rtau.view.scene import Scene, list_keys
+from rtau.view.window_display import KEYS
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 SMILE_FRAME = 346  # the one that the live window shows

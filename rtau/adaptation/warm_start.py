@@ -110,6 +110,7 @@ class _BasisOnFrames:
 
     def __init__(self, adaptable: AdaptableHeads, inputs: Floats, stretches: Sequence[Indices]) -> None:
         self._trained = adaptable.trained
+        self._anchor = np.asarray(adaptable.trained.anchor)
         self._heads = adaptable.heads
         self._settings = adaptable.settings
         self._stretches = stretches
@@ -125,9 +126,8 @@ class _BasisOnFrames:
         labelled_outputs = np.flatnonzero(np.isfinite(labels).any(axis=0))
         if not len(labelled_outputs):
             return None, {}
-        assert self._trained.anchor is not None
         basis_fit = self._adapted_basis(labels) if moves_basis else self._trained_basis
-        encoder = whitened(basis_fit.encoder, self._trained.anchor)
+        encoder = whitened(basis_fit.encoder, self._anchor)
         all_codes = times(self._z, encoder.T)
 
         checks = {}
@@ -164,13 +164,12 @@ class _BasisOnFrames:
 
     def _adapted_basis(self, labels: Floats) -> BasisFit:
         """Learnt on total intensity, as in training. Where a frame lacks some labels, the scores stand in."""
-        assert self._trained.anchor is not None
         own_outputs = np.isin(self._heads.names, self._trained.names)
         totals = np.where(np.isnan(labels), self.scores, labels)[:, own_outputs].sum(axis=1)
         totals[np.isnan(labels).all(axis=1)] = np.nan
         intensity = np.maximum(self.scores[:, own_outputs], 0).sum(axis=1)
         segments = [rows[run] for rows in self._stretches for run in find_segments(intensity[rows])]
-        return adapt_basis(self._trained_basis, self._trained.anchor, self._z, totals, segments, self._settings)
+        return adapt_basis(self._trained_basis, self._anchor, self._z, totals, segments, self._settings)
 
 
 def _heads_on_z(trained: HeadGroup, givers: Mapping[str, HeadGroup]) -> HeadGroup:

@@ -74,7 +74,6 @@ def command(
     from rtau.estimator.settings import Settings
     from rtau.pipeline.live import Throughput, watch
     from rtau.pipeline.session import Session
-    from rtau.view.window import Window, has_screen
 
     span = _span_of(duration)
     destinations = Destinations(**{name: flags.pop(name) for name in Destinations._fields})  # the rest are settings
@@ -86,9 +85,7 @@ def command(
     # What `after_run` holds outlasts the session, whose files must be closed before they are reported.
     with ExitStack() as after_run, ExitStack() as run:
         model_lock = after_run.enter_context(destinations.lock_model())
-        window = None
-        if not no_window and has_screen():
-            window = run.enter_context(Window("rtau"))
+        window = None if no_window else _open_window(run)
         settings = Settings.of(**flags)
         session = Session(
             source, settings, outputs.values(), size=size, fps=fps, video_track=video_track, span=span, pace=True
@@ -113,10 +110,17 @@ def _span_of(duration: float | None) -> Span:
     return Span(0, duration)
 
 
+def _open_window(run: ExitStack) -> "Window | None":
+    """None if there is no screen."""
+    from rtau.view.window import Window, has_screen
+
+    return run.enter_context(Window("rtau")) if has_screen() else None
+
+
 def _window_display(window: "Window", session: "Session", source: str) -> "Display":
     """A camera is shown as a mirror would show it."""
     from rtau.video.names import camera_number
-    from rtau.view.displays import WindowDisplay
+    from rtau.view.window_display import WindowDisplay
 
     is_camera = camera_number(source) is not None
     flipped = is_camera and not session.estimator.settings.mirrored

@@ -17,6 +17,7 @@ from rtau.face.feature_sets import FEATURE_SETS
 from rtau.files import PathLike
 from rtau.files.output_lock import OutputLock
 from rtau.limits import MAX_MODEL_BYTES
+from rtau.model.unread import UnreadArray, stays_unread
 from rtau.results import Floats
 
 Header = dict[str, Any]
@@ -90,7 +91,12 @@ def _read(path: PathLike, file_format: ArchiveFormat) -> tuple[Header, dict[str,
             if sum(member.file_size for member in stored.zip.infolist()) > MAX_MODEL_BYTES:
                 raise ModelError(f"{path} is larger than the limit of {MAX_MODEL_BYTES >> 20} MB for a {kind}")
             header = _read_header(stored, path, file_format)
-            arrays = {name: _read_numbers(stored, name) for name in stored.files if name != _HEADER_MEMBER}
+            arrays: dict[str, Any] = {}
+            for name in stored.files:
+                if stays_unread(path, name):
+                    arrays[name] = UnreadArray.of(stored, name)
+                elif name != _HEADER_MEMBER:
+                    arrays[name] = _read_numbers(stored, name)
     return header, arrays
 
 
@@ -120,7 +126,8 @@ def _read_numbers(stored: NpzFile, name: str) -> Floats:
     array = stored[name]
     if array.dtype.kind != "f":
         raise ValueError(f"{name} holds {array.dtype}, not real numbers")
-    if not (np.abs(array) < _MAX_VALUE).all():
+    is_ordinary = array.min(initial=0) > -_MAX_VALUE and array.max(initial=0) < _MAX_VALUE  # NaN fails both
+    if not is_ordinary:
         raise ValueError(f"{name} holds NaN, infinity or an absurd number")
     return np.ascontiguousarray(array, np.float32)
 

@@ -9,6 +9,7 @@ from rtau.face.features import FEATURES
 from rtau.face.mesh import ACTIVATIONS
 from rtau.face.patches import PATCH_UNITS
 from rtau.model.part import Part
+from rtau.model.unread import UnreadArray
 from rtau.results import SIDED_AUS, Floats
 
 
@@ -25,14 +26,14 @@ class Backbone(Part):
 
     weights: Floats  # (S, FEATURES), of the side units
     bias: Floats  # (S,)
-    whole_weights: Floats | None = None  # (W, ACTIVATIONS)
+    whole_weights: Floats | UnreadArray | None = None  # (W, ACTIVATIONS)
     whole_bias: Floats | None = None  # (W,)
     joint_weights: Floats | None = None  # (J, S + W)
     joint_bias: Floats | None = None  # (J,)
     sided: Floats | None = None  # (len(SIDED_AUS), S): what one side's units say of that side
-    stand_in: Floats | None = None  # (W, S + 1): see `migrations.current_features`
+    stand_in: Floats | UnreadArray | None = None  # (W, S + 1): see `migrations.current_features`
     spread: Floats | None = None  # (FEATURES,): each side feature's standard deviation over many faces
-    patch_stand_in: Floats | None = None  # (PATCH_UNITS, S + W + J + 1): see `migrations.current_features`
+    patch_stand_in: Floats | UnreadArray | None = None  # (PATCH_UNITS, S + W + J + 1): likewise
 
     @property
     def feature_set(self) -> str:
@@ -53,7 +54,7 @@ class Backbone(Part):
     @property
     def width(self) -> int:
         """The number of units."""
-        own_units = len(self.bias) + sum(len(bias) for _, bias in self.whole_and_joint_layers)
+        own_units = sum(len(bias) for bias in (self.bias, self.whole_bias, self.joint_bias) if bias is not None)
         return own_units + PATCH_UNITS if self.has_patch_units else own_units
 
     @property
@@ -68,11 +69,13 @@ class Backbone(Part):
         """Raise a `ValueError` if the arrays do not fit together, or a `KeyError` that names a missing one."""
         side = len(self.bias)
         self.expect(weights=(side, FEATURES), bias=(side,))
-        arrays = self.arrays()
-        if arrays.keys() == {"weights", "bias"}:
+        optional = [value for name, value in vars(self).items() if name not in ("weights", "bias")]
+        if all(array is None for array in optional):
             return
-        whole = len(arrays["whole_bias"])
-        joint = len(arrays["joint_bias"])
+        if self.whole_bias is None or self.joint_bias is None:
+            raise KeyError("whole_bias" if self.whole_bias is None else "joint_bias")
+        whole = len(self.whole_bias)
+        joint = len(self.joint_bias)
         self.expect(
             whole_weights=(whole, ACTIVATIONS),
             whole_bias=(whole,),

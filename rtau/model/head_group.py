@@ -10,6 +10,7 @@ from rtau.face.feature_sets import CURRENT_FEATURES, FEATURE_SETS, sides_of
 from rtau.face.features import FEATURES
 from rtau.model.backbone import Backbone
 from rtau.model.part import Part
+from rtau.model.unread import UnreadArray
 from rtau.results import Floats
 
 # A *view* is the vector that a head group reads of a face. Model files store these names.
@@ -36,9 +37,9 @@ class HeadGroup(Part):
     weights: Floats  # (H, K), or (H, F) without a basis
     bias: Floats  # (H,)
     rest: Floats  # (H,) the scores of an ordinary resting face, against which a person's own are measured
-    basis: Floats | None = None  # (K, F)
+    basis: Floats | UnreadArray | None = None  # (K, F)
     encoder: Floats | None = None  # (K, F)
-    anchor: Floats | None = None  # (rows, F + 1): stands in for the training frames, as `learn.warm_start` explains
+    anchor: Floats | UnreadArray | None = None  # (rows, F + 1): stands in for the training frames in a warm start
     settings: Mapping[str, Any] = field(default_factory=dict)  # how it was fitted; a warm start uses the same
     feature_set: str = CURRENT_FEATURES.name  # of the features that it was fitted on
 

@@ -73,10 +73,10 @@ def current_features(profile: Profile, backbone: Backbone | None) -> Floats:
 
 def _guessed_activations(sides: Floats, backbone: Backbone) -> Floats:
     """The least activations that give the whole units the sums that `stand_in` guesses from [side units, 1]."""
-    assert backbone.stand_in is not None
+    stand_in = np.asarray(backbone.stand_in)
     (whole_weights, whole_bias), _ = backbone.whole_and_joint_layers
     side_units = backbone.side_units(sides).mean(axis=1)
-    guessed_sums = side_units @ backbone.stand_in[:, :-1].T + backbone.stand_in[:, -1]
+    guessed_sums = side_units @ stand_in[:, :-1].T + stand_in[:, -1]
     weights = whole_weights.astype(np.float64)
     multipliers = np.linalg.lstsq(weights @ weights.T, (guessed_sums - whole_bias).T)[0]
     return multipliers.T @ weights
@@ -86,4 +86,5 @@ def _guessed_patch_units(features: Floats, backbone: Backbone) -> Floats:
     """What `patch_stand_in` guesses from [own units, 1]. A backbone that has none does not read them."""
     if backbone.patch_stand_in is None:
         return np.zeros((len(features), PATCH_UNITS))
-    return backbone.own_units(features) @ backbone.patch_stand_in[:, :-1].T + backbone.patch_stand_in[:, -1]
+    stand_in = np.asarray(backbone.patch_stand_in)
+    return backbone.own_units(features) @ stand_in[:, :-1].T + stand_in[:, -1]

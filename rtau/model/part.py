@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from rtau.model.unread import UnreadArray
 from rtau.results import Floats
 
 
@@ -12,13 +13,15 @@ class Part:
     """A frozen dataclass that keeps its arrays as float32, so that it reads the same once it has been saved."""
 
     def __post_init__(self) -> None:
-        for name, array in self.arrays().items():
-            object.__setattr__(self, name, np.ascontiguousarray(array, np.float32))
+        for name, value in list(vars(self).items()):
+            if isinstance(value, np.ndarray):
+                object.__setattr__(self, name, np.ascontiguousarray(value, np.float32))
 
     def arrays(self) -> dict[str, Floats]:
-        """The fields that hold an array, by name."""
+        """The fields that hold an array, by name. One that was left unread is read now."""
         values = {field.name: getattr(self, field.name) for field in fields(self)}
-        return {name: value for name, value in values.items() if isinstance(value, np.ndarray)}
+        arrays = {name: value for name, value in values.items() if isinstance(value, np.ndarray | UnreadArray)}
+        return {name: np.asarray(array) for name, array in arrays.items()}
 
     def expect(self, **shapes: tuple[int, ...]) -> None:
         """Raise a `ValueError` unless each named field is an array of that shape, and not empty."""

@@ -19,6 +19,7 @@ from rtau.model.head_group import HeadGroup, view_width
 from rtau.model.part import Part
 from rtau.model.profile import Profile
 from rtau.model.quantised import DenseLayer, QuantisedWeights, dense_layer, quantise
+from rtau.model.unread import UnreadArray
 from rtau.results import AUXILIARY_OUTPUTS, MOUTH_AUS, SIDED_AUS, Floats
 
 # A head reads one of the four views that `head_group.View` lists, or one of these vectors.
@@ -170,9 +171,10 @@ class _BackboneUnits:
         self._right_features, self._left_features = sides_of(features)
         self._activations = features[ACTIVATION_COLUMNS]
         self._side_layer = _shared_layer(backbone, "weights", backbone.bias, rectify=True)
-        self._has_whole_units = bool(backbone.whole_and_joint_layers)
-        if self._has_whole_units:
-            (_, whole_bias), (_, joint_bias) = backbone.whole_and_joint_layers
+        whole_bias = backbone.whole_bias
+        joint_bias = backbone.joint_bias
+        self._has_whole_units = whole_bias is not None
+        if whole_bias is not None and joint_bias is not None:
             ends = np.cumsum([side + len(whole_bias), len(joint_bias)])
             self._side_and_whole, self._joint, self._patch_units = np.split(self.units, ends)
             self._patch_features = features[PATCH_COLUMNS][: len(self._patch_units)]  # empty on `face-2`
@@ -244,7 +246,8 @@ def _shared_layer(part: Part, array_name: str, bias: Floats, rectify: bool = Fal
     """A layer whose weights, one of the part's arrays, are quantised only once however many predictors use them."""
     quantised = _QUANTISED.setdefault(part, {})
     if array_name not in quantised:
-        quantised[array_name] = quantise(part.arrays()[array_name])
+        weights = getattr(part, array_name)
+        quantised[array_name] = quantise(weights.read() if isinstance(weights, UnreadArray) else weights)
     return dense_layer(quantised[array_name], bias, rectify)
 
 

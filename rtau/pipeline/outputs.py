@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from rtau.pipeline.handover import Handover, TakenOverError
-from rtau.results import Output, Result
+from rtau.results import Frame, Output, Result
 from rtau.tables.storage import STANDARD_OUTPUT
 
 
@@ -29,6 +29,12 @@ class OutputGroup:
         for output in self._outputs:
             needs += getattr(output, "needs", ())
         return tuple(needs)
+
+    def see_frame(self, frame: Frame) -> None:
+        """Show a frame, ahead of its result, to the outputs that draw on it."""
+        for output in self._outputs:
+            if hasattr(output, "see_frame"):
+                output.see_frame(frame)
 
     def write(self, result: Result) -> None:
         self._unwritten = deque((output, result) for output in self._outputs)

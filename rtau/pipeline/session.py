@@ -246,6 +246,7 @@ class Session:
                 break
             if self._span.holds(frame.time):
                 self.frame = frame
+                self._outputs.see_frame(frame)
                 count += 1
                 yield self.estimator.feed(frame)
                 self._on_frame(count)

@@ -196,9 +196,8 @@ def _varied(candidates: list[_Candidate], model: Model, outputs: list[int], coun
         return []
     trained = adaptable_heads(model)[0].trained
     assert trained.encoder is not None
-    assert trained.anchor is not None
     z = trained.scaled(np.array([candidate.features for candidate in candidates]), model.backbone)
-    codes = z @ whitened(trained.encoder, trained.anchor).T
+    codes = z @ whitened(trained.encoder, np.asarray(trained.anchor)).T
     scores = np.array([candidate.scores[outputs] for candidate in candidates])
     return [candidates[row] for row in most_informative(codes, scores, count)]
 

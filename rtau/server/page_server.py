@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from rtau.extras import require
 from rtau.server.protocol import MAX_HEAD_BYTES, MAX_PAYLOAD_BYTES
-from rtau.streams.network import LOOPBACK, cannot_listen
+from rtau.streams.network import LOOPBACK, Address, cannot_listen, listen
 
 log = logging.getLogger(__name__)
 
@@ -92,9 +92,8 @@ class PageServer:
 
 
 def _listen(command: str, host: str, port: int) -> socket.socket:
-    family = socket.AF_INET6 if _is_ipv6(host) else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family)
+        return listen(host, port)
     except OSError as error:
         raise cannot_listen(command, host, port, error.errno, error.strerror) from error
     except TypeError as error:  # the name cannot be encoded
@@ -102,11 +101,7 @@ def _listen(command: str, host: str, port: int) -> socket.socket:
 
 
 def _url(host: str, port: int, token: str | None) -> str:
-    if _is_ipv6(host):
+    if Address(host, port).is_ipv6:
         host = f"[{host}]"
     query = f"?token={token}" if token else ""
     return f"http://{host}:{port}/{query}"
-
-
-def _is_ipv6(host: str) -> bool:
-    return ":" in host

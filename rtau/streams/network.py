@@ -55,6 +55,14 @@ def parse_address(address: str | int, flag: str, scheme: str) -> Address:
     return Address(_HOST_ALIASES.get(host.lower(), host), int(match["port"]))
 
 
+def listen(host: str, port: int) -> socket.socket:
+    """A TCP socket whose connections send each message at once. Raises `OSError` if the address is refused."""
+    listener = socket.create_server((host, port), family=Address(host, port).family)
+    # asyncio sets this only on sockets that it has made. Without it, a message may wait 40 ms for the last one's ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
 def cannot_listen(flag: str, host: str, port: int, error_number: int | None, reason: str | None) -> OutputError:
     """The error to raise when the system refuses the address that `flag` gave."""
     if error_number == errno.EADDRINUSE:

@@ -12,7 +12,7 @@ from typing import Any
 from rtau.extras import require
 from rtau.results import Result, Run
 from rtau.streams.message import message_text
-from rtau.streams.network import HANDOVER_S, cannot_listen, parse_address
+from rtau.streams.network import HANDOVER_S, cannot_listen, listen, parse_address
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,7 @@ class WebSocketOutput:
         """
         self._websockets = require("websockets.asyncio.server", "ws", "--ws")
         try:
-            listener = socket.create_server(self._address, family=self._address.family)
+            listener = listen(*self._address)
         except OSError as error:
             host, port = self._address
             raise cannot_listen("--ws", host, port, error.errno, error.strerror) from error

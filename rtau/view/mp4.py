@@ -14,7 +14,8 @@ from rtau.video.sound import RATE_HZ, SoundTrack
 
 TICK_S = Fraction(1, 90_000)  # the unit of the video's times
 BT_601 = 6  # FFmpeg's number for the matrix that OpenCV converts with
-ENCODING = {"preset": "superfast", "crf": "24"}
+# The next slower preset adds a fifth to an annotated run, and aiming at a constant quality (crf) adds a tenth.
+ENCODING = {"preset": "ultrafast", "qp": "26"}
 SOUND_BITS_PER_S = 128_000
 
 
@@ -28,11 +29,12 @@ class Mp4Writer:
         self._last_ticks = -self._frame_ticks
         self._sound = sound
         self._next_sample = 0
+        self._planes: Any = None  # used for every picture, as the encoder takes a copy
 
     def add(self, picture: Image, time_s: float | None) -> None:
         """`picture` is (h, w, 3) BGR, with even sides. Without a time, it follows the last at the nominal rate."""
-        planes: Any = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
-        frame = av.VideoFrame.from_ndarray(planes, "yuv420p")
+        self._planes = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420, self._planes)
+        frame = av.VideoFrame.from_numpy_buffer(self._planes, "yuv420p")
         if time_s is None:
             self._last_ticks += self._frame_ticks
         else:  # MP4 cannot hold two frames with one time, so the second goes a tick later
@@ -62,8 +64,7 @@ class Mp4Writer:
         codec.time_base = TICK_S
         codec.colorspace = BT_601
         codec.max_b_frames = 0  # reordered frames would shift the times around a gap
-        codec.thread_type = "FRAME"  # so that encoding overlaps tracking
-        codec.thread_count = 2
+        codec.thread_count = 1  # a second adds 5% to the processor time
         if self._sound:
             self._container.add_stream("aac", RATE_HZ, layout="stereo", bit_rate=SOUND_BITS_PER_S)
             self._next_sample = _sample_at(self._last_ticks)

@@ -8,7 +8,7 @@ from rtau.results import Face, Image, Result
 from rtau.view.bars import Bars
 from rtau.view.face_marks import FaceMarks
 from rtau.view.overlay import readout
-from rtau.view.paint import Area, blank, fill, paste, render_tag, render_text
+from rtau.view.paint import Area, blank, fill, paste, render_counter, render_tag, render_text
 from rtau.view.style import AMBER, FAINT, INK, PAPER, RULE, WELL, bgr, face_colour, face_name
 from rtau.view.trace import ScrollingTrace
 
@@ -71,6 +71,7 @@ class Scene:
         self._trace_area = Area(over_trace.x, height_above_trace + 2 * MARGIN_PX, over_trace.width, TRACE_HEIGHT_PX)
         self._background = blank(panel_x + panel_width + MARGIN_PX, HEIGHT_PX)
         self._bars_area.of(self._background)[:] = self._bars.background
+        self._canvas = self._background.copy()  # new memory for each frame would be 5% of an annotated run
 
     def add(self, result: Result) -> None:
         """Take the next result, whether or not it will be drawn."""
@@ -78,7 +79,7 @@ class Scene:
         self._trace.add(result)
 
     def draw(self, image: Image, status: str = "", banner: str = "", in_step: bool = True) -> Image:
-        """A new canvas, (720, w, 3) BGR, that shows the latest result.
+        """A canvas, (720, w, 3) BGR, that shows the latest result. The next call draws over it.
 
         Args:
             image: (h, w, 3) BGR.
@@ -86,7 +87,8 @@ class Scene:
             banner: text to stand over the picture.
             in_step: whether `image` is the result's own frame. If not, no face is marked on it.
         """
-        canvas = self._background.copy()
+        canvas = self._canvas
+        canvas[:] = self._background
         faces = self._result.faces
         picture_area = self._picture_area.of(canvas)
         picture = self._draw_picture(picture_area, image)
@@ -167,4 +169,5 @@ def _draw_colour_key(header: Image, faces: Sequence[Face]) -> None:
 
 def _draw_status(canvas: Image, status: str) -> None:
     right = canvas.shape[1] - MARGIN_PX
-    paste(canvas, render_text(status, FAINT, size=13, max_width=right - MARGIN_PX), right, FOOTER_MIDDLE_PX, "right")
+    text = render_counter(status, FAINT, size=13, max_width=right - MARGIN_PX)
+    paste(canvas, text, right, FOOTER_MIDDLE_PX, "right")

@@ -11,7 +11,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import rtau
-from rtau.adaptation import live_refit, refit_buffer
+from rtau.adaptation import live_refit, refit_buffer, spool
 from rtau.assets import SAMPLE_CLIP
 from rtau.estimator.frame_queue import FrameQueue
 from rtau.estimator.preparation import prepare
@@ -19,6 +19,7 @@ from rtau.estimator.settings import Settings
 from rtau.face.feature_sets import CURRENT_FEATURES
 from rtau.model.predictor import Predictor
 from rtau.results import AUS
+from rtau.tracking.observer import Observer
 
 pytestmark = pytest.mark.slow
 
@@ -240,3 +241,33 @@ def test_a_model_without_a_basis_cannot_be_refitted(model, resting_video, is_liv
             rtau.Estimator(without_basis, refit=True)
         else:
             rtau.process(resting_video, model=without_basis, refit=True)
+
+
+def test_a_refit_tracks_a_file_once_and_reads_as_it_does_without_room_for_that(clip, tracked_frames, monkeypatch):
+    settings = {"refit": True, "include": "all", "neutral": "0-0.2", "end": 1.5}
+    once = rtau.process(clip, **settings)
+    frames_once = len(tracked_frames)
+    monkeypatch.setattr(spool, "MAX_FREE_SPACE_SHARE", 0)
+    twice = rtau.process(clip, **settings)
+    assert len(tracked_frames) - frames_once == frames_once + len(once)
+    pd.testing.assert_frame_equal(once, twice, check_exact=True)
+
+
+@pytest.fixture
+def tracked_frames(monkeypatch):
+    numbers = []
+    observe = Observer.observe
+
+    def counting(self, frame, *arguments):
+        numbers.append(frame.number)
+        return observe(self, frame, *arguments)
+
+    monkeypatch.setattr(Observer, "observe", counting)
+    return numbers
+
+
+def test_a_refit_still_warns_of_a_file_that_is_cut_off(resting_video, tmp_path, caplog):
+    cut = tmp_path / "cut.mkv"
+    cut.write_bytes(resting_video.read_bytes()[: resting_video.stat().st_size // 8])
+    rtau.process(cut, refit=True)
+    assert [record.notice.code for record in caplog.records] == ["video-cut-off"]

@@ -13,6 +13,7 @@ from rtau.batch.run import run
 from rtau.batch.work import in_this_process
 from rtau.estimator.settings import Settings
 from rtau.files.provenance import Objection
+from rtau.study.trial_table import TrialTable
 from tests.batch.studies import counts, left_out, manifest, notice_codes, sidecar, summary
 
 pytestmark = pytest.mark.slow
@@ -316,3 +317,42 @@ class TestWhileTheVideosAreAway:
         shutil.rmtree("out/trials")
         assert "combined.csv" in process(*manifest(*self.ROWS), status=1).stderr
         assert Path("out/combined.csv").read_text() == self.combined
+
+
+@pytest.mark.parametrize("is_study", [True, False])
+def test_a_rerun_with_nothing_to_do_reads_no_table_and_still_tells_of_the_notes(
+    process, put, faceless, file_states, monkeypatch, is_study
+):
+    put("in/a.mp4")
+    put("in/b.mp4", source=faceless)
+    arguments = manifest("in/a.mp4,P1", "in/b.mp4,P2") if is_study else ("in", "-o", "out")
+    first = process(*arguments)
+    before = file_states("out", "*.csv*")
+    monkeypatch.delattr(TrialTable, "read")
+    again = process(*arguments)
+    assert counts(again) == [0, 2, 0]
+    assert again.stdout.splitlines()[0] == first.stdout.splitlines()[-2]
+    assert file_states("out", "*.csv*") == before
+
+
+def test_a_rerun_sums_up_again_if_only_a_label_or_the_baseline_has_changed(process, put):
+    put("a.mp4")
+    header = "video,subject,condition,site"
+    process(*manifest("a.mp4,P1,calm,Leeds", header=header))
+    arguments = manifest("a.mp4,P1,calm,York", header=header)
+    assert counts(process(*arguments)) == [0, 1, 0]
+    assert summary("site") == [["York"]]
+    process(*arguments, "--baseline", "calm")
+    assert summary("AU12_change") == [[0]]
+
+
+def test_a_rerun_sums_up_again_if_a_loose_table_has_changed_or_the_summary_is_gone(process, put):
+    put("a.mp4")
+    Path("out").mkdir()
+    for intensity in (1, 3):
+        Path("out/other.csv").write_text(f"frame,timestamp,confidence,success,AU12_r\n1,0,1,1,{intensity}\n")
+        process("a.mp4", "-o", "out/")
+        assert summary("AU12_mean")[1] == [intensity]
+    Path("out/summary.csv").unlink()
+    process("a.mp4", "-o", "out/")
+    assert summary("AU12_mean")[1] == [3]

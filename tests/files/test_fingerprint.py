@@ -1,6 +1,7 @@
 import os
 import random
 import shutil
+import time
 from pathlib import Path
 
 import pytest
@@ -127,3 +128,14 @@ def test_a_pipe_is_not_opened(photos):
     os.mkfifo(photos / "pipe.png")
     assert fingerprint(photos / "pipe.png") == UNREADABLE
     assert fingerprint(photos) != UNREADABLE
+
+
+def test_a_remembered_fingerprint_does_not_outlast_a_change_that_keeps_the_size_and_the_time(video, monkeypatch):
+    monkeypatch.setattr("rtau.files.fingerprint.SETTLED_AFTER_S", 0)
+    time.sleep(0.02)  # past the step of the system's clock for files
+    earlier = fingerprint(video)
+    status = video.stat()
+    video.with_name("new").write_bytes(noise(LONG, seed=1))
+    os.utime(video.with_name("new"), ns=(status.st_atime_ns, status.st_mtime_ns))
+    video.with_name("new").replace(video)
+    assert fingerprint(video) != earlier

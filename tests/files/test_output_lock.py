@@ -9,6 +9,7 @@ import pytest
 from rtau.errors import SettingError
 from rtau.files.locks import attempt_at
 from rtau.files.output_lock import (
+    MANY_FILES,
     BusyError,
     DivertedError,
     OutputLock,
@@ -247,3 +248,16 @@ class TestRetriedJob:
     def test_another_job_is_not_taken_over(self, table, source):
         with attempt("job", table, source), pytest.raises(BusyError):
             attempt("another job", table, source)
+
+
+def test_a_large_folder_is_cleaned_up_for_the_first_file_and_not_listed_for_each(tmp_path, monkeypatch):
+    for number in range(MANY_FILES + 1):
+        (tmp_path / f"{number}.txt").touch()
+    leftover = tmp_path / ".rtau-0123456789ab.1.draft.csv"
+    leftover.touch()
+    with OutputLock(tmp_path / "a.csv"):
+        assert not leftover.exists()
+    monkeypatch.delattr(os, "listdir")
+    with OutputLock(tmp_path / "b.csv") as lock:
+        lock.write(b"b")
+    assert (tmp_path / "b.csv").read_bytes() == b"b"

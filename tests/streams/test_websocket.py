@@ -8,6 +8,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from rtau.streams.network import listen
 from rtau.streams.websocket import WebSocketOutput
 
 
@@ -49,3 +50,10 @@ def test_clients_that_vanish_or_babble_do_not_disturb_the_rest(server, results, 
         server.close(True)
         assert [json.loads(text)["frame"] for text in client] == [1, 2, 3, 4, 5, 6]
     assert not caplog.text
+
+
+def test_a_connection_does_not_hold_a_message_back_for_the_last_ones_acknowledgement():
+    with listen("127.0.0.1", 0) as listener, socket.create_connection(listener.getsockname()):
+        connection, _ = listener.accept()
+        with connection:
+            assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)

@@ -1,5 +1,6 @@
 """Starting in the middle gives the very frames of a full pass, and damage does not shift their numbers."""
 
+import shutil
 from fractions import Fraction
 from functools import partial
 from itertools import islice, product
@@ -11,8 +12,11 @@ import pytest
 
 from rtau.errors import SettingError
 from rtau.results import TIME_DIGITS
+from rtau.spans import Span
 from rtau.video import decoding
 from rtau.video.sources import frames
+from rtau.video.stretches import StretchReader
+from tests.video.notices import notice_codes
 
 TS_PACKET_BYTES = 188
 PATTERN = ("-f", "lavfi", "-i", "testsrc=s=96x64:r=30:d=4")
@@ -200,3 +204,50 @@ def test_the_offset_is_how_long_the_sound_plays_before_the_picture(whole, ffmpeg
 
 def test_a_video_without_sound_has_no_offset(whole):
     assert frames(whole).offset == 0
+
+
+# Seconds: apart, back to back, overlapping, across a key frame, far ahead, backwards, one frame, and past the end.
+STRETCHES = [(0.1, 0.2), (0.3, 0.4), (0.4, 0.5), (0.43, 0.9), (0.7, 0.8), (2.5, 2.6), (1, 1.1), (1.2, 1.21), (3.9, 9)]
+
+
+@pytest.mark.parametrize("name", ["b-frames.mp4", "open-gop.mkv", "gap.mp4", "raw.h264"])
+def test_stretches_that_share_a_decoder_have_the_frames_of_a_full_pass(ffmpeg, tmp_path, name):
+    path = tmp_path / name
+    ffmpeg(*PATTERN, *(KINDS | UNSEEKABLE)[name], path)
+    everything = seen(frames(path))
+    with StretchReader() as stretches:
+        for span in map(Span._make, STRETCHES):
+            read = [frame for frame in seen(stretches.open(path, span)) if not span.ends_before(frame[1])]
+            assert read == [frame for frame in everything if span.holds(frame[1])], span
+
+
+@pytest.mark.parametrize(("name", "coding"), [("long.mp4", ("-g", 999)), ("raw.h264", ())])
+def test_many_stretches_decode_a_video_about_once(ffmpeg, tmp_path, decoded, name, coding):
+    path = tmp_path / name
+    ffmpeg(*PATTERN, "-pix_fmt", "yuv420p", *coding, path)
+    with StretchReader() as stretches:
+        for tenth in range(1, 35):
+            assert seen(stretches.open(path, Span(tenth / 10, (tenth + 1) / 10)))
+    assert len(decoded) < 2 * 120 + 10  # the index reads the packets too
+
+
+def test_a_video_that_is_replaced_between_two_stretches_is_opened_again(whole, ffmpeg, tmp_path):
+    path = shutil.copy(whole, tmp_path / "take.mp4")
+    ffmpeg("-i", whole, "-vf", "negate", tmp_path / "other.mp4")
+    with StretchReader() as stretches:
+        seen(stretches.open(path, Span(0.1, 0.2)))
+        shutil.copy(tmp_path / "other.mp4", path)
+        assert seen(stretches.open(path, Span(0.3, 0.4)))[0] == seen(frames(path, start=0.3))[0]
+
+
+def test_only_the_stretches_that_damage_reaches_are_called_damaged(ffmpeg, tmp_path):
+    path = tmp_path / "bad.mp4"
+    ffmpeg(*PATTERN, *H264, "-bf", 0, "-sc_threshold", 0, tmp_path / "good.mp4")
+    ffmpeg("-i", tmp_path / "good.mp4", "-c", "copy", "-bsf:v", "noise=amount='if(eq(n,45),1,0)'", path)
+    codes = []
+    with StretchReader() as stretches:
+        for span in (Span(0.7, 1.2), Span(1.3, 1.7), Span(1.8, 1.9), Span(2.1, 2.5)):  # a key frame is at 2 s
+            source = stretches.open(path, span)
+            seen(source)
+            codes.append(notice_codes(source))
+    assert codes == [[], ["video-damaged"], ["video-damaged"], []]

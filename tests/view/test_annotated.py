@@ -120,3 +120,14 @@ def test_another_format_is_refused(clip, tmp_path):
 def test_a_camera_is_refused(tmp_path):
     with pytest.raises(SettingError, match="camera 99"):
         VideoOutput(tmp_path / "a.mp4", "99").open(rtau.Run(("AU12",), "", "camera 99"))
+
+
+def test_frames_that_are_too_large_to_hold_are_decoded_again(ramp, tmp_path, monkeypatch):
+    monkeypatch.setattr("rtau.view.annotated.MAX_HELD_BYTES", 3 * 65 * 49 * 3)
+    rtau.process(ramp, outputs=[VideoOutput(tmp_path / "a.mp4", ramp)])
+    assert read(tmp_path / "a.mp4")[1] == pytest.approx(range(0, 160, 20), abs=4)
+
+
+def test_each_frame_keeps_its_picture_after_a_refit(ramp, tmp_path):
+    rtau.process(ramp, outputs=[VideoOutput(tmp_path / "a.mp4", ramp)], refit=True)
+    assert read(tmp_path / "a.mp4")[1] == pytest.approx(range(0, 160, 20), abs=4)

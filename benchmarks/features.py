@@ -7,6 +7,7 @@ Each figure is of a fresh process. The growth of the time leaves start-up out, s
 
 import argparse
 import shlex
+import subprocess
 import tempfile
 from contextlib import chdir
 from itertools import islice
@@ -31,7 +32,7 @@ FEATURES = {
     "plain": "rtau process video.mp4 -o plain.csv",
     "process": "rtau.process('video.mp4')",
     "channels": "rtau process video.mp4 -o channels.csv --include speech,pointer,box --events",
-    "people": f"rtau process video.mp4 -o people {TWO_PEOPLE} --include speech",
+    "people": f"rtau process call.mp4 -o people {TWO_PEOPLE} --include speech",
     "hide-face": "rtau process video.mp4 -o hidden.csv --hide-face",
     "refit": "rtau.process('video.mp4', refit=True)",
     "folder": "rtau process photographs -o photographs.csv",
@@ -51,8 +52,11 @@ FEATURES = {
 
 
 def make_inputs(folder: Path, video: Path, frames: int) -> None:
-    """A video, some of its frames as photographs, trials that fill it, and labels that are made up."""
+    """A video, a call, some frames as photographs, trials that fill the video, and labels that are made up."""
     looped(folder / "video.mp4", frames, video)
+    side_by_side = ["-v", "error", "-i", video, "-filter_complex", "split,hstack,scale=iw/2:ih/2", folder / "two.mp4"]
+    subprocess.run(["ffmpeg", *map(str, side_by_side)], check=True, stdin=subprocess.DEVNULL)
+    looped(folder / "call.mp4", frames, folder / "two.mp4")
     (folder / "photographs").mkdir()
     with rtau.frames(folder / "video.mp4") as source:
         for frame in islice(source, 0, None, FRAMES_PER_PHOTOGRAPH):
@@ -75,7 +79,7 @@ def run(feature: str, folder: Path) -> Cost:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("features", nargs="*", metavar="FEATURE", help="by default all. Some read what others wrote")
-    parser.add_argument("--video", type=Path, default=SAMPLE_CLIP, help="an MP4 to play in a loop")
+    parser.add_argument("--video", type=Path, default=SAMPLE_CLIP, help="an MP4 of one person, to play in a loop")
     parser.add_argument("--frames", type=int, default=300, help="in the short video")
     options = parser.parse_args()
     names = [name for name in FEATURES if name in {"plain", *(options.features or FEATURES)}]

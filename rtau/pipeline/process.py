@@ -13,7 +13,7 @@ from rtau.errors import InputError, SettingError
 from rtau.estimator.keywords import takes_settings
 from rtau.estimator.settings import Options, Settings
 from rtau.files import PathLike
-from rtau.files.media import is_video, visible_files
+from rtau.files.media import is_image, is_video, visible_files
 from rtau.limits import MAX_JOBS
 from rtau.model.frozen import Model
 from rtau.pipeline.calls import protect_files
@@ -91,14 +91,24 @@ def process(
     paths = _recordings_in(source)
     if outputs and len(paths) > 1:
         raise SettingError(f"an output takes one recording, but there are {len(paths):,}; save the table instead")
-    for path in paths:  # so that a bad last video does not cost the work on all the others
-        frames(path, fps=fps, video_track=video_track, warn=False).close()
+    _open_each(paths, fps, video_track)
     with _bar(progress, "file") as show:
         if min(jobs, len(paths)) > 1:
             parts = read_on_workers(reader, paths, jobs, show)
         else:
             parts = read_in_turn(reader, paths, outputs, show)
     return one_table(parts, videos=[path.as_posix() for path in paths])
+
+
+def _open_each(paths: list[Path], fps: float | None, video_track: int | None) -> None:
+    """Raise the error of the first that cannot be opened, so that a bad last video does not cost the work on the rest.
+
+    Photographs alone are only looked for, as decoding them twice would add a quarter to the time.
+    """
+    are_photographs = all(is_image(path) and os.path.isfile(path) for path in paths)  # noqa: PTH113 (a long name)
+    if not are_photographs:
+        for path in paths:
+            frames(path, fps=fps, video_track=video_track, warn=False).close()
 
 
 def _span_of(start: float, end: float | None) -> Span:

@@ -203,5 +203,6 @@ def _to_bgr(picture: PIL.Image.Image) -> Image:
     if picture.has_transparency_data:
         black = PIL.Image.new("RGBA", picture.size, "black")
         picture = PIL.Image.alpha_composite(black, picture.convert("RGBA"))
-    rgb = np.asarray(picture.convert("RGB"))
-    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
+    if picture.mode != "RGB":  # Pillow would copy it, which is a tenth of reading a large photograph
+        picture = picture.convert("RGB")
+    return np.asarray(cv2.cvtColor(np.asarray(picture), cv2.COLOR_RGB2BGR))

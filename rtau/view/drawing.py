@@ -56,7 +56,7 @@ def draw(image: AnyImage, result: Readings, *, color: Color = "bgr", mesh: bool 
     faces = _faces_of(result)
     picture = as_picture(as_array(image, color), color)
     rgb = picture.pixels if picture.to_rgb is None else cv2.cvtColor(picture.pixels, picture.to_rgb)
-    canvas: Image = rgb[..., ::-1].astype(np.uint8, order="C")
+    canvas = _swapped(rgb)
 
     text_size_px = max(round(TEXT_SIZE_SHARE * math.sqrt(canvas.shape[0] * canvas.shape[1])), MIN_TEXT_SIZE_PX)
     marks = FaceMarks(text_size_px)
@@ -66,8 +66,13 @@ def draw(image: AnyImage, result: Readings, *, color: Color = "bgr", mesh: bool 
         _list_outputs(canvas, face, text_size_px, is_alone=len(faces) == 1)
 
     if not isinstance(image, np.ndarray):
-        return PIL.Image.fromarray(canvas[..., ::-1])
-    return canvas if color == "bgr" else canvas[..., ::-1].copy()
+        return PIL.Image.fromarray(_swapped(canvas))
+    return canvas if color == "bgr" else _swapped(canvas)
+
+
+def _swapped(image: np.ndarray) -> Image:
+    """A copy in the other order of colours. NumPy's own would be half the time of `draw`."""
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), np.uint8)
 
 
 def _faces_of(result: Readings) -> list[Face]:

@@ -24,11 +24,11 @@ class Backbone(Part):
     last. One on `face-3` has that too, and passes the patch network's units on after its own.
     """
 
-    weights: Floats  # (S, FEATURES), of the side units
+    weights: Floats | UnreadArray  # (S, FEATURES), of the side units
     bias: Floats  # (S,)
     whole_weights: Floats | UnreadArray | None = None  # (W, ACTIVATIONS)
     whole_bias: Floats | None = None  # (W,)
-    joint_weights: Floats | None = None  # (J, S + W)
+    joint_weights: Floats | UnreadArray | None = None  # (J, S + W)
     joint_bias: Floats | None = None  # (J,)
     sided: Floats | None = None  # (len(SIDED_AUS), S): what one side's units say of that side
     stand_in: Floats | UnreadArray | None = None  # (W, S + 1): see `migrations.current_features`
@@ -91,7 +91,7 @@ class Backbone(Part):
     def side_units(self, features: Floats) -> Floats:
         """(n, 2, S): the units of the right and the left side of n faces, from any feature set."""
         sides = sides_of(features).reshape(-1, FEATURES)
-        return _rectified(sides, self.weights, self.bias).reshape(-1, 2, len(self.bias))
+        return _rectified(sides, np.asarray(self.weights), self.bias).reshape(-1, 2, len(self.bias))
 
     def units(self, features: Floats) -> Floats:
         """(n, width): all the units of n faces, from its feature set or a newer one."""

@@ -1,6 +1,6 @@
 """The default model's large arrays, which stay in its file until they are needed.
 
-The live path needs none of them, or only for a moment. They were 7% of its memory, and a tenth of its start-up.
+The live path needs none of them, or only for a moment. They were 8% of its memory, and a tenth of its start-up.
 Another model's file may be changed or deleted once it is loaded, so that is read whole.
 """
 
@@ -17,7 +17,15 @@ from rtau.errors import ModelError
 from rtau.files import PathLike
 from rtau.results import Floats
 
-_UNREAD_FIELDS = ("anchor", "basis", "whole_weights", "stand_in", "patch_stand_in")
+_UNREAD_MEMBERS = {
+    "block0.anchor",
+    "block0.basis",
+    "layer.weights",
+    "layer.whole_weights",
+    "layer.joint_weights",
+    "layer.stand_in",
+    "layer.patch_stand_in",
+}
 
 
 @dataclass(frozen=True)
@@ -51,8 +59,8 @@ class UnreadArray:
 
 
 def stays_unread(path: PathLike, member: str) -> bool:
-    """Whether this member of an archive, such as "block0.anchor", is one of them."""
-    return path == DEFAULT_MODEL and member.partition(".")[2] in _UNREAD_FIELDS
+    """Whether this member of an archive is one of them."""
+    return path == DEFAULT_MODEL and member in _UNREAD_MEMBERS
 
 
 @cache

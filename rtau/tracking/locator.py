@@ -196,7 +196,7 @@ class FaceLocator:
     def _search_everywhere(self, picture: Picture, time: float, plan: SearchPlan) -> None:
         """The costly search, for the first picture and after a loss."""
         windows = self._search.all_windows(picture)
-        self._detect(picture, time, windows.whole, plan)
+        self._follow_up(picture, time, self._search.survey(picture, wants_one=self._max_faces == 1), plan)
         if self._has_room(plan):
             self._detect(picture, time, windows.tiles, plan)
         if not self._visible():
@@ -237,8 +237,11 @@ class FaceLocator:
         return len(self._visible()) < self._max_faces + plan.bystanders
 
     def _detect(self, picture: Picture, time: float, windows: Sequence[SearchWindow], plan: SearchPlan) -> None:
-        """Put a track on each new face in the windows, if there is room for it or it is large enough to be a rival."""
-        for detection in self._search.find(picture, windows):
+        self._follow_up(picture, time, self._search.find(picture, windows), plan)
+
+    def _follow_up(self, picture: Picture, time: float, detections: list[Region], plan: SearchPlan) -> None:
+        """Put a track on each new face, if there is room for it or it is large enough to be a rival."""
+        for detection in detections:
             least_side_px = 0.0 if self._has_room(plan) else plan.rival_px
             if detection.side * LARGER < least_side_px:
                 self._pass_over(picture, detection)

@@ -21,6 +21,7 @@ SAME_FACE_SIDES = 0.25  # regions whose `distance` is less than this hold one fa
 _TILE_OVERLAP = 0.25  # of neighbouring tiles, so that a face too small for the whole picture is whole in one of them
 # In galleries of 16 at 720p, the tiles missed faces whose crops were 1/15 of the width. This leaves a wide margin.
 _SMALL_FACE_SHARE = 1 / 6  # of the picture's longer side
+_LARGE_FACE_SHARE = 1 / 2  # likewise
 
 # Turning a face the right way up.
 _TURNS_RAD = (math.pi, math.pi / 2, -math.pi / 2)
@@ -93,6 +94,20 @@ class FaceSearch:
         for window in windows:
             detections = self._detectors[window.near].detect(picture, window.region)
             found += [detection.region for detection in detections if is_apart(detection.region, found)]
+        return sorted(found, key=lambda region: -region.side)
+
+    def survey(self, picture: Picture, wants_one: bool) -> list[Region]:
+        """As `find`, in the windows that hold the whole picture.
+
+        The last of those is for a face that fills the picture. Beside a large face there is no room for one, so if one
+        face is all that is wanted, that window is left out. It is 8% of the time of a photograph.
+        """
+        *first, wide = self.all_windows(picture).whole
+        found = self.find(picture, first)
+        has_large_face = bool(found) and found[0].side > _LARGE_FACE_SHARE * max(picture.pixels.shape[:2])
+        if wants_one and has_large_face:
+            return found
+        found += [region for region in self.find(picture, [wide]) if is_apart(region, found)]
         return sorted(found, key=lambda region: -region.side)
 
     def turn_upright(self, picture: Picture, region: Region) -> Region | None:

@@ -15,7 +15,7 @@ from rtau.video.sound import RATE_HZ, SoundTrack
 TICK_S = Fraction(1, 90_000)  # the unit of the video's times
 BT_601 = 6  # FFmpeg's number for the matrix that OpenCV converts with
 # The next slower preset adds a fifth to an annotated run, and aiming at a constant quality (crf) adds a tenth.
-ENCODING = {"preset": "ultrafast", "qp": "26"}
+ENCODING = {"preset": "ultrafast", "qp": "27"}
 SOUND_BITS_PER_S = 128_000
 
 

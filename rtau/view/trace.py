@@ -21,6 +21,7 @@ NAME_WIDTH_PX = 170
 PADDING_ABOVE_PX = 3  # in a lane, over the highest intensity
 PADDING_BELOW_PX = 4  # in a lane, under intensity 0; this includes the divider
 DIVIDER_PX = 2
+STRAIGHT_WITHIN_SUBPIXELS = 2**SUBPIXEL_BITS / 4  # a quarter of a pixel
 DOUBT_SHADE = mix(AMBER, WELL, 0.16)
 DOUBTFUL_LINE = mix(AMBER, RULE, 0.45)
 
@@ -138,7 +139,8 @@ class ScrollingTrace:
 
     def _draw_curve(self, chart: Image, segment: _Segment, output: int, x: Floats, y: Floats, zero_y: int) -> None:
         """A line through these pixels. For a trusted output of a lone face, it is filled down to `zero_y`."""
-        points = subpixels(np.column_stack([x, y]))
+        # Most points lie on a straight stretch, and drawing them all is 3% of an annotated run.
+        points = cv2.approxPolyDP(subpixels(np.column_stack([x, y])), STRAIGHT_WITHIN_SUBPIXELS, closed=False)[:, 0]
         is_trusted = segment.is_trusted[output]
         colour = bgr(face_colour(segment.face_id)) if is_trusted else DOUBTFUL_LINE
         if is_trusted and not self._has_several_faces:

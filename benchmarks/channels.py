@@ -1,4 +1,4 @@
-"""The figures of docs/channels.md: python -m benchmarks.channels DATA
+"""The figures for gaze, pose and blend shapes: python -m benchmarks.channels DATA
 
 It measures gaze, head rotation, position and blend shapes, on people outside the training data.
 """

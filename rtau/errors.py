@@ -4,7 +4,7 @@
 class RtauError(Exception):
     """Base of every error that names a cause the user can mend.
 
-    Example:
+    Examples:
         >>> try:
         ...     table = rtau.process("missing.mp4")
         ... except rtau.RtauError as error:
@@ -37,4 +37,4 @@ class KeywordError(SettingError, TypeError):
 
 
 class SetupError(RtauError, ImportError):
-    """Something that rtau needs is not installed."""
+    """Something that rtau needs is not installed: an extra, or a system library."""

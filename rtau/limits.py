@@ -1,4 +1,4 @@
-"""The sizes past which input is refused. `docs/limits.md` states them for users."""
+"""The sizes past which input is refused. `docs/install.md` states them for users."""
 
 MAX_FRAME_PIXELS = 8192 * 8192
 MAX_FACES = 16

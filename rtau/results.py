@@ -99,7 +99,7 @@ class Frame:
         arrived: `time.perf_counter()` when the frame reached rtau.
         dropped: the frames of a live source that were skipped so far, because the reader was busy.
 
-    Example:
+    Examples:
         >>> for frame in rtau.frames("talk.mp4"):
         ...     print(frame.number, frame.time, frame.image.shape)
     """
@@ -205,7 +205,7 @@ class Event:
         follows: for a trigger whose first condition is a column above a level, that column. Otherwise "".
         person: `Face.person`.
 
-    Example:
+    Examples:
         >>> for result in rtau.stream("talk.mp4"):
         ...     for event in result.events:
         ...         print(event.name, event.kind, event.time)
@@ -305,7 +305,7 @@ class Face:
         waiting: the triggers that cannot fire until the face has relaxed: their gesture was not seen to begin, or
             came within the cooldown.
 
-    Example:
+    Examples:
         >>> for face in result.faces:
         ...     if face.is_trusted("AU12"):
         ...         print(face.id, face.aus["AU12"])
@@ -393,7 +393,7 @@ class Result:
         absent: the ids of those who are hidden or away, as far as `max_faces` has room for them.
         episodes: for the rest of rtau: each event that began or ended here, as a whole. Markers are not among them.
 
-    Example:
+    Examples:
         >>> for result in rtau.stream("talk.mp4"):
         ...     print(result.frame, result.time, len(result.faces))
     """
@@ -418,7 +418,7 @@ class Result:
 class Faces(Result):
     """What `rtau.read` gives: the `Result` of one picture, which also serves as the list of its faces.
 
-    Example:
+    Examples:
         >>> faces = rtau.read("photo.jpg")
         >>> if faces:
         ...     print(len(faces), faces[0].aus["AU12"])
@@ -473,7 +473,7 @@ class Run:
         needed: the optional channels that faces also have, because some output `needs` them.
         people: the names of the people, if they are named. `person_of` tells whose a face id is.
 
-    Example:
+    Examples:
         >>> def open(self, run):
         ...     self.totals = dict.fromkeys(run.names, 0.0)
     """
@@ -509,7 +509,7 @@ class Output(Protocol):
     An attribute such as `needs = ("gaze",)` puts those optional channels in its faces, without adding them to what
     the other outputs write. An exception in any of the methods ends the run.
 
-    Example:
+    Examples:
         >>> class Smiles:
         ...     def open(self, run):
         ...         self.frames = 0

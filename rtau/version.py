@@ -1,3 +1,3 @@
 """The release number, kept where every layer can read it."""
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"

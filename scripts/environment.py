@@ -1,4 +1,4 @@
-"""Setting up a virtual environment for this checkout, on any system. The scripts `install`, `demo` and `test` use it.
+"""Setting up a virtual environment for this checkout, on any system. The scripts beside it use it.
 
 It needs only the standard library. It also runs on macOS's own Python 3.9, to say that this is too old.
 """

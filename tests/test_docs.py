@@ -1,76 +1,74 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples print what it shows, its figures are the model's, and its site has all that is public."""
 
-import os
+import json
 import re
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
+import click
 import pytest
 
 import rtau
 from rtau.cli import main
+from rtau.results import AU_NAMES, MOUTH_NAMES
+from tests.manual import PAGES, ROOT, examples, run_examples
 
-ROOT = Path(__file__).parents[1]
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
-BLOCK = re.compile(r"(?ms)^(<!-- not run: [^\n]+ -->\n)?```(sh|python)\n(.*?)^```$")
-INTERPRETERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
-
-
-def blocks(page):
-    return BLOCK.findall(page.read_text(encoding="utf-8"))
+NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+JITTER = 0.25  # another processor rounds differently, and the tracker turns that into slightly other readings
 
 
-def prose(page):
-    return re.sub(r"(?ms)^```.*?^```$", "", page.read_text(encoding="utf-8"))
-
-
-def anchors(page):
-    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
-    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+def text_of(name):
+    return (ROOT / name).read_text(encoding="utf-8")
 
 
 @pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="the examples are written for a POSIX shell")
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if not all(excuse for excuse, *_ in blocks(page))], ids=lambda page: page.name
+    "page",
+    [page for page in PAGES if not all(example.excuse for example in examples(page))],
+    ids=lambda page: page.name,
 )
-def test_a_pages_examples_run_in_order_in_a_folder_that_holds_one_video(page, clip, tmp_path):
-    shutil.copy(clip, tmp_path / "talk.mp4")
-    env = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    for excuse, language, code in blocks(page):
-        if not excuse:
-            done = subprocess.run(
-                [*INTERPRETERS[language], code], cwd=tmp_path, env=env, stdin=subprocess.DEVNULL, capture_output=True
-            )
-            assert done.returncode == 0, f"{code}\n{done.stderr.decode()}"
+def test_a_pages_examples_run_in_order_and_print_what_it_shows(page, tmp_path):
+    for example, printed in run_examples(page, tmp_path):
+        if example.shown:
+            assert NUMBER.sub("0", printed).split() == NUMBER.sub("0", example.shown).split(), printed
+            shown_numbers = [float(number) for number in NUMBER.findall(example.shown)]
+            assert [float(number) for number in NUMBER.findall(printed)] == pytest.approx(shown_numbers, abs=JITTER)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_commands_that_cannot_run_here_use_real_flags(page):
-    for _, _, code in blocks(page):
-        for name, rest in re.findall(r"(?:^|&& |\n)rtau (\w+)([^\n#&]*)", code):
-            flags = {flag for option in main.get_command(None, name).params for flag in option.opts}
+def test_every_command_that_a_page_names_has_the_flags_that_it_is_given(page):
+    for name, rest in re.findall(r"(?m)(?:^|&& |`)rtau (\w+)([^\n#&`]*)", page.read_text(encoding="utf-8")):
+        command = main.get_command(None, name)
+        if command:  # or else it is a sentence that begins with rtau
+            flags = {"--help", *(flag for option in command.params for flag in option.opts)}
             assert set(re.findall(r"(?<= )--?[a-z][a-z-]*", rest)) <= flags, f"rtau {name}{rest}"
 
 
-@pytest.mark.parametrize(
-    "page",
-    [*PAGES, *ROOT.glob("models/*.md"), *ROOT.glob("benchmarks/*/*.md")],
-    ids=lambda page: str(page.relative_to(ROOT)),
-)
-def test_links_lead_to_a_file_and_a_heading(page):
-    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
-        target = page.parent / file if file else page
-        assert target.exists() and (not anchor or anchor in anchors(target)), f"{file}#{anchor}"
+@pytest.mark.parametrize(("au", "name"), (AU_NAMES | MOUTH_NAMES).items())
+def test_each_au_is_shown_with_the_figures_of_the_model_card(au, name):
+    photographs, video = re.search(rf"(?m)^{au} {name} +(\S+) +(\S+)$", text_of("models/README.md")).groups()
+    entry = rf"\*\*{au}, {name}\.\*\* .* Photographs {photographs}, video {video}\..*\n\n!\[.*/levels/{au}\.jpg\)"
+    assert re.search(entry, text_of("docs/action-units.md"))
 
 
-def test_every_public_name_and_flag_is_in_the_manual():
-    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    options = [option for name in main.list_commands(None) for option in main.get_command(None, name).params]
-    flags = [option.opts for option in options if option.param_type_name == "option"]
-    assert [
-        names for names in flags if not any(re.search(rf"(?<![\w-]){name}(?![\w-])", manual) for name in names)
-    ] == []
-    assert [name for name in rtau.__all__ if not re.search(rf"[`.]{name}\b", manual)] == []
+def test_the_citation_and_the_changelog_are_of_this_release():
+    assert f"\nversion: {rtau.__version__}\n" in text_of("CITATION.cff")
+    assert re.search(r"(?m)^## (.*)", text_of("CHANGELOG.md"))[1] == rtau.__version__
+
+
+@pytest.mark.slow
+def test_the_site_builds_without_a_broken_link_and_has_every_public_name_and_flag(tmp_path):
+    build = [sys.executable, "-m", "sphinx", "--quiet", "--fail-on-warning", "--conf-dir", "docs", ".", tmp_path]
+    built = subprocess.run(build, cwd=ROOT, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+
+    search_index = (tmp_path / "searchindex.js").read_text(encoding="utf-8")
+    objects = json.loads(search_index.removeprefix("Search.setIndex(").removesuffix(")"))["objects"]
+    found = {owner: {entry[-1] for entry in entries} for owner, entries in objects.items()}
+    assert {name for name in rtau.__all__ if not name.startswith("_")} - found["rtau"] == set()
+    assert "update" in found["rtau.Estimator"]
+    assert "feed" not in found["rtau.Estimator"]
+    for name in main.list_commands(None):
+        options = [option for option in main.get_command(None, name).params if isinstance(option, click.Option)]
+        assert {flag for option in options for flag in option.opts} - found[f"rtau-{name}"] == set()

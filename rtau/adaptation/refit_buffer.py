@@ -1,4 +1,4 @@
-"""One person's buffered video, and the model's fit to it. "The refit" in docs/method.md has the mathematics."""
+"""One person's buffered video, and the model's fit to it. "The refit" in docs/method.md has the rule."""
 
 import math
 from collections.abc import Sequence

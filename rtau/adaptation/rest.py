@@ -1,7 +1,7 @@
 """The one rule for whether a face is at rest, and the search for a person's calmest stretch.
 
 Faces rest in many ways: some always look like a frown or a smile. So a face is refused only if it is covered, or if
-the same person is plainly calmer at another time. "Baselines" in docs/people.md states the rule for users.
+the same person is plainly calmer at another time. "Resting faces" in docs/people.md has the rule for users.
 
 A face is judged by the parts that are in view. An output whose part is hidden has the score NaN.
 """

@@ -155,7 +155,8 @@ features = click.option(
 unlabelled = click.option(
     "--unlabelled", metavar="VIDEO...", multiple=True, help="More videos, or folders of them, without labels."
 )
-more_videos = click.argument("more_videos", metavar="", nargs=-1)  # click gives an option one value; the rest come here
+# Click gives an option one value, so the rest of those after --unlabelled come here.
+more_videos = click.argument("more_videos", metavar="[--unlabelled VIDEO...]", nargs=-1)
 port = click.option(
     "--port", type=click.IntRange(0, 65535), default=8417, show_default=True, help="0 takes any free one."
 )

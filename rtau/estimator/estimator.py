@@ -65,7 +65,7 @@ class Estimator:
         InputError: the neutral or `config` cannot be read, or the neutral shows no face.
         BaselineError: the neutral's face is covered.
 
-    Example:
+    Examples:
         >>> with rtau.Estimator() as estimator:
         ...     for frame in rtau.frames("talk.mp4"):
         ...         result = estimator.update(frame.image, frame.time)
@@ -156,7 +156,7 @@ class Estimator:
             InputError: `image` has another shape, or is past the limit of pixels.
             SettingError: `time` is not a number, or the estimator is closed.
 
-        Example:
+        Examples:
             >>> result = estimator.update(cv2.imread("smile.jpg"))
             >>> "AU12" in result.faces[0].active
             True
@@ -212,7 +212,7 @@ class Estimator:
         Raises:
             SettingError: a trigger cannot be read, or watches a channel that was not included from the start.
 
-        Example:
+        Examples:
             >>> estimator.set_triggers(["brows: AU02 > 2 for 300ms"])
         """
         settings = self.settings.with_triggers(triggers)

@@ -4,7 +4,7 @@ from statistics import median
 
 from rtau.notices import Notice, NoticeLog
 
-MIN_FPS = 12  # below this, blinks fall between frames; see "Measured" in docs/events.md
+MIN_FPS = 12  # below this, blinks fall between frames; see "Blinks" in benchmarks/README.md
 
 # A rate is judged over at least this much, so that a stall or a gap is not taken for one.
 _MIN_STRETCH_S = 2.0

@@ -23,7 +23,7 @@ class HeadGesture:
     series: tuple[tuple[int, float], ...]  # any of these is the gesture: (swings in a row, degrees of each)
 
 
-# The sizes were chosen on half of the clips of talk; see "Measured" in docs/events.md.
+# The sizes were chosen on half of the clips of talk; see "Nods" in benchmarks/README.md.
 NOD = HeadGesture("nod", axis=0, series=((2, 8.0), (3, 6.0), (4, 3.5)))
 SHAKE = HeadGesture("shake", axis=1, series=((3, 7.0), (4, 3.5)))  # two swings are a look aside and back
 

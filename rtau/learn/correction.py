@@ -13,7 +13,9 @@ import numpy as np
 from rtau.learn.arrays import Floats, Indices
 from rtau.results import MAX_INTENSITY
 
-# How freely each term may move, as its prior variance over that of a label's error. docs/method.md has the trials.
+# How freely each term may move, as its prior variance over that of a label's error.
+# They were chosen on other draws from the people of "Adapting" in benchmarks/README.md. A penalty on jitter, the other
+# outputs as inputs, and a loss that cross-validation chooses each gained under 0.005 ICC.
 CODES_VARIANCE = 3.0
 GAIN_VARIANCE = 0.06
 OFFSET_VARIANCE = 0.04

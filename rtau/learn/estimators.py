@@ -37,7 +37,8 @@ class _OrdinalRegressor(RegressorMixin, BaseEstimator, ABC):
             X: (n, D) features, a row for each frame. They need no scaling.
             y: (n,) labels, with NaN for an unlabelled frame.
             segments: (n,) ids, which may be numbers or names. Rows that share one rise in intensity, in the order in
-                which they stand in X. A row whose id is negative, None or NaN is in no segment.
+                which they stand in X. A row whose id is negative, None or NaN is in no segment. Reverse a falling run
+                first: a segment that points the wrong way is worse than none.
 
         Returns:
             This estimator.
@@ -61,7 +62,7 @@ class _OrdinalRegressor(RegressorMixin, BaseEstimator, ABC):
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
-        """The intensity of each frame: X @ coef_ + intercept_.
+        """The intensity of each frame: `X @ coef_ + intercept_`.
 
         Args:
             X: (n, D) features, as in `fit`.
@@ -86,7 +87,7 @@ class _OrdinalRegressor(RegressorMixin, BaseEstimator, ABC):
             sample_weight: (n,) a weight for each row.
 
         Returns:
-            R², which is 1 at best.
+            R², which is 1 at best. scikit-learn's named scorers do not accept NaN, so use this one.
         """
         labels = column_or_1d(y, dtype=np.float64)
         known = ~np.isnan(labels)
@@ -123,7 +124,7 @@ class KJRE(_OrdinalRegressor):
         components_: (K, D) the basis, on scaled features.
         n_iter_: the number of sweeps that were run.
 
-    Example:
+    Examples:
         >>> X = np.linspace(0, 5, 20)[:, None] * [1, -2, 3]  # one run from rest to apex
         >>> y = [0, *[np.nan] * 18, 5]  # only its ends are labelled
         >>> intensity = rtau.KJRE().fit(X, y, segments=[0] * 20).predict(X)
@@ -141,7 +142,7 @@ class KJRE(_OrdinalRegressor):
     max_iter: int = BasisSettings.max_sweeps
 
     def predict(self, X: ArrayLike) -> Floats:
-        """The intensity of each frame: X @ coef_ + intercept_, clipped at 0 under the censored loss.
+        """The intensity of each frame: `X @ coef_ + intercept_`, clipped at 0 under the censored loss.
 
         Args:
             X: (n, D) features, as in `fit`.
@@ -197,7 +198,7 @@ class OSVR(_OrdinalRegressor):
         intercept_: the bias.
         n_iter_: the number of steps that were run.
 
-    Example:
+    Examples:
         >>> X = np.linspace(0, 5, 20)[:, None] * [1, -2, 3]  # one run from rest to apex
         >>> y = [0, *[np.nan] * 18, 5]  # only its ends are labelled
         >>> intensity = rtau.OSVR(loss="l1").fit(X, y, segments=[0] * 20).predict(X)

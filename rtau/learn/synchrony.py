@@ -1,6 +1,6 @@
 """Whether two signals move together: windowed, lagged cross-correlation, tested against shuffled windows.
 
-It follows Surrogate Synchrony (SUSY), as its R package's manual describes it. "Synchrony" in docs/conversations.md has
+It follows Surrogate Synchrony (SUSY), as its R package's manual describes it. "Synchrony" in docs/method.md has
 the references, and says where rtau differs.
 """
 

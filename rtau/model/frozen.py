@@ -30,7 +30,7 @@ class Model:
     Attributes:
         card: how the model was made, from what, and how well it reads, as JSON values. `rtau info MODEL` prints it.
 
-    Example:
+    Examples:
         >>> model = rtau.Model.load()
         >>> model.names[:3]
         ('AU01', 'AU02', 'AU04')
@@ -86,7 +86,7 @@ class Model:
         Raises:
             ModelError: the file cannot be read, is damaged, is not a model, or is from a newer release.
 
-        Example:
+        Examples:
             >>> model = rtau.Model.load("grin.npz")
         """
         if path is None:
@@ -110,7 +110,7 @@ class Model:
             OutputError: the file exists and holds something else, or cannot be written.
             ModelError: the model is too large to be loaded again.
 
-        Example:
+        Examples:
             >>> model.save("grin.npz")
         """
         content = self.packed()

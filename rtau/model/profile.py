@@ -22,7 +22,7 @@ class Profile(Part):
     model. Get one from `rtau calibrate`, `Estimator.neutral` or `Profile.load`, and pass it as the `neutral` of an
     `Estimator` or of `rtau.process`. Only `hash`, `load` and `save` are public.
 
-    Example:
+    Examples:
         >>> profile = rtau.Profile.load("me.npz")
         >>> table = rtau.process("talk.mp4", neutral=profile)
     """
@@ -51,7 +51,7 @@ class Profile(Part):
         Raises:
             ModelError: the file cannot be read, is damaged, is not a profile, or is from a newer release.
 
-        Example:
+        Examples:
             >>> profile = rtau.Profile.load("me.npz")
         """
         with archive.unpack(path, PROFILE_FORMAT) as (header, arrays):
@@ -70,7 +70,7 @@ class Profile(Part):
         Raises:
             OutputError: the file exists and holds something else, or cannot be written.
 
-        Example:
+        Examples:
             >>> estimator.neutral.save("me.npz")
         """
         archive.save(path, self.packed(), overwrite)

@@ -30,7 +30,7 @@ def stream(
 
     Args:
         source: a camera's number, a stream's URL, a video, an image or a folder of images.
-        outputs: tables, network streams or your own `Output`s. Each result is written to them before it is yielded.
+        outputs: tables, streams or your own `Output` objects. Each gets a result before it is yielded.
         size: the (width, height) in pixels to ask of a camera.
         fps: the rate to ask of a camera, or the rate at which a folder's images form one sequence.
         video_track: which video track of a file or a stream to read, from 1.
@@ -46,7 +46,7 @@ def stream(
         OutputError: an output cannot be written to.
         SettingError: an argument is out of range, or contradicts another.
 
-    Example:
+    Examples:
         >>> for result in rtau.stream(0, smooth_ms=100):
         ...     for face in result.faces:
         ...         print(f"{result.time:.2f} s: AU12 is {face.aus['AU12']:.1f}")

@@ -53,7 +53,7 @@ def process(
 
     Args:
         source: a video, an image, a folder of either, or a list of any of those.
-        outputs: tables, network streams or your own `Output`s, which get each result too. Only for one recording.
+        outputs: tables, streams or your own `Output` objects, which get each result too. Only for one recording.
         start: the second at which to begin each video. Rows keep the frame numbers and times of the whole.
         end: the second at which to stop.
         jobs: how many recordings to read at a time, each in a process of its own.
@@ -74,7 +74,7 @@ def process(
         OutputError: an output cannot be written to.
         SettingError: an argument is unknown or out of range, or the source is live and so has no end.
 
-    Example:
+    Examples:
         >>> table = rtau.process(["ann.mp4", "ben.mp4"], neutral="auto", jobs=2)
         >>> table.groupby("video").AU12_r.mean()
     """

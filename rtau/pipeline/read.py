@@ -46,7 +46,7 @@ def read(
         SettingError: an argument is unknown or out of range.
         TypeError: `image` is none of the three kinds.
 
-    Example:
+    Examples:
         >>> for face in rtau.read("photo.jpg"):
         ...     print(face.aus["AU12"])
     """

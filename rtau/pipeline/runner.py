@@ -38,7 +38,7 @@ class Runner:
 
     Args:
         source: a camera's number, a stream's URL, or a file.
-        outputs: tables, streams or your own `Output`s. Each gets every result.
+        outputs: tables, streams or your own `Output` objects. Each gets every result.
         size: (width, height) in pixels, to ask of a camera.
         fps: frames a second, to ask of a camera or to make a sequence of separate images.
         video_track: which video track of a file or a stream to read, from 1.
@@ -48,7 +48,7 @@ class Runner:
     Raises:
         SettingError: a setting is out of range, or contradicts another.
 
-    Example:
+    Examples:
         >>> runner = rtau.Runner(0)
         >>> @runner.when("AU12", above=2, for_ms=300)
         ... def smiled(face):
@@ -161,7 +161,7 @@ class Runner:
         Raises:
             SettingError: there is no such column, its channel is not included, or the levels could never be met.
 
-        Example:
+        Examples:
             >>> @runner.when("AU02", above=2, on_release=lambda face: print("down"))
             ... def raised(face, event):
             ...     print(f"up at {event.time:.2f} s")
@@ -303,7 +303,7 @@ class Runner:
             OutputError: the file exists and holds something else, or cannot be written.
             SettingError: the runner has not started, or a callback calls this while a calibration is under way.
 
-        Example:
+        Examples:
             >>> runner.calibrate()
             >>> runner.save_calibration("me.npz")
         """

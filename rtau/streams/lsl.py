@@ -42,7 +42,7 @@ class LslOutput:
     Attributes:
         dropped: always 0, since liblsl does not report what it discards.
 
-    Example:
+    Examples:
         >>> with rtau.Runner(0, outputs=[rtau.LslOutput()]) as runner:
         ...     runner.mark("stimulus")
         ...     runner.wait(60)

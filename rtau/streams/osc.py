@@ -28,7 +28,7 @@ class OscOutput:
     Raises:
         SettingError: the address is malformed.
 
-    Example:
+    Examples:
         >>> with rtau.Runner(0, outputs=[rtau.OscOutput("127.0.0.1:9000")]) as runner:
         ...     runner.wait(60)
     """

@@ -34,7 +34,7 @@ class VmcOutput:
     Raises:
         SettingError: the address is malformed, or `shapes` is unknown.
 
-    Example:
+    Examples:
         >>> with rtau.Runner(0, outputs=[rtau.VmcOutput(39539)]) as runner:
         ...     runner.calibrate()
         ...     runner.wait(60)

@@ -37,7 +37,7 @@ class WebSocketOutput:
     Raises:
         SettingError: the address is malformed.
 
-    Example:
+    Examples:
         >>> with rtau.Runner(0, outputs=[rtau.WebSocketOutput(8765)]) as runner:
         ...     runner.wait(60)
     """

@@ -33,7 +33,7 @@ class ZmqOutput:
     Raises:
         SettingError: the address is malformed.
 
-    Example:
+    Examples:
         >>> with rtau.Runner(0, outputs=[rtau.ZmqOutput(5570)]) as runner:
         ...     runner.wait(60)
     """

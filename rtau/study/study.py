@@ -43,7 +43,7 @@ class Study:
         folder: where the tables are.
         baseline: the condition from which the `_change` columns count, or None.
 
-    Example:
+    Examples:
         >>> study = rtau.Study.load("results")
         >>> usable = study.trials[study.trials["usable"]]
         >>> usable.groupby("condition")["AU12_mean"].mean()
@@ -77,7 +77,7 @@ class Study:
             InputError: `folder` is not a folder, holds no table, or has an index that is damaged or too new.
             SettingError: no trial has the condition `baseline`.
 
-        Example:
+        Examples:
             >>> study = rtau.Study.load("results", baseline="calm")
         """
         path = Path(folder)
@@ -163,7 +163,7 @@ class Study:
         Raises:
             SettingError: `trials` has no such column of numbers.
 
-        Example:
+        Examples:
             >>> study.compare("AU12_mean").set_index("condition")["mean"]
         """
         if column not in self.trials or self.trials[column].dtype.kind not in "fi":
@@ -198,7 +198,7 @@ class Study:
         Raises:
             SettingError: the study has no pair, a table lacks `output`, or an argument is out of range.
 
-        Example:
+        Examples:
             >>> study.synchrony("AU12")[["first", "second", "r", "lag", "leader", "p"]]
         """
         return synchrony_table(self._asked_synchrony(SynchronyRequest(output, window, max_lag), between, offset))
@@ -228,7 +228,7 @@ class Study:
         Raises:
             SettingError: as for `synchrony`.
 
-        Example:
+        Examples:
             >>> study.cross_correlation("AU12").pivot_table("r", "lag", "timestamp")
         """
         return correlation_table(self._asked_synchrony(SynchronyRequest(output, window, max_lag), between, offset))

@@ -36,7 +36,7 @@ class EventsOutput:
     Raises:
         SettingError: the name ends in neither `.csv` nor `.eaf`.
 
-    Example:
+    Examples:
         >>> table = rtau.process("talk.mp4", outputs=[rtau.EventsOutput("talk.events.csv")])
     """
 

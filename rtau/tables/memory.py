@@ -96,7 +96,7 @@ def events_of(table: "pd.DataFrame") -> "pd.DataFrame":
     Raises:
         InputError: the table is from a file, was joined with another, or is a selection whose rows cannot be placed.
 
-    Example:
+    Examples:
         >>> table = rtau.process("talk.mp4", triggers="brows: AU02 > 2 for 300ms")
         >>> rtau.events_of(table).groupby("name").duration.mean()
     """

@@ -41,7 +41,7 @@ class TableOutput:
     Raises:
         SettingError: the format is unknown, cannot be told from `path`, or is Parquet on standard output.
 
-    Example:
+    Examples:
         >>> table = rtau.TableOutput("talk.csv", sides=True)
         >>> for result in rtau.stream("talk.mp4", outputs=[table]):
         ...     print(result.time)

@@ -73,7 +73,7 @@ def teach(
         InputError: a video cannot be read, a time is outside it or shows no face, or the face hardly moved.
         ModelError: `model` cannot be loaded.
 
-    Example:
+    Examples:
         >>> model = rtau.teach("grin", "talk.mp4", rest=[0, 1.7], peak=[0.7, 2.7])
         >>> table = rtau.process("talk.mp4", model=model)  # with the columns grin_r and grin_c
         >>> model.save("grin.npz")

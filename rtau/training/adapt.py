@@ -56,7 +56,7 @@ def adapt(
         ModelError: the model's file cannot be used.
         SettingError: the model was not trained with KJRE.
 
-    Example:
+    Examples:
         >>> mine = rtau.adapt("labels.csv")
         >>> table = rtau.process("talk.mp4", model=mine)
     """

@@ -41,10 +41,10 @@ class Source:
         offset: the seconds from the start of the media, where a player counts from, to the first frame.
         notice_log: the warnings so far, each with its code. Its `counts()` includes those that were not kept.
 
-    Example:
-        with rtau.frames("talk.mp4") as source:
-            times = [frame.time for frame in source]
-        print(source.fps, source.problems)
+    Examples:
+        >>> with rtau.frames("talk.mp4") as source:
+        ...     times = [frame.time for frame in source]
+        >>> print(source.fps, source.problems)
     """
 
     def __init__(

@@ -50,11 +50,11 @@ def frames(
         SettingError: an argument is out of range, or both `start` and `start_frame` are given.
         TypeError: `source` is not a path, a URL or a number.
 
-    Example:
-        with rtau.frames("talk.mp4", start=2.0) as source:
-            for frame in source:
-                print(frame.number, frame.time, frame.image.shape)
-        print(source.problems)
+    Examples:
+        >>> with rtau.frames("talk.mp4", start=2.0) as source:
+        ...     for frame in source:
+        ...         print(frame.number, frame.time, frame.image.shape)
+        >>> print(source.problems)
     """
     _check_fps(fps)
     _check_camera_size(size)

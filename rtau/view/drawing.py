@@ -49,7 +49,7 @@ def draw(image: AnyImage, result: Readings, *, color: Color = "bgr", mesh: bool 
         SettingError: `color` is neither of the two.
         TypeError: `image` or `result` is of another kind.
 
-    Example:
+    Examples:
         >>> rtau.draw("photo.jpg", rtau.read("photo.jpg")).save("annotated.png")
     """
     check_color(color)

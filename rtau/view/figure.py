@@ -43,7 +43,7 @@ def plot(
         InputError: the table cannot be read, is empty, lacks a column, or has no events to shade.
         SettingError: one of `aus` is not in the table.
 
-    Example:
+    Examples:
         >>> table = rtau.process("talk.mp4")
         >>> rtau.plot(table, ["AU06", "AU12"], events=True).savefig("talk.png")
     """

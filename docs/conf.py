@@ -51,6 +51,7 @@ html_theme = "furo"
 html_show_copyright = False
 html_copy_source = False
 myst_heading_anchors = 3
+smartquotes = False  # it would turn the two hyphens of a flag into a dash
 
 default_role = "literal"  # docstrings put code in single backticks
 napoleon_use_ivar = True

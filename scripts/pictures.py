@@ -82,12 +82,12 @@ def save_guides_pictures(work: Path) -> None:
     save("plot.png", cv2.imread(str(followed("first-reading", work) / "talk.png")))
     save("grin.png", cv2.imread(str(followed("teach", work) / "grin.png")))
     save("top.jpg", cv2.imread(str(followed("check-and-adapt", work) / "smiles.png")))
-    save("openface.png", cv2.imread(str(followed("openface", work) / "talk.png")))
+    save("openface.png", cv2.imread(str(followed("openface", work) / "openface.png")))
     notebook = followed("notebook", work)
     save("notebook.png", cv2.imread(str(notebook / "smile.png")))
     save("drawn.jpg", cv2.imread(str(notebook / "drawn.png")))
     save_report(followed("stimulus-study", work) / "report.html")
-    with rtau.frames(followed("call", work) / "results" / "call.annotated.mp4", start_frame=CALL_FRAME) as call:
+    with rtau.frames(followed("call", work) / "call-results" / "call.annotated.mp4", start_frame=CALL_FRAME) as call:
         save("call.jpg", next(iter(call)).image)
 
 

@@ -11,7 +11,11 @@ from typing import NamedTuple
 from rtau.assets import SAMPLE_CLIP
 
 ROOT = Path(__file__).parents[1]
+_README = (ROOT / "README.md").read_text(encoding="utf-8")
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
+GUIDES = [  # in the README's order
+    ROOT / link for link in dict.fromkeys(re.findall(r"docs/guides/[\w-]+\.md", _README.partition("## The manual")[2]))
+]
 
 _EXAMPLE = re.compile(
     r"(?ms)^(<!-- not run: [^\n]+ -->\n)?```(sh|python)\n(.*?)^```$(?:\n\n```text\n(.*?)^```$)?",

@@ -11,29 +11,44 @@ import pytest
 import rtau
 from rtau.cli import main
 from rtau.results import AU_NAMES, MOUTH_NAMES
-from tests.manual import PAGES, ROOT, examples, run_examples
+from tests.manual import GUIDES, PAGES, ROOT, examples, run_examples
 
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 JITTER = 0.25  # another processor rounds differently, and the tracker turns that into slightly other readings
+
+needs_posix_shell = pytest.mark.skipif(sys.platform == "win32", reason="the examples are written for a POSIX shell")
 
 
 def text_of(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.slow
-@pytest.mark.skipif(sys.platform == "win32", reason="the examples are written for a POSIX shell")
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if not all(example.excuse for example in examples(page))],
-    ids=lambda page: page.name,
-)
-def test_a_pages_examples_run_in_order_and_print_what_it_shows(page, tmp_path):
-    for example, printed in run_examples(page, tmp_path):
+def check_examples(page, folder):
+    for example, printed in run_examples(page, folder):
         if example.shown:
             assert NUMBER.sub("0", printed).split() == NUMBER.sub("0", example.shown).split(), printed
             shown_numbers = [float(number) for number in NUMBER.findall(example.shown)]
             assert [float(number) for number in NUMBER.findall(printed)] == pytest.approx(shown_numbers, abs=JITTER)
+
+
+@pytest.mark.slow
+@needs_posix_shell
+@pytest.mark.timeout(600)
+def test_the_guides_can_be_followed_one_after_another_in_one_folder(tmp_path):
+    assert set(GUIDES) == set(ROOT.glob("docs/guides/*.md"))
+    for guide in GUIDES:
+        check_examples(guide, tmp_path)
+
+
+@pytest.mark.slow
+@needs_posix_shell
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page not in GUIDES and not all(example.excuse for example in examples(page))],
+    ids=lambda page: page.name,
+)
+def test_another_pages_examples_run_in_order_and_print_what_it_shows(page, tmp_path):
+    check_examples(page, tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

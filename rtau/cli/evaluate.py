@@ -54,6 +54,7 @@ def command(
 
     from rtau.datasets.labels import read_labels
     from rtau.model.frozen import Model
+    from rtau.training.caveats import check_overlap
     from rtau.training.coders import shared_labels
     from rtau.training.evaluate import evaluate_model, evaluate_plan, scored_labels
     from rtau.training.report import prepare_report, write_report
@@ -69,13 +70,16 @@ def command(
     if report is not None:
         prepare_report(report, labels, model or against, overwrite)
 
+    caveats: list[str] = []
     with progress_bar() as progress:
         if against is not None:
             labels, predicted = shared_labels(scored_labels(labels), read_labels(against, root))
             scored = "a second set of labels"
         elif folds is None:
             loaded = Model.load(model)
-            labels, predicted = evaluate_model(loaded, scored_labels(labels), progress)
+            labels = scored_labels(labels)
+            caveats = check_overlap(loaded, labels)
+            labels, predicted = evaluate_model(loaded, labels, progress)
             scored = f"rtau {__version__} ({'model ' + loaded.hash[:12] if model else 'default model'})"
         else:
             share = 1.0 if label_share is None else label_share
@@ -83,7 +87,7 @@ def command(
             scored = f"rtau {__version__} ({plan.method}, trained and tested in {folds} folds by subject)"
 
     evaluation = scores(labels, predicted)
-    evaluation["methods"] = methods_sentence(evaluation, scored)
+    evaluation["methods"] = " ".join([methods_sentence(evaluation, scored), *caveats])
     if as_json:
         click.echo(json.dumps(evaluation, allow_nan=False))
     else:

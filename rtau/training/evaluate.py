@@ -18,14 +18,13 @@ from rtau.model.head_group import view_of
 from rtau.results import MOUTH_AUS, Floats, Progress, silent
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.frames import TrainingFrames
-from rtau.training.overlap import adapted_subjects, seen_subjects
+from rtau.training.overlap import seen_subjects
 from rtau.training.replay import replay, replay_scores
 from rtau.training.train import TrainingPlan, fit_each_output, learnable, train
 
 log = logging.getLogger(__name__)
 
 ROUNDING_METHODS = ("svor", "gpor")  # they round their labels to whole levels
-MAX_NAMED_SUBJECTS = 3  # in a warning
 
 
 def scored_labels(labels: Labels) -> Labels:
@@ -42,8 +41,6 @@ def evaluate_model(model: Model, labels: Labels, progress: Progress = silent) ->
     labels = _readable_by(model, labels)
     if not labels.subjects_named:
         log.warning("%s names no subjects, so the intervals count each video as a person", labels.path)
-    _warn_of_training_subjects(model, labels)
-    _warn_of_adapted_subjects(model, labels)
     corpus = load_corpus(labels, whole=not labels.is_checking.all(), progress=progress)
     return corpus.labels, replay(model, corpus, progress=progress)
 
@@ -190,27 +187,3 @@ def _readable_by(model: Model, labels: Labels) -> Labels:
         raise InputError(f"{cause}; give a --model that does, or train on these labels with --folds")
     log.warning("%s; scoring the rest", cause)
     return labels.with_outputs([name in outputs for name in labels.names]).without_blank_rows()
-
-
-def _warn_of_training_subjects(model: Model, labels: Labels) -> None:
-    seen = sorted(seen_subjects(model, labels))
-    if not seen:
-        return
-    named = [quoted(subject) for subject in seen[:MAX_NAMED_SUBJECTS]]
-    if len(seen) > MAX_NAMED_SUBJECTS:
-        named.append("...")
-    log.warning(
-        "the model was trained on %d of these %d subjects, going by their names or videos (%s), so its scores here "
-        "are too good; score other people, or use --folds",
-        len(seen),
-        len(set(labels.subjects)),
-        ", ".join(named),
-    )
-
-
-def _warn_of_adapted_subjects(model: Model, labels: Labels) -> None:
-    if adapted_subjects(model, labels.take(~labels.is_checking)):
-        log.warning(
-            "the model was adapted to some of these subjects, so its scores may not hold for other people, and are "
-            "too good on any frame that it was adapted to"
-        )

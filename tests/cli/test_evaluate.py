@@ -84,6 +84,7 @@ def test_subjects_that_the_model_was_trained_on_get_a_warning(evaluate, card, wa
     assert result.exit_code == 0
     assert ("'bo'" in result.stderr) == warns
     assert "'ann'" not in result.stderr
+    assert ("had been trained on people who were also scored" in result.stdout) == warns
 
 
 def test_the_default_model_knows_its_own_subjects(evaluate):

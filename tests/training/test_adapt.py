@@ -86,6 +86,16 @@ def test_the_command_writes_the_same_model_and_evaluate_agrees_with_its_card(lab
     assert evaluation["frames"] == len(CHECKING)
     assert evaluation["mean"] == pytest.approx(adapted.card["adapted"][0]["checking"]["after"]["mean"], abs=0.01)
     assert adapted.hash[:12] in evaluation["methods"] and "8 frames of 1 subject" in evaluation["methods"]
+    assert evaluation["methods"].endswith("Only checking frames were scored.")
+
+
+def test_the_methods_sentence_says_if_the_model_may_have_learnt_from_the_scored_frames(labels, adapted, tmp_path):
+    adapted.save(tmp_path / "mine.npz")
+    pd.read_csv(labels).drop(columns="chosen_for").to_csv(tmp_path / "all.csv", index=False)
+    result = run("evaluate", tmp_path / "all.csv", "--model", tmp_path / "mine.npz", "--json")
+    assert json.loads(result.stdout)["methods"].endswith("perhaps on the scored frames.")
+    assert "too good" in result.stderr
+    assert "also scored" not in run("evaluate", tmp_path / "all.csv").stdout
 
 
 def test_an_adapted_model_can_be_refitted_and_adapted_again(clip, labels, adapted):

@@ -54,7 +54,6 @@ def command(
 
     from rtau.datasets.labels import read_labels
     from rtau.model.frozen import Model
-    from rtau.training.caveats import check_overlap
     from rtau.training.coders import shared_labels
     from rtau.training.evaluate import evaluate_model, evaluate_plan, scored_labels
     from rtau.training.report import prepare_report, write_report
@@ -77,9 +76,7 @@ def command(
             scored = "a second set of labels"
         elif folds is None:
             loaded = Model.load(model)
-            labels = scored_labels(labels)
-            caveats = check_overlap(loaded, labels)
-            labels, predicted = evaluate_model(loaded, labels, progress)
+            labels, predicted, caveats = evaluate_model(loaded, scored_labels(labels), progress)
             scored = f"rtau {__version__} ({'model ' + loaded.hash[:12] if model else 'default model'})"
         else:
             share = 1.0 if label_share is None else label_share

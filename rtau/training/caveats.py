@@ -21,8 +21,9 @@ def check_overlap(model: Model, labels: Labels) -> list[str]:
         caveats.append("The model had been trained on people who were also scored.")
 
     adapted_to = adapted_subjects(model, labels)
-    open_to_adapting = set(labels.take(~labels.is_checking).subjects)
-    if adapted_to & open_to_adapting:
+    adaptable_frames = labels.take(~labels.is_checking)  # no model learns from a checking frame
+    may_know_scored_frames = not adapted_to.isdisjoint(adaptable_frames.subjects)
+    if may_know_scored_frames:
         log.warning(
             "the model was adapted to some of these subjects, so its scores may not hold for other people, and are "
             "too good on any frame that it was adapted to"

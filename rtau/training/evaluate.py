@@ -16,6 +16,7 @@ from rtau.learn.methods import find_method
 from rtau.model.frozen import Model, default_model
 from rtau.model.head_group import view_of
 from rtau.results import MOUTH_AUS, Floats, Progress, silent
+from rtau.training.caveats import check_overlap
 from rtau.training.corpus import Corpus, load_corpus
 from rtau.training.frames import TrainingFrames
 from rtau.training.overlap import seen_subjects
@@ -36,13 +37,14 @@ def scored_labels(labels: Labels) -> Labels:
     return labels.take(is_checking)
 
 
-def evaluate_model(model: Model, labels: Labels, progress: Progress = silent) -> tuple[Labels, Floats]:
-    """The labels that the model has an output for and that show a face, and its predictions for them."""
+def evaluate_model(model: Model, labels: Labels, progress: Progress = silent) -> tuple[Labels, Floats, list[str]]:
+    """The labels that the model has an output for and that show a face, its predictions for them, and any caveats."""
     labels = _readable_by(model, labels)
     if not labels.subjects_named:
         log.warning("%s names no subjects, so the intervals count each video as a person", labels.path)
+    caveats = check_overlap(model, labels)
     corpus = load_corpus(labels, whole=not labels.is_checking.all(), progress=progress)
-    return corpus.labels, replay(model, corpus, progress=progress)
+    return corpus.labels, replay(model, corpus, progress=progress), caveats
 
 
 def evaluate_plan(

@@ -87,6 +87,15 @@ def test_subjects_that_the_model_was_trained_on_get_a_warning(evaluate, card, wa
     assert ("had been trained on people who were also scored" in result.stdout) == warns
 
 
+def test_a_subject_who_is_not_scored_is_no_overlap(evaluate, clip):
+    shutil.copy(clip, "cy.mp4")
+    replace(rtau.Model.load(), card={"training": {"subjects": ["cy"]}}).save("model.npz")
+    result = evaluate("--model", "model.npz", names="AU12,pain_r", smile={7: "2,1", 31: "3,"}, more="cy.mp4,50,cy,,4")
+    assert result.exit_code == 0
+    assert "'cy'" not in result.stderr
+    assert "also scored" not in result.stdout
+
+
 def test_the_default_model_knows_its_own_subjects(evaluate):
     assert "'grid01'" in evaluate(subjects=["grid01"]).stderr
 

@@ -77,7 +77,9 @@ def is_up_to_date(job: TableJob) -> bool:
 
 def needs_nothing(job: TableJob) -> bool:
     """Whether it is up to date, and its video is where it was. A run of only such jobs skips half of its checks."""
-    return not job.is_away and is_up_to_date(with_earlier_derived_files(job)) and not _source_has_moved(job)
+    if job.is_away:
+        return False
+    return is_up_to_date(with_earlier_derived_files(job)) and not _source_has_moved(job)
 
 
 def folder_key(plan: BatchPlan, study: Study) -> str:

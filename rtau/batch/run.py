@@ -140,8 +140,11 @@ def _run_plain_folder(plan: BatchPlan, folder: Path, do: _DoJobs, progress: Prog
         if has_work:
             _check_job_files(plan, Renames())
             _withdraw_folder_files(folder, earlier)
-    jobs = [with_earlier_derived_files(job) for job in jobs]
-    outcomes = do(jobs) if has_work else _all_skipped(jobs)
+    if has_work:
+        jobs = [with_earlier_derived_files(job) for job in jobs]
+        outcomes = do(jobs)
+    else:
+        outcomes = _all_skipped(jobs)
 
     with output_lock.lock_folder(folder):
         earlier = _earlier_index(plan, folder)  # another run may have ended meanwhile
@@ -199,7 +202,10 @@ def _check_folder_files(plan: BatchPlan) -> None:
 
 
 def _check_job_files(plan: BatchPlan, renames: Renames) -> None:
-    """As `_check_folder_files`. A job whose video is away will write nothing."""
+    """Refuse, before any work, to replace a file of a job that the user may need.
+
+    A job whose video is away will write nothing.
+    """
     present_names = renames.present_names()
     for job in plan.jobs:
         if job.piped or job.is_away:

@@ -123,7 +123,7 @@ def _notices(job: TableJob, session: Session) -> tuple[Notice, ...]:
     notices = session.notices
     last_time = session.estimator.observed.empty_result.time
     reached_its_end = last_time + MAX_SHORTFALL_S >= job.span.end
-    if reached_its_end:  # a cut that follows so closely costs it next to nothing
+    if reached_its_end:  # so it has lost next to nothing, even if the video is cut off just there
         notices = [notice for notice in notices if notice.code not in _CUT_VIDEO_CODES]
     elif job.span.end < math.inf:
         missing = f"it has no frame after {last_time:.2f} s in the range {job.span} s"

@@ -34,7 +34,8 @@ from rtau.files.sidecar_file import (
 _FOLDER_TOKEN = "0" * TOKEN_DIGITS
 MANY_FILES = 200  # listing a folder of this many takes about as long as writing one of them
 
-# Each is cleaned up only for the first file that this process writes there, or a study's time would grow as its square.
+# The folders of many files that this process has cleaned up. Listing one again for every file written there
+# would make a study's time grow as the square of its trials.
 _large_clean_folders: set[Path] = set()
 
 

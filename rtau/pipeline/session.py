@@ -230,8 +230,9 @@ class Session:
         )
 
     def _results(self) -> Iterator[Result]:
+        results_by_frame = self._replay(self._spool) if self._spool else self._read()
         try:
-            for results in self._replay(self._spool) if self._spool else self._read():
+            for results in results_by_frame:
                 yield from map(self.markers.add_to, results)
         except InputError:  # an unplugged camera does not cost the frames that the lag holds back
             yield from map(self.markers.add_to, self.estimator.flush())

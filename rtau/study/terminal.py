@@ -45,7 +45,7 @@ class Tally:
 
 
 def noted_line(tally: Tally) -> str:
-    """It is empty if no trial has a note."""
+    """The tally as a sentence, or "" if no trial has a note."""
     if not tally.noted:
         return ""
     verb = "needs" if tally.noted == 1 else "need"

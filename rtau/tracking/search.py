@@ -88,9 +88,9 @@ class FaceSearch:
         """Let go of the networks."""
         self._detectors = {}
 
-    def find(self, picture: Picture, windows: Iterable[SearchWindow]) -> list[Region]:
-        """The crop for each face that is detected in the windows, the largest first."""
-        found: list[Region] = []
+    def find(self, picture: Picture, windows: Iterable[SearchWindow], known: Iterable[Region] = ()) -> list[Region]:
+        """The `known` crops, and one for each other face that is detected in the windows, the largest first."""
+        found = list(known)
         for window in windows:
             detections = self._detectors[window.near].detect(picture, window.region)
             found += [detection.region for detection in detections if is_apart(detection.region, found)]
@@ -107,8 +107,7 @@ class FaceSearch:
         has_large_face = bool(found) and found[0].side > _LARGE_FACE_SHARE * max(picture.pixels.shape[:2])
         if wants_one and has_large_face:
             return found
-        found += [region for region in self.find(picture, [wide]) if is_apart(region, found)]
-        return sorted(found, key=lambda region: -region.side)
+        return self.find(picture, [wide], known=found)
 
     def turn_upright(self, picture: Picture, region: Region) -> Region | None:
         """A better crop for the face in `region` if that has it the wrong way up, which the mesh does not notice."""

@@ -66,9 +66,12 @@ def open_recording(
     def read_to_end() -> Frames:
         frames_read = 0
         with container:
-            if not seek_point:
+            if seek_point:
+                decoded = _frames_from(seek_point, decoder)
+            else:
                 decoder.start = start
-            for frame in _frames_from(seek_point, decoder) if seek_point else decoder.frames():
+                decoded = decoder.frames()
+            for frame in decoded:
                 # The seek point of a start past the end is the last frame.
                 if not start.skips(frame.number, frame.time):
                     frames_read += 1

@@ -18,7 +18,8 @@ from rtau.video.start import Start
 if TYPE_CHECKING:  # it imports `av`, which must come late, as `decoding` explains
     from rtau.video.recordings import Recording
 
-# The frame after a stretch and the stretch's last may both belong to the next. A third shows that no earlier one does.
+# The next stretch may begin with this one's last frame, or with the frame that was decoded after it.
+# The frame before those two is kept as well, to show that the next stretch begins no earlier.
 _KEPT_FRAMES = 3
 
 
@@ -88,10 +89,15 @@ class _Playhead:
         """Whether going on is quicker than seeking, and carries no problem over from another stretch."""
         from rtau.video.recordings import find_seek_point
 
+        if not self._is_paused:
+            return False
         decoder = self.recording.decoder
-        is_ahead = self._is_paused and span.start >= decoder.start.seconds and span.starts_after(self._latest[0].time)
-        is_sound = not decoder.is_damaged and self.recording.problems == self._opening_problems
-        if not (is_ahead and is_sound and fingerprint(self._path) == self._fingerprint):
+        is_ahead = span.start >= decoder.start.seconds and span.starts_after(self._latest[0].time)
+        has_had_problems = decoder.is_damaged or self.recording.problems != self._opening_problems
+        if not is_ahead or has_had_problems:
+            return False
+        file_has_changed = fingerprint(self._path) != self._fingerprint
+        if file_has_changed:
             return False
         seek_point = find_seek_point(self._path, self._video_track, Start(span.start))
         return seek_point is None or seek_point.key_number <= self._latest[-1].number + 1
